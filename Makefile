@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := $(shell find api impl proofs_check spec -type d -not -name __pycache__)
+
+.PHONY: check test lint
+
+check: .venv/installed
+	$(BIN)/treelemma check
+
+test: .venv/installed
+	$(BIN)/pytest -n auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p treelemma
+	$(BIN)/lint-imports
+
+# A strict editable install links each file, which mypy needs; a changed folder may hold a new one.
+.venv/installed: pyproject.toml $(SOURCES)
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]" --config-settings editable_mode=strict
+	touch $@

@@ -1,0 +1,2 @@
+from .impl.errors import InputError as InputError
+from .spec.errors import ClaimError as ClaimError

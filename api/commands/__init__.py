@@ -1,0 +1,36 @@
+"""The command line. Each public module here is one command, named after it, with a function `run`.
+
+They import their work inside `run`, so that `--help` loads no solver, SymPy or Numba.
+"""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from treelemma.impl.errors import InputError
+from treelemma.spec.errors import ClaimError
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(
+        help="Machine-check claims about decision trees and forests.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            app.command(module.name)(import_module(f"{__name__}.{module.name}").run)
+    return app
+
+
+def main() -> None:
+    try:
+        application()(prog_name="treelemma")
+    except (InputError, ClaimError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,40 @@
+"""What the commands share: the --json option, progress, and how a report ends the process."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from treelemma.report import Report
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of the summary.")]
+
+
+def finish(report: "Report", as_json: bool) -> NoReturn:
+    from treelemma.report import plain_console
+
+    if as_json:
+        print(json.dumps(report.to_json(), indent=2))
+    else:
+        plain_console(width=None if sys.stdout.isatty() else 110).print(report)
+    raise typer.Exit(report.exit_code)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a callback (what is being done, done, total) that draws on standard error, if it is a terminal."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    from treelemma.report import plain_console
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    console = plain_console(stderr=True)
+    with Progress(
+        *columns, TimeElapsedColumn(), console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total)

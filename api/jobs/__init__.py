@@ -1,0 +1,1 @@
+"""One module for each public function: its arguments, and the report that it returns."""

@@ -1,0 +1,1 @@
+"""What runs: reference models, enumeration and numeric kernels."""

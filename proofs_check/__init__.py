@@ -1,0 +1,1 @@
+"""Who checks: provers, bounds, properties, conformance laws and provenance."""

@@ -1,0 +1,1 @@
+"""What is true: definitions, claims and their proof steps. Exact, slow, obvious."""
