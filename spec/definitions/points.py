@@ -1,0 +1,113 @@
+"""Points in feature space, and lists of them."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from sympy import Eq
+
+from treelemma.spec.definitions.lists import entries, list_value, write_as_list
+from treelemma.spec.language.evaluation import SPEC
+from treelemma.spec.language.notation import Pieces, listed, write_as
+from treelemma.spec.language.operators import Fold, fold, inductive
+from treelemma.spec.language.sorts import NATURAL, REAL, Sort
+from treelemma.spec.language.terms import Call, Expression, If, naturals, reals, variables
+from treelemma.spec.language.values import Built, Value
+
+POINT, ROWS = Sort("point"), Sort("list of rows")
+
+i, j = naturals("i j")
+t, u = reals("t u")
+x, row = variables("x row", POINT)
+rows, others = variables("rows others", ROWS)
+
+# Every coordinate of the origin is 0. Moved(x, j, u) is x with coordinate j set to u.
+Origin, Moved = inductive(POINT, Origin=(), Moved=(x, j, u))
+NoRows, AddRow = inductive(ROWS, NoRows=(), AddRow=(row, others))
+
+
+@fold(x, i, returns=REAL)
+def coordinate(coordinate: Fold) -> dict[Expression, Expression]:
+    """The value of feature i at the point, counting features from 0."""
+    return {Origin(): 0, Moved(row, j, u): If(Eq(i, j), u, coordinate(row, i))}
+
+
+@fold(rows, returns=NATURAL)
+def size(size: Fold) -> dict[Expression, Expression]:
+    """How many rows there are, counting repeats."""
+    return {NoRows(): 0, AddRow(row, others): 1 + size(others)}
+
+
+def goes_left(point: Expression, feature: Expression, threshold: Expression) -> Expression:
+    """The routing rule: a value equal to the threshold goes left."""
+    return coordinate(point, feature) <= threshold
+
+
+@fold(rows, j, t, returns=ROWS)
+def left_rows(left_rows: Fold) -> dict[Expression, Expression]:
+    """The rows that a split of feature j at t sends left."""
+    rest = left_rows(others, j, t)
+    return {NoRows(): NoRows(), AddRow(row, others): If(goes_left(row, j, t), AddRow(row, rest), rest)}
+
+
+@fold(rows, j, t, returns=ROWS)
+def right_rows(right_rows: Fold) -> dict[Expression, Expression]:
+    """The rows that a split of feature j at t sends right."""
+    rest = right_rows(others, j, t)
+    return {NoRows(): NoRows(), AddRow(row, others): If(goes_left(row, j, t), rest, AddRow(row, rest))}
+
+
+def point(*coordinates: Expression) -> Expression:
+    written = Origin()
+    for feature, value in enumerate(coordinates):
+        written = Moved(written, feature, value)
+    return written
+
+
+def rows_of(*points: Expression) -> Expression:
+    """A list of rows, each a tuple of coordinates or, with one feature, a number."""
+    written = NoRows()
+    for each in reversed(points):
+        written = AddRow(point(*each) if isinstance(each, tuple) else point(each), written)
+    return written
+
+
+def point_value(coordinates: Iterable[Value]) -> Built:
+    built = Built(Origin, ())
+    for feature, value in enumerate(coordinates):
+        built = Built(Moved, (built, feature, value))
+    return built
+
+
+def rows_value(table: Iterable[Iterable[Value]]) -> Built:
+    return list_value(map(point_value, table), NoRows, AddRow)
+
+
+def width_of(value: Built) -> int:
+    """How many features it takes to write the point out."""
+    return max(width_of(value.fields[0]), int(value.fields[1]) + 1) if value.fields else 1
+
+
+def coordinates_of(value: Built, width: int) -> tuple[Fraction, ...]:
+    return tuple(Fraction(SPEC.apply(coordinate, value, feature)) for feature in range(width))
+
+
+def table_of(value: Built) -> tuple[tuple[Fraction, ...], ...]:
+    points = entries(value)
+    width = max(map(width_of, points), default=1)
+    return tuple(coordinates_of(each, width) for each in points)
+
+
+def _point_pieces(base: Expression, feature: Expression, value: Expression) -> Pieces:
+    values, inner, index = [value], base, feature
+    while isinstance(inner, Call) and inner.args[0] == Moved and inner.args[2] == index - 1:
+        inner, index, earlier = inner.args[1:]
+        values.insert(0, earlier)
+    if inner == Origin() and index == 0:
+        return ["(", *listed(values), ")"]
+    return [base, "[", feature, " ↦ ", value, "]"]
+
+
+write_as(Origin, lambda: ["(0)"])
+write_as(Moved, _point_pieces)
+write_as(coordinate, lambda whole, feature: [whole, "[", feature, "]"])
+write_as_list(NoRows, AddRow)

@@ -1,0 +1,103 @@
+"""Axis-aligned binary trees with constant leaves, and weighted sums of them."""
+
+from sympy import And, Eq, Implies, Max, Min, Or
+
+from treelemma.spec.definitions.points import POINT, ROWS, goes_left, left_rows, right_rows, size
+from treelemma.spec.language.notation import write_as
+from treelemma.spec.language.operators import Fold, fold, inductive
+from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
+from treelemma.spec.language.terms import Expression, If, naturals, reals, variable, variables
+
+TREE, ENSEMBLE = Sort("tree"), Sort("ensemble")
+
+i, j = naturals("i j")
+t, v, u, w, low, high, weight = reals("t v u w low high weight")
+T, Left, Right, First = variables("T Left Right First", TREE)
+F, Rest = variables("F Rest", ENSEMBLE)
+x, rows = variable("x", POINT), variable("rows", ROWS)
+
+# A leaf holds a value v. A split compares feature i with a threshold t.
+Leaf, Split = inductive(TREE, Leaf=(v,), Split=(i, t, Left, Right))
+
+# Forests and boosted models alike. A base score is a tree that is one leaf.
+NoTrees, AddTree = inductive(ENSEMBLE, NoTrees=(), AddTree=(weight, First, Rest))
+write_as(NoTrees, lambda: ["∅"])
+write_as(
+    AddTree,
+    lambda factor, tree, rest: ["⟨", factor, ", ", tree, "⟩", *([] if rest == NoTrees() else [" ⊕ ", rest])],
+)
+
+Cases = dict[Expression, Expression]
+
+
+@fold(T, x, returns=REAL)
+def predict(predict: Fold) -> Cases:
+    """The value in the leaf that x reaches."""
+    return {
+        Leaf(v): v,
+        Split(i, t, Left, Right): If(goes_left(x, i, t), predict(Left, x), predict(Right, x)),
+    }
+
+
+@fold(F, x, returns=REAL)
+def output(output: Fold) -> Cases:
+    """The weighted sum of the trees' predictions at x."""
+    return {NoTrees(): 0, AddTree(weight, First, Rest): weight * predict(First, x) + output(Rest, x)}
+
+
+@fold(T, returns=NATURAL)
+def leaves(leaves: Fold) -> Cases:
+    """How many leaves the tree has."""
+    return {Leaf(v): 1, Split(i, t, Left, Right): leaves(Left) + leaves(Right)}
+
+
+@fold(T, returns=NATURAL)
+def depth(depth: Fold) -> Cases:
+    """The most splits on any path from the root to a leaf."""
+    return {Leaf(v): 0, Split(i, t, Left, Right): 1 + Max(depth(Left), depth(Right))}
+
+
+@fold(T, rows, returns=NATURAL)
+def smallest_leaf(smallest_leaf: Fold) -> Cases:
+    """The fewest of the rows that reach any one leaf."""
+    return {
+        Leaf(v): size(rows),
+        Split(i, t, Left, Right): Min(
+            smallest_leaf(Left, left_rows(rows, i, t)), smallest_leaf(Right, right_rows(rows, i, t))
+        ),
+    }
+
+
+@fold(T, j, u, w, returns=TRUTH)
+def no_cut_in(no_cut_in: Fold) -> Cases:
+    """No threshold of the tree on feature j lies in [u, w)."""
+    return {
+        Leaf(v): True,
+        Split(i, t, Left, Right): And(
+            Implies(Eq(i, j), Or(t < u, t >= w)), no_cut_in(Left, j, u, w), no_cut_in(Right, j, u, w)
+        ),
+    }
+
+
+@fold(T, j, low, high, returns=TRUTH)
+def cuts_within(cuts_within: Fold) -> Cases:
+    """Every threshold of the tree on feature j lies in [low, high]."""
+    return {
+        Leaf(v): True,
+        Split(i, t, Left, Right): And(
+            Implies(Eq(i, j), And(low <= t, t <= high)),
+            cuts_within(Left, j, low, high),
+            cuts_within(Right, j, low, high),
+        ),
+    }
+
+
+@fold(F, j, low, high, returns=TRUTH)
+def all_cuts_within(all_cuts_within: Fold) -> Cases:
+    """Every threshold on feature j, in every tree, lies in [low, high]."""
+    return {
+        NoTrees(): True,
+        AddTree(weight, First, Rest): And(
+            cuts_within(First, j, low, high), all_cuts_within(Rest, j, low, high)
+        ),
+    }

@@ -1,0 +1,128 @@
+"""Variables, operators and their applications, as SymPy objects.
+
+None of these simplifies itself: what is written is what is checked.
+"""
+
+from functools import cache
+from typing import Any, Self, TypeAlias
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from treelemma.spec.errors import ClaimError
+from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
+
+# SymPy ships no types. A Python integer, fraction or truth value may stand wherever an expression does.
+Expression: TypeAlias = Any
+
+
+def exact(value: object) -> Expression:
+    """The SymPy form of a number or expression. Text is never parsed, and rounded numbers are refused."""
+    if isinstance(value, str):
+        raise ClaimError(f"{value!r} is text, not a formula. Build formulas from variables and operators.")
+    try:
+        expression = sympy.sympify(value, strict=True)
+    except sympy.SympifyError:
+        raise ClaimError(f"{value!r} is not a number or a formula.") from None
+    for rounded in expression.atoms(sympy.Float):
+        raise ClaimError(
+            f"{float(rounded)!r} is a floating-point number, so it is not exact. "
+            "Write Rational(1, 12) for 1/12, or Rational('0.1') for 0.1."
+        )
+    return expression
+
+
+class Variable(sympy.Symbol):
+    """A symbol that ranges over one sort."""
+
+    sort: Sort
+
+
+@cache
+def _variable_class(sort: Sort) -> type[Variable]:
+    # SymPy tells symbols apart by class and name, so each sort has a class of its own.
+    return type(f"Variable[{sort}]", (Variable,), {"sort": sort})
+
+
+def variable(name: str, sort: Sort) -> Variable:
+    return _variable_class(sort)(name)
+
+
+def variables(names: str, sort: Sort) -> tuple[Variable, ...]:
+    return tuple(variable(name, sort) for name in names.replace(",", " ").split())
+
+
+def reals(names: str) -> tuple[Variable, ...]:
+    """Variables that range over the real numbers, one for each word."""
+    return variables(names, REAL)
+
+
+def naturals(names: str) -> tuple[Variable, ...]:
+    """Variables that range over 0, 1, 2, …, one for each word."""
+    return variables(names, NATURAL)
+
+
+class Operator(sympy.Atom):
+    """A named function. Two operators are the same only if they are the same object."""
+
+    name: str
+    parameters: tuple[Sort, ...]
+    result: Sort
+    meaning: str
+
+    def __new__(cls, name: str, parameters: tuple[Sort, ...], result: Sort, meaning: str = "") -> Self:
+        operator: Self = sympy.Atom.__new__(cls)
+        operator.name, operator.parameters, operator.result = name, parameters, result
+        operator.meaning = " ".join(meaning.split())
+        return operator
+
+    def _hashable_content(self) -> tuple[str, int]:
+        return self.name, id(self)
+
+    def _sympystr(self, printer: object) -> str:
+        return self.name
+
+    def __call__(self, *arguments: Expression) -> Expression:
+        if len(arguments) != len(self.parameters):
+            raise ClaimError(f"{self.name} takes {len(self.parameters)} arguments, not {len(arguments)}.")
+        return (Test if self.result == TRUTH else Call)(self, *arguments)
+
+
+class Unknown(Operator):
+    """A variable that ranges over functions."""
+
+
+def function(name: str, *parameters: Sort, returns: Sort = REAL) -> Unknown:
+    """A variable that ranges over the functions with these sorts."""
+    return Unknown(name, parameters, returns)
+
+
+class Quantity(sympy.Expr):
+    """Base of our expressions that have a value."""
+
+    is_commutative = True
+    is_number = False  # Keeps SymPy from trying floating-point evaluation.
+
+    def __new__(cls, *arguments: Expression) -> Any:
+        return sympy.Expr.__new__(cls, *map(exact, arguments))
+
+
+class Condition(Boolean):
+    """Base of our expressions that are true or false."""
+
+    def __new__(cls, *arguments: Expression) -> Any:
+        return Boolean.__new__(cls, *map(exact, arguments))
+
+
+class Call(Quantity):
+    """An operator, followed by its arguments."""
+
+
+class Test(Condition):
+    """An operator whose result is a truth value, followed by its arguments."""
+
+    __test__ = False
+
+
+class If(Quantity):
+    """If(condition, then, otherwise)."""
