@@ -1,2 +1,3 @@
+from . import models as models
 from .impl.errors import InputError as InputError
 from .spec.errors import ClaimError as ClaimError

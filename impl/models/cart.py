@@ -42,7 +42,9 @@ def class_tree(model: object, X: Floats, codes: Integers, counts: Integers) -> t
     return replace(shape, value=held.argmax(axis=1)), held
 
 
-class _Cart(BaseEstimator):
+class Cart(BaseEstimator):
+    """What the models of one CART tree share."""
+
     tree_: Tree
 
     def __init__(self, *, max_depth: int | None = None, min_samples_leaf: int = 1) -> None:
@@ -59,7 +61,7 @@ def _counts(counts: ArrayLike | None, rows: int) -> Integers:
     return inputs.count_vectors(np.ones(rows) if counts is None else counts, rows, dimensions=1)
 
 
-class TreeRegressor(RegressorMixin, _Cart):
+class TreeRegressor(RegressorMixin, Cart):
     """A CART tree on squared error. Each leaf of `tree_` holds the mean of its rows."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, counts: ArrayLike | None = None) -> Self:
@@ -73,7 +75,7 @@ class TreeRegressor(RegressorMixin, _Cart):
         return self.tree_.value[leaf]
 
 
-class TreeClassifier(ClassifierMixin, _Cart):
+class TreeClassifier(ClassifierMixin, Cart):
     """A CART tree on Gini impurity. Each leaf of `tree_` holds its majority class's place in `classes_`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, counts: ArrayLike | None = None) -> Self:

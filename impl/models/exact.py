@@ -23,6 +23,15 @@ class Rationals:
         common = math.lcm(*{below for _, below in ratios})
         return cls(np.array([above * (common // below) for above, below in ratios], dtype=object), common)
 
+    def minus(self, other: "Rationals", *, times: Fraction) -> "Rationals":
+        below = other.denominator * times.denominator
+        common = math.lcm(self.denominator, below)
+        mine, theirs = common // self.denominator, common // below * times.numerator
+        return Rationals(self.numerators * mine - other.numerators * theirs, common)
+
+    def take(self, places: Integers) -> "Rationals":
+        return Rationals(self.numerators[places], self.denominator)
+
     def rounded(self) -> Floats:
         """The nearest floats."""
         return (self.numerators / self.denominator).astype(np.float64)

@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
 
 from treelemma.impl.models import inputs
 from treelemma.impl.models.cart import class_tree, regression_tree
@@ -60,8 +59,7 @@ class _Forest(BaseEstimator):
         if counts is not None:
             return inputs.count_vectors(counts, rows, dimensions=2)
         trees = inputs.whole("n_estimators", self.n_estimators, least=1)
-        with inputs.as_input_error():
-            random = check_random_state(self.random_state)
+        random = inputs.generator(self.random_state)
         return np.array([np.bincount(random.randint(rows, size=rows), minlength=rows) for _ in range(trees)])
 
     def _predict_out_of_bag(self, X: Floats) -> np.ma.MaskedArray[Any, Any]:

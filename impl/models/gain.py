@@ -22,7 +22,7 @@ from treelemma.impl.models.tree import Floats, Integers
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def midpoint(feature: int, below: float, above: float) -> Fraction:
+def midpoint(below: float, above: float) -> Fraction:
     return (Fraction(below) + Fraction(above)) / 2
 
 
@@ -34,7 +34,8 @@ class GreatestGain:
     columns: NDArray[Any]  # Integers, a line for each target column: scaled targets or class indicators.
     counts: Integers  # How many times each row counts.
     min_leaf: int
-    place: Callable[[int, float, float], Fraction] = midpoint  # The threshold between two values of X.
+    # The threshold on a feature between two consecutive values of X.
+    place: Callable[[int, float, float], Fraction] = lambda _, below, above: midpoint(below, above)
 
     def __call__(self, node: Node) -> Cut | None:
         rows = node.rows

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -66,6 +67,12 @@ def count_vectors(counts: ArrayLike, rows: int, *, dimensions: int) -> Integers:
             f"counts must be whole numbers, 0 or more, that sum to 1 to {MOST_DRAWS:,} for a tree."
         )
     return given.astype(np.int64)
+
+
+def generator(seed: object) -> np.random.RandomState:
+    with as_input_error():
+        random: np.random.RandomState = check_random_state(seed)
+    return random
 
 
 def whole(name: str, value: Any, *, least: int, most: int | None = None) -> int:
