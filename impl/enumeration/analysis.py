@@ -1,0 +1,124 @@
+"""The whole enumeration: check the cost, find one tree's law, and combine trees."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+from treelemma.impl.enumeration import classification, cost, regression
+from treelemma.impl.enumeration.kernel.encoding import outcome_count
+from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, PRODUCTS
+from treelemma.impl.enumeration.one_tree import VoteLaw, moments, tally_points, vote_laws
+from treelemma.impl.enumeration.problem import Problem, Voting
+from treelemma.impl.enumeration.results import PointResult, RowResult
+from treelemma.impl.enumeration.shards import Progress, silent
+from treelemma.impl.errors import InputError
+
+SHARD_SECONDS = 0.05  # Short, so that cores finish together and Ctrl-C is heard.
+FORETASTE_SECONDS = 4.0
+PROCESS_SECONDS = 3.0  # Combining holds the interpreter lock; past this it pays to start processes.
+REGRESSION_HISTOGRAMS = 15_000  # With more mixtures of targets in a leaf, only moments are kept.
+EQUALITY_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Analysis:
+    problem: Problem
+    trees: int
+    rows: tuple[RowResult, ...]
+    queries: tuple[PointResult, ...]
+    laws: tuple[VoteLaw, ...] = field(repr=False)  # By point; none for regression with many distinct targets.
+
+
+def analyse(
+    problem: Problem,
+    trees: int,
+    *,
+    max_seconds: float = cost.DEFAULT_SECONDS,
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> Analysis:
+    cost.check_walk(problem, max_seconds)
+    if problem.voting == "mean":
+        cost.check_combining(problem, (), trees, max_seconds)
+        mode = HISTOGRAM if outcome_count(problem, HISTOGRAM) <= REGRESSION_HISTOGRAMS else PRODUCTS
+    else:
+        mode = MAJORITY if problem.voting == "hard" else HISTOGRAM
+    vectors_each = int(SHARD_SECONDS / cost.vector_seconds(problem))
+    tally = partial(tally_points, problem, mode, vectors_each=vectors_each, jobs=jobs, progress=progress)
+    stride = int(cost.walk_seconds(problem) / FORETASTE_SECONDS)
+    if problem.voting != "mean" and stride > 2:
+        # The cost of combining depends on which votes occur. A refusal should not wait for the whole walk.
+        cost.check_combining(problem, vote_laws(problem, mode, tally(stride=stride)), trees, max_seconds)
+    tallies = tally()
+    laws = [] if mode == PRODUCTS else vote_laws(problem, mode, tallies)
+
+    sizes, size = cost.forest_sizes(trees), problem.size
+    tasks: list[Callable[[], PointResult]] = []
+    if problem.voting == "mean":
+        seconds, compared = cost.combining_seconds(problem, (), trees), _most_compared(laws[:size], trees)
+        for point, sides in enumerate(moments(problem, mode, tallies)):
+            tasks.append(
+                partial(regression.at_row, point, *sides, laws[point] if laws else None, sizes, compared)
+                if point < size
+                else partial(regression.at_point, *sides, trees)
+            )
+    else:
+        cost.check_combining(problem, laws, trees, max_seconds)
+        seconds = cost.combining_seconds(problem, laws, trees)
+        tasks += [
+            partial(classification.at_row, row, laws[row], problem.classes, sizes) for row in range(size)
+        ]
+        tasks += [partial(classification.at_point, law, problem.classes, trees) for law in laws[size:]]
+
+    results = []
+    for result in _spread_out(tasks, jobs) if seconds > PROCESS_SECONDS else (task() for task in tasks):
+        results.append(result)
+        progress("Combining trees", len(results), len(tasks))
+    rows = tuple(result for result in results if isinstance(result, RowResult))
+    return Analysis(problem, trees, rows, tuple(results[size:]), tuple(laws))
+
+
+def _spread_out(tasks: Sequence[Callable[[], PointResult]], jobs: int) -> Iterable[PointResult]:
+    from joblib import Parallel, delayed
+
+    yield from Parallel(n_jobs=jobs, return_as="generator")(delayed(task)() for task in tasks)
+
+
+def _most_compared(laws: Sequence[VoteLaw], trees: int) -> int:
+    """The largest regression forest in which exact equality can be looked for quickly."""
+
+    def quick(fewer: int) -> bool:
+        # Each term is handled in Python, which is some ten times slower than the convolution itself.
+        return (
+            10 * sum(cost.convolution_seconds(law, fewer, shares=False) for law in laws) <= EQUALITY_SECONDS
+        )
+
+    return cost.largest(quick, trees)
+
+
+class Chances(NamedTuple):
+    undefined: Fraction
+    agree: Fraction
+    differ: Fraction
+
+
+def oob_chances(
+    features: Sequence[Sequence[Fraction | int]],
+    targets: Sequence[Fraction | int],
+    *,
+    trees: int,
+    depth: int | None,
+    voting: Voting,
+) -> list[Chances]:
+    """For each row, the chances that its out-of-bag prediction is undefined, agrees with the forest's, and differs."""
+    points = tuple(tuple(map(Fraction, row)) for row in features)
+    chances = []
+    for row in analyse(Problem(points, tuple(map(Fraction, targets)), voting, depth), trees).rows:
+        if row.agree is None or row.differ is None:
+            raise InputError(
+                "These regression forests have too many means to compare. Use fewer rows or trees."
+            )
+        chances.append(Chances(row.undefined, row.agree, row.differ))
+    return chances

@@ -1,0 +1,150 @@
+"""What an enumeration will cost, and the refusal of one that costs too much.
+
+Times are seconds of one core, from formulas fitted to benchmarks/enumeration.py. They depend on sizes alone,
+so the same request is accepted or refused on every machine.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import comb, inf, log10, sqrt
+
+from treelemma.impl.enumeration import two_classes
+from treelemma.impl.enumeration.convolution import most_sums
+from treelemma.impl.enumeration.kernel.encoding import outcome_count, small_targets
+from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MOST_POINTS, MOST_ROWS
+from treelemma.impl.enumeration.one_tree import VoteLaw
+from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.errors import InputError
+
+DEFAULT_SECONDS = 300.0
+MOST_BOOTSTRAP_ROWS = 20  # 21! does not fit in 64 bits.
+MOST_FEATURES = 1000
+MOST_QUERIES = 1000
+MOST_TREES = 100_000
+MOST_TARGET_DIGITS = 120
+MOST_HISTOGRAMS = 100_000
+MOST_BYTES = 700 * 2**20
+RAISE_IT = "raise the limit with --max-seconds (max_seconds= in Python)"
+
+
+def largest(fits: Callable[[int], bool], most: int) -> int:
+    """The greatest of 1 … most that fits, or 0, given that whatever is below a fit is one."""
+    return bisect_left(range(1, most + 1), True, key=lambda value: not fits(value))
+
+
+def forest_sizes(trees: int) -> list[int]:
+    """The numbers of trees at which the trend is reported."""
+    round_ones = [step * 10**power for power in range(1, 6) for step in (2, 5, 10)]
+    return [*range(1, min(trees, 11)), *(size for size in round_ones if size < trees), trees]
+
+
+def check_rows(size: int, subsample: int | None) -> None:
+    if size > (MOST_ROWS if subsample else MOST_BOOTSTRAP_ROWS):
+        raise InputError(
+            f"{size:,} rows are too many to enumerate: each further row makes about four times as many bootstrap "
+            f"count vectors. Up to 16 rows take seconds, 18 take a minute or so, and {MOST_BOOTSTRAP_ROWS} are "
+            f"the limit ({MOST_ROWS} with --subsample). Use fewer rows."
+        )
+
+
+def vector_seconds(problem: Problem) -> float:
+    """The time for one count vector, with its share of what is done once for a support."""
+    levels = min(problem.draws.bit_length(), problem.draws if problem.depth is None else problem.depth)
+    features = len(problem.features[0])
+    leaves = 40 if problem.voting == "mean" else 6 + len(problem.levels)
+    each = leaves + sqrt(levels) * (6 + 2 * features)
+    once = 150 + levels * features * 12 * problem.size if problem.subsample else 0
+    return (each + once) * 1e-9
+
+
+def walk_seconds(problem: Problem) -> float:
+    walks = max(1, -(-len(problem.queries) // (MOST_POINTS - problem.size)))
+    return walks * problem.vectors * vector_seconds(problem)
+
+
+def check_walk(problem: Problem, max_seconds: float) -> None:
+    check_rows(problem.size, problem.subsample)
+    for what, count, most in (
+        ("features", len(problem.features[0]), MOST_FEATURES),
+        ("query points", len(problem.queries), MOST_QUERIES),
+    ):
+        if count > most:
+            raise InputError(f"{count:,} {what} are too many to enumerate. Use at most {most:,}.")
+    if problem.voting == "mean" and log10(max(small_targets(problem)) + 1) > MOST_TARGET_DIGITS:
+        raise InputError(
+            f"The targets span over {MOST_TARGET_DIGITS} digits, from the greatest to the finest. Round them."
+        )
+    classes = len(problem.levels)
+    if problem.voting == "soft" and outcome_count(problem, HISTOGRAM) > MOST_HISTOGRAMS:
+        fit = largest(lambda fewer: comb(problem.draws + fewer, fewer) <= MOST_HISTOGRAMS, classes)
+        raise InputError(
+            f"With {classes} classes and {problem.draws} draws, a leaf can hold too many mixtures for soft voting. "
+            f"Up to {fit} classes fit; or use hard voting."
+        )
+    if walk_seconds(problem) > max_seconds:
+
+        def fits(size: int) -> bool:
+            subsample = problem.subsample and min(problem.subsample, size)
+            fewer = replace(problem, targets=problem.targets[:size], subsample=subsample)
+            return walk_seconds(fewer) <= max_seconds
+
+        fit = largest(fits, problem.size)
+        raise InputError(
+            f"{problem.size} rows give {problem.vectors:,} count vectors, about {walk_seconds(problem):,.3g} seconds "
+            f"of one core; the limit is {max_seconds:g}. With these settings up to {fit} rows fit. "
+            f"Use fewer rows, or {RAISE_IT}."
+        )
+
+
+def series_seconds(ways: int, trees: int) -> float:
+    """The time for one point by the methods that take a few steps a tree, on numbers as long as the answer."""
+    return trees * (2e-5 + trees * ways.bit_length() * 4.5e-10)
+
+
+def convolution_seconds(law: VoteLaw, trees: int, *, shares: bool) -> float:
+    """The time to raise a law to every power up to this one, or infinity if the last would not fit in memory."""
+    votes = list(law.overall)
+    bits, terms = trees * law.ways.bit_length(), most_sums(votes, trees, shares=shares)
+    if terms * (bits + 600) > MOST_BYTES:  # About eight copies are alive at once.
+        return inf
+    # The powers' sizes, added up over at most 20 stretches, each at its middle.
+    stride = -(-trees // 20)
+    lower = (
+        sum(most_sums(votes, power, shares=shares) for power in range(stride // 2, trees, stride)) * stride
+    )
+    return (lower * len(votes) * (90 + 0.13 * bits) + terms * 300) * 1e-9
+
+
+def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> float:
+    """The time to go from one tree to forests at every point. With no laws, the least that it can be."""
+    sizes = forest_sizes(trees)
+    if not laws:
+        return len(problem.points) * sum(series_seconds(problem.ways, size) for size in sizes)
+    return sum(
+        series_seconds(law.ways, size)
+        if two_classes.applies(law)
+        else len(problem.levels) * convolution_seconds(law, size, shares=True)
+        for point, law in enumerate(laws)
+        for size in (sizes if point < problem.size else sizes[-1:])
+    )
+
+
+def check_combining(problem: Problem, laws: Sequence[VoteLaw], trees: int, max_seconds: float) -> None:
+    def fits(fewer: int) -> bool:
+        return combining_seconds(problem, laws, fewer) <= max_seconds
+
+    if trees <= MOST_TREES and fits(trees):
+        return
+    fit = largest(fits, min(trees, MOST_TREES))
+    timely = fit < MOST_TREES and combining_seconds(problem, laws, fit + 1) < inf
+    limit = f"{max_seconds:g} seconds of one core" if timely else "memory"
+    kind = (
+        "regression"
+        if problem.voting == "mean"
+        else f"{len(problem.levels)} classes and {problem.voting} voting"
+    )
+    raise InputError(
+        f"{trees:,} trees are past the limit of {limit}. With this sample, {kind}, up to {fit:,} trees fit. "
+        f"Use fewer trees{f', or {RAISE_IT}' if timely else ''}."
+    )

@@ -1,0 +1,59 @@
+"""What a group's trees say at a leaf whose rows differ in target."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treelemma.impl.enumeration.kernel.layout import MAJORITY, PRODUCTS, Integers, Record, Sample, Scratch
+
+
+def deposit(scratch: Scratch, filled: int, outcome: int, weight: int) -> int:
+    """Add weight to an outcome's bin; return how many bins are in use."""
+    scratch.filled[filled] = outcome
+    filled += int(scratch.bins[outcome] == 0)
+    scratch.bins[outcome] += weight
+    return filled
+
+
+def bin_leaves(
+    sample: Sample,
+    scratch: Scratch,
+    tile: Record,
+    weights: Integers,
+    members: NDArray[np.uint32],
+    held: int,
+    filled: int,
+) -> int:
+    """Deposit each gathered lane's weight on its outcome; return how many bins are in use."""
+    count, rows, place, lanes = tile["count"], tile["rows"], tile["place"], len(members)
+    if sample.mode == PRODUCTS:
+        pairs = len(sample.label) * (len(sample.label) + 1) // 2
+        for high in range(held):
+            for low in range(high + 1):
+                pair = rows[high] * (rows[high] + 1) // 2 + rows[low]
+                for lane in range(lanes):
+                    product = int(count[place[rows[high]], lane] * count[place[rows[low]], lane])
+                    outcome = (int(tile["size"][lane]) - 1) * pairs + pair
+                    filled = deposit(scratch, filled, outcome, weights[members[lane]] * product)
+        return filled
+
+    drawn, most, outcomes = tile["left_size"], tile["best"], tile["choice"]
+    for lane in range(lanes):
+        drawn[lane], most[lane], outcomes[lane] = 0, 0, 0
+    for label in range(len(sample.histogram_rank)):
+        for index in range(held):
+            if sample.label[rows[index]] == label:
+                own = place[rows[index]]
+                for lane in range(lanes):
+                    drawn[lane] += count[own, lane]
+        if sample.mode == MAJORITY:
+            for lane in range(lanes):
+                ahead = drawn[lane] > most[lane]
+                outcomes[lane] = label if ahead else outcomes[lane]
+                most[lane] = drawn[lane] if ahead else most[lane]
+                drawn[lane] = 0
+        else:
+            for lane in range(lanes):
+                outcomes[lane] += sample.histogram_rank[label, int(drawn[lane])]
+    for lane in range(lanes):
+        filled = deposit(scratch, filled, outcomes[lane], weights[members[lane]])
+    return filled

@@ -1,0 +1,161 @@
+"""Taking each support's vectors down their trees together."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treelemma.impl.enumeration.kernel.cuts import list_cuts
+from treelemma.impl.enumeration.kernel.layout import (
+    BIT_PLACE,
+    LANES,
+    SPLITS,
+    Integers,
+    Record,
+    Sample,
+    Scratch,
+)
+from treelemma.impl.enumeration.kernel.leaves import bin_leaves, deposit
+from treelemma.impl.enumeration.kernel.scores import choose_exactly, gather, score
+
+
+def walk(
+    sample: Sample,
+    scratch: Scratch,
+    tile: Record,
+    counts: NDArray[np.uint8],
+    weights: Integers,
+    support: int,
+    supports: int,
+    tally: Integers,
+) -> None:
+    """Go through this support and the next ones of its size, adding to tally[point, out of bag, outcome].
+
+    When splits are logged, tally[vector, split] gets the node's rows, the feature and the two rows astride it.
+    """
+    size, stack, members = len(sample.label), scratch.stack, scratch.members
+    whole = 0
+    for vector in range(len(weights)):
+        whole += weights[vector]
+    for done in range(supports):
+        held = 0
+        for row in range(size):
+            tile["place"][row] = held
+            held += (support >> row) & 1
+        root, height = stack[0], 1
+        root["rows"], root["points"], root["depth"], root["weight"] = support, sample.points, 0, whole
+        root["level"], root["start"], root["end"] = 0, 0, len(weights)
+        while height:
+            height -= 1
+            node = stack[height]
+            rows, points, depth, weight = node["rows"], node["points"], node["depth"], node["weight"]
+            level, start, end = node["level"], node["start"], node["end"]
+            held = 0
+            for row in range(size):
+                tile["rows"][held] = row
+                held += (rows >> row) & 1
+            pure = rows & ~sample.alike[tile["rows"][0]] == 0
+            cuts = steps = 0
+            if not pure and depth < sample.depth:
+                tile["visit"] += 1
+                cuts, steps = list_cuts(sample, scratch, tile, rows)
+
+            if cuts == 0:
+                if sample.mode == SPLITS:
+                    continue
+                filled = 0
+                if pure:
+                    filled = deposit(scratch, filled, sample.pure_outcome[tile["rows"][0]], weight)
+                else:
+                    for first in range(start, end, LANES):
+                        group = members[level, first : min(first + LANES, end)]
+                        gather(tile, counts, group, held)
+                        filled = bin_leaves(sample, scratch, tile, weights, group, held, filled)
+                credit(scratch, filled, points, ~support & ((1 << size) - 1), tally)
+                continue
+
+            if steps:
+                for first in range(start, end, LANES):
+                    group = members[level, first : min(first + LANES, end)]
+                    gather(tile, counts, group, held)
+                    score(sample, scratch, tile, len(group), held, steps)
+                    if sample.slack:
+                        settle_close_calls(sample, scratch, tile, len(group), held, cuts)
+                    for lane in range(len(group)):
+                        scratch.choices[first + lane] = tile["choice"][lane]
+                sort_by_choice(scratch, weights, level, start, end, cuts)
+                level += 1
+            else:
+                scratch.cuts[cuts]["end"], scratch.cuts[cuts]["weight"] = end, weight
+
+            for index in range(0 if steps else cuts, cuts + 1):
+                cut = scratch.cuts[index]
+                if cut["end"] == start:
+                    continue
+                left = sample.goes_left[cut["feature"], cut["below"], cut["above"]]
+                for side in range(2 if index else 1):
+                    child = stack[height]
+                    height += 1
+                    child["level"], child["start"], child["end"] = level, start, cut["end"]
+                    child["weight"] = cut["weight"]
+                    if index:
+                        child["rows"] = rows ^ cut["left"] if side else cut["left"]
+                        child["points"] = points & ~left if side else points & left
+                        child["depth"] = depth + 1
+                    else:  # No cut gains: the same node comes up again, as a leaf.
+                        child["rows"], child["points"], child["depth"] = rows, points, sample.depth
+                if index and sample.mode == SPLITS:
+                    for member in range(start, cut["end"]):
+                        log_split(tally, done * len(weights) + members[level, member], rows, cut)
+                start = cut["end"]
+        # The next greater mask with as many bits.
+        lowest = support & -support
+        support = (support + lowest) | (((support ^ (support + lowest)) // lowest) >> 2)
+
+
+def settle_close_calls(
+    sample: Sample, scratch: Scratch, tile: Record, lanes: int, held: int, cuts: int
+) -> None:
+    error = 0.0
+    for index in range(held):
+        amount = sample.amount[tile["rows"][index]]
+        error = max(error, sample.slack * amount * amount)
+    for lane in range(lanes):
+        if tile["best"][lane] - tile["runner_up"][lane] <= error:
+            tile["choice"][lane] = choose_exactly(sample, scratch, tile, lane, held, cuts)
+
+
+def sort_by_choice(scratch: Scratch, weights: Integers, level: int, start: int, end: int, cuts: int) -> None:
+    """Copy the group to the next level, cut by cut; give each cut the end and the weight of its part."""
+    for index in range(cuts + 1):
+        scratch.cuts[index]["end"], scratch.cuts[index]["weight"] = 0, 0
+    choices, members = scratch.choices[start:end], scratch.members[level, start:end]
+    for member in range(len(choices)):
+        scratch.cuts[choices[member]]["end"] += 1
+    for index in range(cuts + 1):
+        cut = scratch.cuts[index]
+        cut["end"], start = start, start + cut["end"]
+    for member in range(len(choices)):
+        cut, vector = scratch.cuts[choices[member]], members[member]
+        scratch.members[level + 1, np.uint64(cut["end"])] = vector
+        cut["end"] += 1
+        cut["weight"] += weights[vector]
+
+
+def credit(scratch: Scratch, filled: int, points: int, out_of_bag: int, tally: Integers) -> None:
+    """Empty the bins into the tally of each point that reaches the leaf."""
+    while points:
+        lowest = points & -points
+        points ^= lowest
+        point = BIT_PLACE[lowest % 67]
+        for index in range(filled):
+            outcome = scratch.filled[index]
+            tally[point, (out_of_bag >> point) & 1, outcome] += scratch.bins[outcome]
+    for index in range(filled):
+        scratch.bins[scratch.filled[index]] = 0
+
+
+def log_split(log: Integers, tree: int, rows: int, cut: Record) -> None:
+    free = 0
+    while log[tree, free, 0]:
+        free += 1
+    log[tree, free, 0], log[tree, free, 1] = rows, cut["feature"]
+    log[tree, free, 2], log[tree, free, 3] = cut["below"], cut["above"]

@@ -1,0 +1,49 @@
+"""What enumeration finds at each row and query. Every number is an exact fraction."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How a row's out-of-bag prediction stands to the whole forest's, for one number of trees.
+
+    For regression `agree` is the chance that the two are exactly equal. It and `differ` are None when there
+    are too many sums to compare; `squared_gap`, their mean squared difference given that both exist, never is.
+    """
+
+    trees: int
+    undefined: Fraction
+    agree: Fraction | None
+    differ: Fraction | None
+    squared_gap: Fraction | None
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The prediction of infinitely many trees: a class, or for regression a number."""
+
+    prediction: Hashable
+    mean_vote: Mapping[Hashable, Fraction] | None  # One tree's expected share for each class.
+    tied: tuple[
+        Hashable, ...
+    ]  # The classes that share the lead, if several do. Finite forests need not settle.
+
+
+@dataclass(frozen=True)
+class PointResult:
+    """The law of the forest's prediction at a point: `forest` for classes, `mean` and `variance` for regression."""
+
+    forest: Mapping[Hashable, Fraction] | None
+    mean: Fraction | None
+    variance: Fraction | None
+    infinite_forest: Limit
+
+
+@dataclass(frozen=True)
+class RowResult(PointResult, Comparison):
+    row: int
+    infinite_out_of_bag: Limit | None  # None if the row is in every bag.
+    out_of_bag_variance: Fraction | None  # For regression, given that the prediction is defined.
+    by_trees: tuple[Comparison, ...]
