@@ -34,7 +34,7 @@ class Rationals:
 
     def rounded(self) -> Floats:
         """The nearest floats."""
-        return (self.numerators / self.denominator).astype(np.float64)
+        return np.asarray(self.numerators / self.denominator, dtype=np.float64)
 
     def means(self, group: Integers, counts: Integers, groups: int) -> "Rationals":
         """The mean in each group, with entry i in group[i] and counted counts[i] times; 0 in an empty one."""

@@ -118,7 +118,7 @@ class ForestClassifier(ClassifierMixin, _Forest):
         self.trees_, self.bootstrap_counts_ = [tree for tree, _ in grown], bags
         # A leaf shares its one vote among the classes in proportion to its ballot.
         single = np.eye(len(self.classes_), dtype=np.int64)
-        self._ballots = [held if self.voting == "soft" else single[tree.value] for tree, held in grown]
+        self.ballots_ = [held if self.voting == "soft" else single[tree.value] for tree, held in grown]
         self.oob_prediction_ = self._predict_out_of_bag(table)
         return self
 
@@ -134,7 +134,7 @@ class ForestClassifier(ClassifierMixin, _Forest):
         """The classes' shares and the winner. Where rounding could decide, the vote is counted in fractions."""
         leaves = [tree.apply(X) for tree in self.trees_]
         shares = np.zeros((len(X), len(self.classes_)))
-        for ballots, leaf, votes in zip(self._ballots, leaves, voters, strict=True):
+        for ballots, leaf, votes in zip(self.ballots_, leaves, voters, strict=True):
             cast = ballots[leaf[votes]]
             shares[votes] += cast / cast.sum(axis=1, keepdims=True)
         shares /= voters.sum(axis=0)[:, None]
@@ -142,7 +142,7 @@ class ForestClassifier(ClassifierMixin, _Forest):
         close = shares >= shares.max(axis=1, keepdims=True) - 2 * (len(leaves) + 2) * EPSILON
         for row in np.flatnonzero(close.sum(axis=1) > 1):
             held = [
-                self._ballots[tree][leaves[tree][row]].tolist() for tree in np.flatnonzero(voters[:, row])
+                self.ballots_[tree][leaves[tree][row]].tolist() for tree in np.flatnonzero(voters[:, row])
             ]
             exact = _exact_shares(held)
             shares[row], winners[row] = exact, exact.index(max(exact))

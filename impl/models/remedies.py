@@ -104,7 +104,7 @@ class DifferencedForecaster(Boosted):
     def forecast(self, X: ArrayLike) -> Floats:
         """The targets of the rows that follow the training rows, in turn. Each depends on those before it."""
         steps = self._output(inputs.queries(self, X))
-        return self.last_target_ + steps.cumsum()
+        return np.cumsum(np.append(self.last_target_, steps))[1:]
 
 
 class LinearLeafRegressor(RegressorMixin, Cart):
