@@ -20,6 +20,7 @@ from treelemma.spec.definitions.cart import (
 from treelemma.spec.definitions.impurity import mean
 
 Counts = tuple[int, ...]  # How often each row was drawn for one tree.
+Ballot = tuple[Fraction, ...]
 Voting = Literal["hard", "soft", "mean"]  # The last is for regression.
 Comparison = Literal["undefined", "agree", "differ"]
 
@@ -39,14 +40,25 @@ def out_of_bag(bags: Sequence[Counts], row: int) -> list[int]:
     return [tree for tree, counts in enumerate(bags) if counts[row] == 0]
 
 
+def ballot(leaf: Rows, labels: Sequence[Fraction], voting: Voting) -> Ballot:
+    """What one tree gives each class: all to its leaf's majority, or the leaf's frequencies."""
+    if voting == "hard":
+        return tuple(Fraction(label == majority(leaf)) for label in labels)
+    return tuple(frequency(leaf, label) for label in labels)
+
+
+def winner(ballots: Sequence[Ballot]) -> int:
+    """The position of the class with the greatest total. Ties go to the least class."""
+    totals = [sum(shares) for shares in zip(*ballots, strict=True)]
+    return totals.index(max(totals))
+
+
 def vote(leaves: Sequence[Rows], voting: Voting) -> Fraction:
-    """The prediction made from one leaf of each tree. Ties go to the least class."""
+    """The prediction made from one leaf of each tree."""
     if voting == "mean":
         return mean([mean_target(leaf) for leaf in leaves])
     labels = classes_of([row for leaf in leaves for row in leaf])
-    if voting == "hard":
-        return max(labels, key=lambda label: sum(majority(leaf) == label for leaf in leaves))
-    return max(labels, key=lambda label: sum(frequency(leaf, label) for leaf in leaves))
+    return labels[winner([ballot(leaf, labels, voting) for leaf in leaves])]
 
 
 @dataclass(frozen=True)

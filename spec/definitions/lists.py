@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from sympy import Eq, Max, Or
+from sympy import Eq, Max
 
 from treelemma.spec.language.binders import indicator
 from treelemma.spec.language.notation import Pieces, listed, write_as
 from treelemma.spec.language.operators import Constructor, Fold, fold, inductive
-from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
+from treelemma.spec.language.sorts import NATURAL, REAL, Sort
 from treelemma.spec.language.terms import Call, Expression, If, naturals, reals, variables
 from treelemma.spec.language.values import Built, Value
 
@@ -15,7 +15,7 @@ NUMBERS = Sort("list of numbers")
 
 head, y = reals("head y")
 (k,) = naturals("k")
-ys, tail = variables("ys tail", NUMBERS)
+ys, zs, tail = variables("ys zs tail", NUMBERS)
 
 NoNumbers, Prepend = inductive(NUMBERS, NoNumbers=(), Prepend=(head, tail))
 
@@ -82,13 +82,13 @@ def count_below(count_below: Fold) -> dict[Expression, Expression]:
     return {NoNumbers(): 0, Prepend(head, tail): indicator(head < y) + count_below(tail, y)}
 
 
-@fold(ys, y, returns=TRUTH)
-def contains(contains: Fold) -> dict[Expression, Expression]:
-    """Whether some entry equals y."""
-    return {NoNumbers(): False, Prepend(head, tail): Or(Eq(head, y), contains(tail, y))}
-
-
 @fold(ys, k, returns=REAL)
 def entry(entry: Fold) -> dict[Expression, Expression]:
     """Entry number k, counting from 0; past the end, 0."""
     return {NoNumbers(): 0, Prepend(head, tail): If(Eq(k, 0), head, entry(tail, Max(k - 1, 0)))}
+
+
+@fold(ys, zs, returns=NUMBERS)
+def joined(joined: Fold) -> dict[Expression, Expression]:
+    """One list followed by another."""
+    return {NoNumbers(): zs, Prepend(head, tail): Prepend(head, joined(tail, zs))}

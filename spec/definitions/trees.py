@@ -2,9 +2,11 @@
 
 from sympy import And, Eq, Implies, Max, Min, Or
 
-from treelemma.spec.definitions.points import POINT, ROWS, goes_left, left_rows, right_rows, size
+from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, joined
+from treelemma.spec.definitions.points import POINT, ROWS, Moved, goes_left, left_rows, right_rows, size
 from treelemma.spec.language.notation import write_as
 from treelemma.spec.language.operators import Fold, fold, inductive
+from treelemma.spec.language.sorting import sort_of
 from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
 from treelemma.spec.language.terms import Expression, If, naturals, reals, variable, variables
 
@@ -101,3 +103,33 @@ def all_cuts_within(all_cuts_within: Fold) -> Cases:
             cuts_within(First, j, low, high), all_cuts_within(Rest, j, low, high)
         ),
     }
+
+
+@fold(T, j, returns=NUMBERS)
+def cuts(cuts: Fold) -> Cases:
+    """The tree's thresholds on feature j, with repeats."""
+    beneath = joined(cuts(Left, j), cuts(Right, j))
+    return {Leaf(v): NoNumbers(), Split(i, t, Left, Right): If(Eq(i, j), Prepend(t, beneath), beneath)}
+
+
+@fold(F, j, returns=NUMBERS)
+def all_cuts(all_cuts: Fold) -> Cases:
+    """The thresholds on feature j in all the trees, with repeats."""
+    return {NoTrees(): NoNumbers(), AddTree(weight, First, Rest): joined(cuts(First, j), all_cuts(Rest, j))}
+
+
+def along(model: Expression, base: Expression, feature: Expression, value: Expression) -> Expression:
+    """What a tree or an ensemble gives when one feature of a point is set to a value."""
+    return (predict if sort_of(model) == TREE else output)(model, Moved(base, feature, value))
+
+
+def stump(threshold: Expression, left: Expression, right: Expression) -> Expression:
+    """One split, of feature 0."""
+    return Split(0, threshold, Leaf(left), Leaf(right))
+
+
+@fold(T, rows, returns=NUMBERS)
+def leaf_sizes(leaf_sizes: Fold) -> Cases:
+    """How many of the rows reach each leaf, from left to right."""
+    left, right = leaf_sizes(Left, left_rows(rows, i, t)), leaf_sizes(Right, right_rows(rows, i, t))
+    return {Leaf(v): Prepend(size(rows), NoNumbers()), Split(i, t, Left, Right): joined(left, right)}

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 
-from mpmath import iv
+from mpmath import iv, libmp
 
 from treelemma.spec.language.values import Undefined, Unsettled, Value
 
-_EXACT_POWER_BITS = 200_000
+_EXACT_BITS = 200_000
+_LARGEST_EXPONENT = 10**100
 
 
 @contextmanager
@@ -43,7 +44,19 @@ def _mixing(combine: Callable[[Value, Value], Value]) -> Callable[[Value, Value]
     return mixed
 
 
-add, subtract, multiply = _mixing(operator.add), _mixing(operator.sub), _mixing(operator.mul)
+@_mixing
+def multiply(left: Value, right: Value) -> Value:
+    product = left * right
+    if isinstance(product, int | Fraction) and _bits(product) > 5 * _EXACT_BITS:
+        raise Unsettled("a number is too large to work with")
+    return product
+
+
+add, subtract = _mixing(operator.add), _mixing(operator.sub)
+
+
+def _bits(value: Fraction | int) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length()) - 1
 
 
 def sign(value: Value) -> int:
@@ -62,14 +75,15 @@ def compare(left: Value, right: Value) -> int:
 
 def power(base: Value, exponent: Value) -> Value:
     """The exponent is an integer, or half of one."""
+    if not isinstance(exponent, int | Fraction) or abs(exponent) > _LARGEST_EXPONENT:
+        raise Unsettled("an exponent is too large to work with")
     if exponent.denominator == 2:
         return power(_square_root(base), exponent.numerator)
     exponent = int(exponent)
     if exponent < 0 and sign(base) == 0:
         raise Undefined("division by zero")
     if isinstance(base, int | Fraction):
-        bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
-        if bits * abs(exponent) <= _EXACT_POWER_BITS:
+        if _bits(base) * abs(exponent) <= _EXACT_BITS:
             return Fraction(base) ** exponent
     elif exponent >= 0 and not is_interval(base):
         return base**exponent
@@ -87,7 +101,7 @@ def _square_root(value: Value) -> Value:
 
 
 def exp(value: Value) -> Value:
-    return 1 if isinstance(value, int | Fraction) and value == 0 else iv.exp(enclose(value))
+    return 1 if isinstance(value, int | Fraction) and value == 0 else iv.exp(_moderate(value))
 
 
 def log(value: Value) -> Value:
@@ -96,18 +110,16 @@ def log(value: Value) -> Value:
     return 0 if isinstance(value, int | Fraction) and value == 1 else iv.log(enclose(value))
 
 
-def ends(interval: Value) -> tuple[Fraction, Fraction]:
-    """An interval's ends, exactly."""
-    low, high = (
-        (-1) ** negative * int(digits) * Fraction(2) ** scale for negative, digits, scale, _ in interval._mpi_
-    )
-    return low, high
-
-
 def floor(value: Value) -> int:
     if isinstance(value, int | Fraction):
         return math.floor(value)
-    low, high = map(math.floor, ends(enclose(value)))
+    low, high = (int(libmp.to_int(end, libmp.round_floor)) for end in _moderate(value)._mpi_)
     if low != high:
         raise Unsettled("a quantity is too near a whole number to round")
     return low
+
+
+def _moderate(value: Value) -> Value:
+    if abs(enclose(value)).b > _LARGEST_EXPONENT:
+        raise Unsettled("a number is too large to work with")
+    return enclose(value)

@@ -59,6 +59,8 @@ def pieces_of(expression: Expression) -> Pieces | None:
             ]
         case "TendsTo":
             return [body, " → ", rest[1], " as ", rest[0], " → ∞"]
+        case "IdentityFunction":
+            return ["(x ↦ x)"]
         case "Lambda":
             return ["(", *listed(body), " ↦ ", rest[0], ")"]
     return (

@@ -118,17 +118,27 @@ def computed(
 def _sorts(parameters: Any) -> tuple[Sort, ...]:
     if not all(isinstance(each, Variable) for each in parameters) or len(set(parameters)) < len(parameters):
         raise ClaimError(f"{text_of(sympy.Tuple(*parameters))} must be distinct variables.")
+    if any(parameter.sort.is_generic for parameter in parameters):
+        raise ClaimError(
+            f"A definition needs definite sorts, which {text_of(sympy.Tuple(*parameters))} lack."
+        )
     return tuple(parameter.sort for parameter in parameters)
 
 
-def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constructor, Case]:
+def read_pattern(pattern: Expression) -> tuple[Constructor, list[Variable]]:
+    """A pattern is a constructor applied to distinct variables; for naturals, 0 or k + 1."""
     if isinstance(pattern, Call) and isinstance(pattern.args[0], Constructor):
         constructor, *fields = pattern.args
     else:
         constructor, fields = (Zero, []) if pattern == 0 else (Successor, [pattern - 1])
-    _sorts([*fields, *operator.variables[1:]])
     if _sorts(fields) != constructor.parameters:
-        raise ClaimError(f"In {operator}, {text_of(pattern)} is not a pattern.")
+        raise ClaimError(f"{text_of(pattern)} is not a pattern: its variables have the wrong sorts.")
+    return constructor, fields
+
+
+def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constructor, Case]:
+    constructor, fields = read_pattern(pattern)
+    _sorts([*fields, *operator.variables[1:]])
     require(body, operator.result)
     _require_closed(operator, body, [*fields, *operator.variables[1:]])
     rebound = set()
@@ -147,5 +157,6 @@ def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constr
 
 def _require_closed(operator: Operator, body: Expression, allowed: list[Variable]) -> None:
     unfinished = {other for other in body.atoms(Fold) if other.cases is None and other != operator}
-    if stray := (body.free_symbols - set(allowed)) | body.atoms(Unknown) | unfinished:
+    generic = {symbol for symbol in body.atoms(Variable) if symbol.sort.is_generic}
+    if stray := (body.free_symbols - set(allowed)) | body.atoms(Unknown) | unfinished | generic:
         raise ClaimError(f"The definition of {operator} may not use {', '.join(sorted(map(str, stray)))}.")

@@ -15,6 +15,10 @@ class Sort:
     def is_number(self) -> bool:
         return self in _NUMBERS
 
+    @property
+    def is_generic(self) -> bool:
+        return self == OUTCOME or (self.outcome is not None and self.outcome.is_generic)
+
     def fits(self, wanted: "Sort") -> bool:
         """Whether every value of this sort is one of the wanted sort."""
         if self.is_number and wanted.is_number:

@@ -3,7 +3,9 @@
 None of these simplifies itself: what is written is what is checked.
 """
 
+from collections.abc import Mapping
 from functools import cache
+from itertools import count
 from typing import Any, Self, TypeAlias
 
 import sympy
@@ -62,6 +64,9 @@ def naturals(names: str) -> tuple[Variable, ...]:
     return variables(names, NATURAL)
 
 
+_SERIALS = count()
+
+
 class Operator(sympy.Atom):
     """A named function. Two operators are the same only if they are the same object."""
 
@@ -69,15 +74,16 @@ class Operator(sympy.Atom):
     parameters: tuple[Sort, ...]
     result: Sort
     meaning: str
+    serial: int
 
     def __new__(cls, name: str, parameters: tuple[Sort, ...], result: Sort, meaning: str = "") -> Self:
         operator: Self = sympy.Atom.__new__(cls)
         operator.name, operator.parameters, operator.result = name, parameters, result
-        operator.meaning = " ".join(meaning.split())
+        operator.meaning, operator.serial = " ".join(meaning.split()), next(_SERIALS)
         return operator
 
     def _hashable_content(self) -> tuple[str, int]:
-        return self.name, id(self)
+        return self.name, self.serial
 
     def _sympystr(self, printer: object) -> str:
         return self.name
@@ -92,9 +98,12 @@ class Unknown(Operator):
     """A variable that ranges over functions."""
 
 
+_unknown = cache(Unknown)  # As with symbols, the same name and sorts mean the same variable.
+
+
 def function(name: str, *parameters: Sort, returns: Sort = REAL) -> Unknown:
     """A variable that ranges over the functions with these sorts."""
-    return Unknown(name, parameters, returns)
+    return _unknown(name, parameters, returns)
 
 
 class Quantity(sympy.Expr):
@@ -126,3 +135,20 @@ class Test(Condition):
 
 class If(Quantity):
     """If(condition, then, otherwise)."""
+
+
+def rebuilt(expression: Expression, arguments: list[Expression]) -> Expression:
+    """The same kind of expression with other arguments. A comparison stays one, even if SymPy could settle it."""
+    return expression.func(*arguments, **({"evaluate": False} if expression.is_Relational else {}))
+
+
+def rewritten(expression: Expression, replacements: Mapping[Expression, Expression]) -> Expression:
+    if expression in replacements:
+        return exact(replacements[expression])
+    arguments = [rewritten(argument, replacements) for argument in expression.args]
+    return expression if tuple(arguments) == expression.args else rebuilt(expression, arguments)
+
+
+def variables_in(expression: Expression) -> set[Any]:
+    """Its free variables, function variables included."""
+    return set(expression.free_symbols | expression.atoms(Unknown))

@@ -45,6 +45,12 @@ class Function:
     text: str
 
 
+def is_exact(value: Value) -> bool:
+    if isinstance(value, Built):
+        return all(map(is_exact, value.fields))
+    return isinstance(value, int | Fraction | Law)
+
+
 def expression_of(value: Value) -> Expression:
     if isinstance(value, Built):
         return value.constructor(*map(expression_of, value.fields))

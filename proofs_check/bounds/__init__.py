@@ -1,0 +1,1 @@
+"""A claim's numbers, enclosed to any precision."""

@@ -1,0 +1,1 @@
+"""The trusted path from a proof's steps to solver queries: lowering, instantiation, encoding, solving."""

@@ -1,0 +1,156 @@
+"""The methods that try a statement on values. Each gives evidence, or None if it could try no case."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from hypothesis import strategies
+
+from treelemma.proofs_check.bounds.binomial import TailEvaluator
+from treelemma.proofs_check.bounds.clauses import numeric_clauses
+from treelemma.proofs_check.evidence import Evidence, Method, counted
+from treelemma.proofs_check.falsify import falsify
+from treelemma.proofs_check.trials import values
+from treelemma.proofs_check.trials.cases import (
+    STEPS_A_CASE,
+    free_choices,
+    is_counterexample,
+    satisfying,
+    shown,
+    truth,
+)
+from treelemma.proofs_check.trials.stand_ins import STAND_INS
+from treelemma.spec.language import arithmetic
+from treelemma.spec.language.binders import Expect
+from treelemma.spec.language.claims import Claim
+from treelemma.spec.language.evaluation import SPEC, Assignment, Evaluator
+from treelemma.spec.language.sorts import NATURAL, REAL
+from treelemma.spec.language.terms import Variable
+from treelemma.spec.language.values import Built, Undefined, Unsettled, Value
+
+DIGITS = 50
+SMALL_CASES = 1_000
+EXAMPLES = 30
+_WIDE_GRID: dict[Any, list[Value]] = {
+    NATURAL: [1, 30, 10**4, 10**9],
+    REAL: [Fraction(1, 3), Fraction(9, 10), Fraction(1, 200), Fraction(1, 10**6)],
+}
+
+
+def by_enumeration(claim: Claim, effort: int) -> Evidence | None:
+    """Every combination of small values, by the spec's definitions."""
+    choices = free_choices(claim)
+    levels = dict.fromkeys(choices, 0)
+
+    def combinations() -> int:
+        return math.prod(len(values.candidates_for(choice, level)) for choice, level in levels.items())
+
+    # Going through a sample's outcomes, or integrating, costs as much as many plain cases.
+    most = SMALL_CASES * effort // (20 if _takes_means(claim) else 1)
+    if combinations() > 4 * most:
+        return None
+    for level in range(1, values.LEVELS):
+        for choice in reversed(choices):
+            before, levels[choice] = levels[choice], level
+            if combinations() > most:
+                levels[choice] = before
+    evaluator = Evaluator(most_steps=STEPS_A_CASE)
+    cases = satisfying(
+        evaluator, claim, {each: values.candidates_for(each, level) for each, level in levels.items()}
+    )
+    ranges: dict[str, list[str]] = {}
+    for choice, level in levels.items():
+        ranges.setdefault(values.describe(choice, level), []).append(choice.name)
+    scope = "; ".join(f"{', '.join(names)} {text}" for text, names in ranges.items())
+    return _judge(
+        "enumeration", ((case, truth(evaluator, claim.then, case)) for case in cases), f"with {scope}"
+    )
+
+
+def _takes_means(claim: Claim) -> bool:
+    return any(formula.has(Expect, sympy.Integral) for formula in (*claim.given, claim.then))
+
+
+def by_intervals(claim: Claim) -> Evidence | None:
+    """The claim's inequalities at sizes that only enclosures can reach."""
+    choices = free_choices(claim)
+    clauses = [clause for clause in numeric_clauses(claim) if clause.rel_op != "=="]
+    if (
+        not clauses
+        or len(choices) > 4
+        or any(getattr(each, "sort", None) not in _WIDE_GRID for each in choices)
+    ):
+        return None
+    evaluator = TailEvaluator(most_steps=STEPS_A_CASE)
+
+    def holds(clause: Any, case: Assignment) -> bool | None:
+        try:
+            lesser, greater = (
+                arithmetic.enclose(evaluator.value_of(side, case)) for side in (clause.lts, clause.gts)
+            )
+        except (Undefined, Unsettled):
+            return None
+        return True if lesser.b < greater.a else False if lesser.a > greater.b else None
+
+    cases = satisfying(evaluator, claim, {each: _WIDE_GRID[each.sort] for each in choices})
+    results = ((case, holds(clause, case)) for case in cases for clause in clauses)
+    return _judge("interval", results, f"of its inequality, at {DIGITS} digits, on a grid from 10⁻⁶ to 10⁹")
+
+
+def _judge(method: Method, results: Iterable[tuple[Assignment, bool | None]], scope: str) -> Evidence | None:
+    passed = unsettled = 0
+    for case, holds in results:
+        if holds is False:
+            return Evidence(method, "refuted", f"the first failing case {scope}", shown(case))
+        passed, unsettled = passed + (holds is True), unsettled + (holds is None)
+    skipped = f"; {unsettled:,} more could not be evaluated" if unsettled else ""
+    return Evidence(method, "passed", f"{counted(passed, 'case')} {scope}{skipped}") if passed else None
+
+
+def by_property(claim: Claim, effort: int) -> Evidence | None:
+    """Values from Hypothesis, with the reference implementation standing in for the definitions that it has."""
+    choices = free_choices(claim)
+    evaluator = Evaluator(STAND_INS, **({"most_steps": STEPS_A_CASE} if choices else {}))
+    passed: set[str] = set()
+
+    def attempt(drawn: tuple[Value, ...]) -> Assignment | None:
+        # A number that breaks a hypothesis gives way to one of the others that were drawn.
+        pool = list(dict.fromkeys([*_numbers_in(drawn), 0, 1]))[:8]
+        candidates = {each: [value, *_spares(each, pool)] for each, value in zip(choices, drawn, strict=True)}
+        case = next(satisfying(evaluator, claim, candidates, most_tries=60), None)
+        holds = None if case is None else truth(evaluator, claim.then, case)
+        if holds:
+            passed.add(repr(case))
+        return case if holds is False else None
+
+    drawing = strategies.tuples(*map(values.strategy_for, choices))
+    if drawing.is_empty:
+        return None
+    failure = falsify(drawing, attempt, examples=EXAMPLES * effort) if choices else attempt(())
+    names = ", ".join(sorted(operator.name for operator in evaluator.stood_in))
+    reference = f"the reference implementation's {names}" if names else "the spec"
+    if failure is not None:
+        if is_counterexample(SPEC, claim, failure):
+            return Evidence("property", "refuted", f"a shrunk case, on {reference}", shown(failure))
+        return Evidence("property", "conflict", f"false on {reference}, but not by the spec", shown(failure))
+    if not passed or not (choices or names):
+        return None
+    cases = counted(len(passed), "generated case") if choices else "the whole statement"
+    return Evidence("property", "passed", f"{cases}, on {reference}")
+
+
+def _numbers_in(parts: Iterable[Value]) -> list[Value]:
+    found = [part for part in parts if isinstance(part, int | Fraction)]
+    return found + [
+        number for part in parts if isinstance(part, Built) for number in _numbers_in(part.fields)
+    ]
+
+
+def _spares(choice: Any, pool: list[Value]) -> list[Value]:
+    if not isinstance(choice, Variable) or not choice.sort.is_number:
+        return []
+    if choice.sort == REAL:
+        return pool
+    return [int(number) for number in pool if number.denominator == 1 and number >= 0]

@@ -1,0 +1,174 @@
+"""Values to try: short complete lists of small ones, and Hypothesis strategies for larger ones."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from typing import Any
+
+import sympy
+from hypothesis import strategies
+from hypothesis.strategies import SearchStrategy
+
+from treelemma.spec.definitions.lists import NUMBERS, total
+from treelemma.spec.definitions.points import POINT, coordinate, point, point_value
+from treelemma.spec.language import indicator, variable
+from treelemma.spec.language.evaluation import SPEC
+from treelemma.spec.language.operators import constructors_of
+from treelemma.spec.language.sorts import INTEGER, NATURAL, REAL, TRUTH, Sort
+from treelemma.spec.language.terms import Unknown
+from treelemma.spec.language.values import Built, Function, Law, Value
+
+LEVELS = 4
+_HALF = Fraction(1, 2)
+_NUMBERS: dict[Sort, list[Value]] = {
+    NATURAL: [0, 1, 2, 3, 4, 5, 6],
+    INTEGER: [0, 1, -1, 2, -2, 3, -3],
+    REAL: [0, 1, _HALF, 2, -1, Fraction(1, 10), 3],
+}
+_HOW_MANY = (2, 3, 5, 7)
+
+
+@cache
+def small_values(sort: Sort, level: int) -> tuple[Value, ...]:
+    """Simplest first. Each level holds the one before."""
+    if sort.is_number:
+        return tuple(_NUMBERS[sort][: _HOW_MANY[level]])
+    if sort == TRUTH:
+        return False, True
+    if sort == POINT:
+        return tuple(point_value([value]) for value in small_values(REAL, level))
+    if sort.outcome is not None:
+        return _laws(sort.outcome)[: _HOW_MANY[level]]
+    return _structures(sort, level + 1)
+
+
+def describe(symbol: Any, level: int) -> str:
+    if isinstance(symbol, Unknown) or symbol.sort.outcome:
+        return f"among {len(candidates_for(symbol, level))} simple {'functions' if isinstance(symbol, Unknown) else 'laws'}"
+    values = candidates_for(symbol, level)
+    if isinstance(values[0], Built):
+        return f"among {len(values)} small {'lists' if 'list' in symbol.sort.name else f'{symbol.sort}s'}"
+    return "in {" + ", ".join(map(str, sorted(values))) + "}"
+
+
+def candidates_for(symbol: Any, level: int) -> Sequence[Value]:
+    if isinstance(symbol, Unknown):
+        return _functions(symbol)[: _HOW_MANY[level]]
+    return small_values(symbol.sort.with_outcome(REAL), level)
+
+
+@cache
+def _structures(sort: Sort, height: int) -> tuple[Value, ...]:
+    """All of this height or less, with numbers 0 and 1 and feature 0; past a few hundred, those of the last height."""
+    built: list[Value] = []
+    for constructor in constructors_of(sort):
+        if height or sort not in constructor.parameters:
+            parts = [
+                _structures(sort, height - 1)
+                if part == sort
+                else (0,)
+                if part == NATURAL
+                else small_values(part, 0)
+                for part in constructor.parameters
+            ]
+            if height > 1 and sympy.prod(map(len, parts)) > 500:
+                return _structures(sort, height - 1)
+            built += [Built(constructor, fields) for fields in product(*parts)]
+    return tuple(dict.fromkeys([*(_structures(sort, height - 1) if height else ()), *built]))
+
+
+@cache
+def _laws(outcome: Sort) -> tuple[Law, ...]:
+    values = small_values(outcome, LEVELS - 1)
+    if not values:
+        return ()
+    weightings = [
+        {0: 1, 1: 1},
+        {0: 1},
+        {1: 1, 4: 1},
+        {0: 9, 1: 1},
+        {0: 1, 1: 2, 3: 1},
+        {0: 1, 1: 4},
+        {3: 1, 4: 2},
+    ]
+
+    def law(weights: dict[int, int]) -> Law:
+        whole = sum(weights.values())
+        outcomes = [
+            (values[place % len(values)], Fraction(weight, whole)) for place, weight in weights.items()
+        ]
+        return Law(len(outcomes), lambda: outcomes)
+
+    return tuple(map(law, weightings))
+
+
+@cache
+def _functions(symbol: Unknown) -> tuple[Function, ...]:
+    sorts = [sort.with_outcome(REAL) for sort in symbol.parameters]
+    arguments = tuple(variable(f"x{place + 1}", sort) for place, sort in enumerate(sorts))
+    readings = {
+        POINT: lambda each: coordinate(each, 0),
+        NUMBERS: total,
+        **dict.fromkeys(_NUMBERS, lambda each: each),
+    }
+    measures = [readings[each.sort](each) for each in arguments if each.sort in readings] or [sympy.S.Zero]
+    whole = sum(measures)
+    numbers = [whole, 1, 2 - whole, whole**2, 0, indicator(whole > 1), 2 * measures[0] - measures[-1] / 2]
+    bodies = {
+        REAL: numbers,
+        INTEGER: list(map(sympy.floor, numbers)),
+        NATURAL: [sympy.Max(sympy.floor(body), 0) for body in numbers],
+        TRUTH: [whole > 0, True, False, whole < 1, whole > 1, sympy.Eq(whole, 1), sympy.Ne(whole, 0)],
+        POINT: list(map(point, numbers)),
+    }.get(symbol.result.with_outcome(REAL), [])
+    return tuple(SPEC.value_of(sympy.Lambda(arguments, body)) for body in bodies)
+
+
+def strategy_for(symbol: Any) -> SearchStrategy[Value]:
+    if isinstance(symbol, Unknown):
+        return strategies.sampled_from(_functions(symbol)) if _functions(symbol) else strategies.nothing()
+    return _of_sort(symbol.sort.with_outcome(REAL), 3)
+
+
+@cache
+def _of_sort(sort: Sort, height: int) -> SearchStrategy[Value]:
+    if sort == NATURAL:
+        return strategies.integers(0, 6) | strategies.integers(0, 60)
+    if sort == INTEGER:
+        return strategies.integers(-60, 60)
+    if sort == REAL:
+        sixtieths = strategies.integers(0, 60).map(lambda count: Fraction(count, 60))
+        return (
+            strategies.integers(-2, 4)
+            | sixtieths
+            | strategies.integers(-400, 400).map(lambda count: Fraction(count, 8))
+        )
+    if sort == POINT:
+        return strategies.lists(_field(REAL), min_size=1, max_size=2).map(point_value)
+    if not constructors_of(sort):
+        values = small_values(sort, LEVELS - 1)
+        return strategies.sampled_from(values) if values else strategies.nothing()
+
+    def build(constructor: Any) -> SearchStrategy[Value]:
+        parts = (
+            _of_sort(sort, height - 1) if part == sort else _field(part) for part in constructor.parameters
+        )
+        return strategies.tuples(*parts).map(lambda fields: Built(constructor, fields))
+
+    # Lists may be longer than trees are deep, and recursive constructors are the likelier.
+    branching = max(constructor.parameters.count(sort) for constructor in constructors_of(sort))
+    can_recur = height > (0 if branching > 1 else -3)
+    ways = [
+        each
+        for each in constructors_of(sort)
+        for _ in range(1 if sort not in each.parameters else 3 * can_recur)
+    ]
+    return strategies.one_of(list(map(build, ways)))
+
+
+def _field(sort: Sort) -> SearchStrategy[Value]:
+    """Inside structures, few features and values, so that points and thresholds meet."""
+    if sort == REAL:
+        return strategies.integers(-2, 6).map(lambda halves: Fraction(halves, 2))
+    return strategies.integers(0, 1) if sort == NATURAL else _of_sort(sort, 2)

@@ -1,0 +1,1 @@
+"""Foundations. General facts about numbers, means and limits, on which the other topics build."""

@@ -1,0 +1,138 @@
+"""The binomial law, one trial at a time."""
+
+from sympy import And, Eq, Lambda
+
+from treelemma.spec.axioms import binomial_law, linearity, product_law
+from treelemma.spec.catalogue.foundations.comparison import pointwise
+from treelemma.spec.definitions.laws import Binomial, Draws, mass
+from treelemma.spec.definitions.lists import NUMBERS, Prepend, count
+from treelemma.spec.language import (
+    NATURAL,
+    REAL,
+    Chance,
+    Expect,
+    Expression,
+    function,
+    have,
+    hypothesis,
+    indicator,
+    induction,
+    law_of,
+    lemma,
+    naturals,
+    reals,
+    therefore,
+    variable,
+)
+from treelemma.spec.sources import ADAPTED
+
+n, N = naturals("n N")
+p, q, r, x, z, label = reals("p q r x z label")
+f = function("f", NATURAL)
+sample, cells = variable("sample", NUMBERS), variable("cells", law_of(REAL))
+is_chance = [p >= 0, p <= 1]
+
+
+def mean(quantity: Expression) -> Expression:
+    return Expect(quantity, N, Binomial(n, p))
+
+
+binomial_generating_function = lemma(
+    "binomial-generating-function",
+    "The mean of zᴺ is (1 − p + pz)ⁿ.",
+    given=is_chance,
+    then=Eq(mean(z**N), (1 - p + p * z) ** n),
+    proof=induction(n, by=[binomial_law(f=Lambda(N, z**N)), linearity]),
+    **ADAPTED,
+)
+
+binomial_moments = lemma(
+    "binomial-moments",
+    "A binomial count has mean np and variance np(1 − p).",
+    given=is_chance,
+    then=And(Eq(mean(N), n * p), Eq(mean(N**2), n * p * (1 - p) + (n * p) ** 2)),
+    proof=induction(n, by=[binomial_law(f=Lambda(N, N)), binomial_law(f=Lambda(N, N**2)), linearity]),
+    **ADAPTED,
+)
+
+binomial_zero = lemma(
+    "binomial-zero",
+    "All n trials fail with chance (1 − p)ⁿ.",
+    given=is_chance,
+    then=Eq(mean(indicator(Eq(N, 0))), (1 - p) ** n),
+    proof=induction(
+        n,
+        {
+            n + 1: [
+                pointwise(Eq(mean(indicator(Eq(N + 1, 0))), 0)),
+                therefore(by=binomial_law(f=Lambda(N, indicator(Eq(N, 0))))),
+            ]
+        },
+        by=binomial_law(f=Lambda(N, indicator(Eq(N, 0)))),
+    ),
+    **ADAPTED,
+)
+
+
+def short_of(wanted: Expression, chance: Expression, trials: Expression = n) -> Expression:
+    return Chance(N < wanted, N, Binomial(trials, chance))
+
+
+is_short = Lambda(N, indicator(N < r))
+
+more_trials_help = lemma(
+    "more-trials-help",
+    "One more trial never makes it likelier to fall short of r.",
+    given=is_chance,
+    then=short_of(r, p, n + 1) <= short_of(r, p),
+    proof=[pointwise(short_of(r - 1, p) <= short_of(r, p)), therefore(by=binomial_law(f=is_short))],
+    **ADAPTED,
+)
+
+better_chances_help = lemma(
+    "better-chances-help",
+    "A greater chance of success never makes it likelier to fall short of r.",
+    given=[q >= 0, q <= p, p <= 1],
+    then=short_of(r, p) <= short_of(r, q),
+    proof=induction(
+        n,
+        {
+            n + 1: [
+                pointwise(short_of(r - 1, q) <= short_of(r, q)),
+                have(short_of(r - 1, p) <= short_of(r - 1, q), by=hypothesis(r=r - 1)),
+                have(
+                    (1 - p) * short_of(r, p) + p * short_of(r - 1, p)
+                    <= (1 - q) * short_of(r, q) + q * short_of(r - 1, q)
+                ),
+                therefore(by=[binomial_law(f=is_short), binomial_law(f=is_short, p=q)]),
+            ]
+        },
+        by=[binomial_law(f=is_short), binomial_law(f=is_short, p=q)],
+    ),
+    **ADAPTED,
+)
+
+of_sample = Lambda(sample, f(count(sample, label)))
+given_first = Expect(f(count(Prepend(x, sample), label)), sample, Draws(cells, n))
+hit = indicator(Eq(x, label))
+by_first = hit * mean(f(N + 1)) + (1 - hit) * mean(f(N))
+
+count_is_binomial = lemma(
+    "count-is-binomial",
+    "How often a label of mass p comes up in n independent draws is binomial.",
+    given=[Eq(p, mass(cells, label)), *is_chance],
+    then=Eq(Expect(f(count(sample, label)), sample, Draws(cells, n)), mean(f(N))),
+    proof=induction(
+        n,
+        {
+            n + 1: [
+                have(Eq(given_first, by_first), by=hypothesis(f=Lambda(N, f(N + 1)))),
+                pointwise(Eq(Expect(given_first, x, cells), Expect(by_first, x, cells))),
+                have(Eq(Expect(by_first, x, cells), p * mean(f(N + 1)) + (1 - p) * mean(f(N))), by=linearity),
+                therefore(by=[product_law(f=of_sample), binomial_law]),
+            ]
+        },
+        by=[product_law(f=of_sample), binomial_law],
+    ),
+    **ADAPTED,
+)

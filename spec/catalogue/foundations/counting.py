@@ -1,0 +1,46 @@
+"""Counting the entries of lists."""
+
+from sympy import Eq
+
+from treelemma.spec.definitions.lists import NUMBERS, count, count_below, joined, length
+from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size
+from treelemma.spec.language import induction, lemma, naturals, reals, variable, variables
+from treelemma.spec.sources import ADAPTED
+
+(j,) = naturals("j")
+t, u, w = reals("t u w")
+ys, zs = variables("ys zs", NUMBERS)
+rows = variable("rows", ROWS)
+
+rows_are_shared_out = lemma(
+    "rows-are-shared-out",
+    "A split sends each row to exactly one side.",
+    then=Eq(size(left_rows(rows, j, t)) + size(right_rows(rows, j, t)), size(rows)),
+    proof=induction(rows),
+    **ADAPTED,
+)
+
+counts_add_up = lemma(
+    "counts-add-up",
+    "The entries below u in two joined lists are those of the first and those of the second.",
+    then=Eq(count_below(joined(ys, zs), u), count_below(ys, u) + count_below(zs, u)),
+    proof=induction(ys),
+    **ADAPTED,
+)
+
+rank_rises = lemma(
+    "rank-rises",
+    "If u < w, the entries below w include those below u and those equal to u.",
+    given=[u < w],
+    then=count_below(ys, u) + count(ys, u) <= count_below(ys, w),
+    proof=induction(ys),
+    **ADAPTED,
+)
+
+rank_at_most_length = lemma(
+    "rank-at-most-length",
+    "No more entries lie below u than there are entries.",
+    then=count_below(ys, u) <= length(ys),
+    proof=induction(ys),
+    **ADAPTED,
+)

@@ -1,0 +1,69 @@
+"""Powers and the exponential function."""
+
+from sympy import And, Eq, exp, log
+
+from treelemma.spec.axioms import exp_log, exp_sum, exp_tangent
+from treelemma.spec.language import have, induction, lemma, naturals, reals, therefore
+from treelemma.spec.sources import ADAPTED
+
+(n,) = naturals("n")
+a, b, v = reals("a b v")
+
+doubling = lemma(
+    "doubling",
+    "2ⁿ is more than n.",
+    then=2**n >= n + 1,
+    proof=induction(n),
+    **ADAPTED,
+)
+
+halving = lemma(
+    "halving",
+    "2⁻ⁿ is positive, and at most 1/(n + 1).",
+    then=And(2**-n > 0, (n + 1) * 2**-n <= 1),
+    proof=induction(n),
+    **ADAPTED,
+)
+
+exp_increasing = lemma(
+    "exp-increasing",
+    "exp never falls.",
+    given=[a <= b],
+    then=exp(a) <= exp(b),
+    by=[exp_sum(b=b - a), exp_tangent(v=b - a)],
+    **ADAPTED,
+)
+
+exp_decay = lemma(
+    "exp-decay",
+    "exp(−v) is at most 1/(1 + v).",
+    then=(1 + v) * exp(-v) <= 1,
+    by=[exp_sum(a=v, b=-v), exp_tangent],
+    **ADAPTED,
+)
+
+half_power_as_exp = lemma(
+    "half-power-as-exp",
+    "2⁻ⁿ = exp(−n log 2).",
+    then=Eq(2**-n, exp(-n * log(2))),
+    proof=induction(n, {n + 1: [therefore(by=[exp_sum(a=-(n + 1) * log(2), b=log(2)), exp_log(v=2)])]}),
+    **ADAPTED,
+)
+
+power_below_exp = lemma(
+    "power-below-exp",
+    "(1 + v)ⁿ is at most exp(nv), as long as 1 + v is not negative.",
+    given=[v >= -1],
+    then=And((1 + v) ** n >= 0, (1 + v) ** n <= exp(n * v)),
+    proof=induction(
+        n,
+        {
+            n + 1: [
+                have((1 + v) * (1 + v) ** n <= (1 + v) * exp(n * v)),
+                have((1 + v) * exp(n * v) <= exp(v) * exp(n * v), by=exp_tangent),
+                therefore(by=exp_sum(a=v, b=n * v)),
+            ]
+        },
+    ),
+    **ADAPTED,
+)

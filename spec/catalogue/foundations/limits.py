@@ -1,0 +1,62 @@
+"""Three ways to settle a limit."""
+
+from sympy import Abs, And, Eq, Implies, Lambda, Max, Not, floor
+
+from treelemma.spec.language import (
+    NATURAL,
+    REAL,
+    Exists,
+    ForAll,
+    TendsTo,
+    function,
+    have,
+    lemma,
+    naturals,
+    reals,
+    therefore,
+    witness,
+)
+from treelemma.spec.sources import ADAPTED
+
+n, start = naturals("n n₀")
+a, b, C, δ, ε, x = reals("a b C δ ε x")
+s, f = function("s", NATURAL), function("f", REAL)
+
+stays_apart = lemma(
+    "stays-apart",
+    "A sequence that stays above a positive constant does not tend to 0.",
+    given=[δ > 0, ForAll(s(n) >= δ, n)],
+    then=Not(TendsTo(s(n), n, 0)),
+    proof=[therefore(at=[δ])],
+    example=witness(δ=1, s=Lambda(n, 1)),
+    **ADAPTED,
+)
+
+enough = Max(floor(C / ε), 0) + 1
+
+squeeze = lemma(
+    "squeeze",
+    "A sequence between 0 and C/n tends to 0.",
+    given=[ForAll(Implies(n >= 1, And(s(n) >= 0, n * s(n) <= C)), n)],
+    then=TendsTo(s(n), n, 0),
+    proof=[
+        have(Implies(ε > 0, enough * ε > C)),
+        have(Implies(And(ε > 0, n >= enough), And(s(n) >= 0, s(n) < ε))),
+        have(
+            Implies(ε > 0, Exists(ForAll(Implies(n >= start, And(s(n) < ε, -s(n) < ε)), n), start)),
+            at=[enough],
+        ),
+    ],
+    example=witness(C=0, s=Lambda(n, 0)),
+    **ADAPTED,
+)
+
+one_limit = lemma(
+    "one-limit",
+    "A function has at most one limit at infinity.",
+    given=[TendsTo(f(x), x, a), TendsTo(f(x), x, b)],
+    then=Eq(a, b),
+    proof=[therefore(at=[Abs(a - b) / 2])],
+    example=witness(a=0, b=0, f=Lambda(x, 0)),
+    **ADAPTED,
+)

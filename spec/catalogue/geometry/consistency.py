@@ -1,0 +1,93 @@
+"""Three shortcuts to consistency, or to its failure, that do not work. Each cell predicts its true mean."""
+
+from sympy import And, Eq, Lambda, Rational, Sum
+
+from treelemma.spec.axioms import fundamental_theorem
+from treelemma.spec.catalogue.foundations.comparison import pointwise
+from treelemma.spec.catalogue.foundations.exponentials import halving
+from treelemma.spec.catalogue.foundations.limits import stays_apart
+from treelemma.spec.catalogue.geometry.shared_masks import persistent_omission, shared_mask_bound
+from treelemma.spec.catalogue.geometry.wide_cell import wide_cell_bound
+from treelemma.spec.definitions.risk import best_cell_error, cell_error, x
+from treelemma.spec.language import (
+    NATURAL,
+    ForAll,
+    If,
+    TendsTo,
+    example,
+    fallacy,
+    function,
+    have,
+    naturals,
+    reals,
+    therefore,
+    witness,
+)
+from treelemma.spec.sources import GENERATED
+
+i, k, n = naturals("i k n")
+(q,) = reals("q")
+half = Rational(1, 2)
+cut, ρ = function("t", NATURAL), function("ρ", NATURAL)
+
+shaved = Sum(best_cell_error(cut(i), cut(i + 1)), (i, 0, k - 1))
+chain_risk = shaved + best_cell_error(cut(k), 1)
+
+depth_implies_consistency = fallacy(
+    "depth-implies-consistency",
+    "Growing depth drives risk to 0: cut the last cell again and again, at t(1) < t(2) < ….",
+    given=[Eq(cut(0), 0), ForAll(And(cut(k) < cut(k + 1), cut(k) < 1), k)],
+    then=TendsTo(chain_risk, k, 0),
+    # Step k shaves off 2^−(k+1), so the last cell stays wider than 1/2.
+    counterexample=witness(
+        t=Lambda(k, half - 2**-k / 2),
+        proof=[
+            have(And(cut(k) < cut(k + 1), cut(k) < half), by=halving(n=k)),
+            have(best_cell_error(cut(i), cut(i + 1)) >= 0, by=fundamental_theorem, at=[i]),
+            pointwise(shaved >= 0),
+            have(
+                best_cell_error(cut(k), 1) >= Rational(1, 96),
+                by=wide_cell_bound(a=cut(k), b=1, c=(cut(k) + 1) / 2),
+            ),
+            therefore(by=stays_apart(s=Lambda(k, chain_risk), δ=Rational(1, 96))),
+        ],
+    ),
+    corrected_by=wide_cell_bound,
+    **GENERATED,
+)
+
+stump_risk = best_cell_error(0, cut(n)) + best_cell_error(cut(n), 1)
+
+vanishing_omission_suffices = fallacy(
+    "vanishing-omission-suffices",
+    "ρ → 0 gives consistency. At sample size n the tree omits x with chance ρ(n), and otherwise cuts it at t(n).",
+    given=[ForAll(And(ρ(n) >= 0, ρ(n) <= 1, cut(n) > 0, cut(n) < 1), n), TendsTo(ρ(n), n, 0)],
+    then=TendsTo(ρ(n) * best_cell_error(0, Rational(1)) + (1 - ρ(n)) * stump_risk, n, 0),
+    counterexample=witness(
+        ρ=Lambda(n, 0),
+        t=Lambda(n, Rational("0.01")),
+        proof=[therefore(by=fundamental_theorem, at=[0, Rational("0.08085825")])],
+    ),
+    corrected_by=persistent_omission,
+    **GENERATED,
+)
+
+# With chance q a tree is the midpoint stump, and otherwise the constant 1/2. The infinite forest is their mean.
+forest_risk = cell_error(0, 1, q * If(x <= half, Rational(1, 4), Rational(3, 4)) + (1 - q) * half)
+
+omission_transfers_to_forest = fallacy(
+    "omission-transfers-to-forest",
+    "The single-tree floor ρ/12, with ρ = 1 − q, holds for an infinite forest of independent trees.",
+    given=[q >= 0, q <= 1],
+    then=forest_risk >= (1 - q) / 12,
+    counterexample=witness(q=half),
+    corrected_by=shared_mask_bound,
+    **GENERATED,
+)
+
+independent_stumps_example = example(
+    "independent-stumps-example",
+    "With q = 1/2, that forest's risk is 7/192, where the single-tree floor is 1/24.",
+    then=Eq(forest_risk.xreplace({q: half}), Rational(7, 192), evaluate=False),
+    **GENERATED,
+)

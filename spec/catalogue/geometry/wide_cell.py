@@ -1,0 +1,115 @@
+"""A cell that is wide in the target's direction costs risk, whatever value it predicts."""
+
+from sympy import And, Eq, Equivalent, Implies, Integral, Lambda, Rational
+
+from treelemma.spec.axioms import f, fundamental_theorem, integral_additivity, linearity
+from treelemma.spec.catalogue.foundations.comparison import pointwise
+from treelemma.spec.definitions.points import POINT
+from treelemma.spec.definitions.risk import cell_error, fresh_mean, others, z
+from treelemma.spec.language import (
+    TRUTH,
+    Chance,
+    Neighbour,
+    example,
+    function,
+    have,
+    identity,
+    indicator,
+    lemma,
+    reals,
+    therefore,
+)
+from treelemma.spec.sources import ADAPTED, GENERATED
+
+a, b, c, d, x, V = reals("a b c d x V")
+width, midpoint = b - a, (a + b) / 2
+
+wide_cell_identity = lemma(
+    "wide-cell-identity",
+    "Over a cell of width L, the squared error of a constant is L³/12, plus L times its squared miss of the midpoint.",
+    then=Eq(cell_error(a, b, c), width**3 / 12 + width * (c - midpoint) ** 2),
+    proof=[
+        identity(cell_error(a, b, c), width**3 / 12 + width * (c - midpoint) ** 2, by=fundamental_theorem)
+    ],
+    **ADAPTED,
+)
+
+least = width**3 / 12
+
+wide_cell_bound = lemma(
+    "wide-cell-bound",
+    "Over a cell of width L, any constant has squared error at least L³/12, with equality just at the midpoint.",
+    given=[a <= b],
+    then=And(
+        cell_error(a, b, c) >= least,
+        Implies(a < b, Equivalent(Eq(cell_error(a, b, c), least), Eq(c, midpoint))),
+    ),
+    proof=[
+        identity(cell_error(a, b, c) - least, width * (c - midpoint) ** 2, by=wide_cell_identity),
+        have(width * (c - midpoint) ** 2 >= 0),
+    ],
+    neighbours=[Neighbour("The floor is L³/11.", replacing={least: width**3 / 11})],
+    **ADAPTED,
+)
+
+in_cell = indicator(And(a <= x, x <= b))
+
+integral_over_cell = lemma(
+    "integral-over-cell",
+    "Counting only the points of a cell is integrating over that cell.",
+    given=[a >= 0, a <= b, b <= 1],
+    then=Eq(Integral(in_cell * f(x), (x, 0, 1)), Integral(f(x), (x, a, b))),
+    proof=[
+        pointwise(Eq(Integral(in_cell * f(x), (x, 0, a)), 0)),
+        pointwise(Eq(Integral(in_cell * f(x), (x, a, b)), Integral(f(x), (x, a, b)))),
+        pointwise(Eq(Integral(in_cell * f(x), (x, b, 1)), 0)),
+        therefore(
+            by=[
+                integral_additivity(f=Lambda(x, in_cell * f(x)), a=0, b=a, c=1),
+                integral_additivity(f=Lambda(x, in_cell * f(x)), c=1),
+            ]
+        ),
+    ],
+    **ADAPTED,
+)
+
+section = function("S", POINT, returns=TRUTH)
+in_box, share = in_cell * indicator(section(z)), Chance(section(z), z, others)
+error_in_box = fresh_mean(in_box * (x - c) ** 2)
+
+wide_box_bound = lemma(
+    "wide-box-bound",
+    """A box of volume V and width L in x adds at least V·L²/12 to the risk of any constant.
+    The box is a ≤ x ≤ b together with any condition S on the other features.""",
+    given=[a >= 0, a <= b, b <= 1, Eq(V, fresh_mean(in_box))],
+    then=error_in_box >= V * width**2 / 12,
+    proof=[
+        have(Eq(V, share * width), by=[integral_over_cell(f=Lambda(x, 1)), linearity]),
+        have(
+            Eq(error_in_box, share * cell_error(a, b, c)),
+            by=[integral_over_cell(f=Lambda(x, (x - c) ** 2)), linearity],
+        ),
+        pointwise(share >= 0),
+        have(share * cell_error(a, b, c) >= share * least, by=wide_cell_bound),
+    ],
+    **ADAPTED,
+)
+
+hundredth, tenth = Rational(1, 100), Rational(1, 10)
+
+unbalanced_split = example(
+    "unbalanced-split",
+    """With any leaf values c and d, one cut at 0.01 leaves risk at least 0.08085825, and one at 0.1 at least
+    243/4000. With no cut the best risk is 1/12.""",
+    then=And(
+        cell_error(0, hundredth, c) + cell_error(hundredth, 1, d) >= Rational("0.08085825"),
+        cell_error(0, tenth, c) + cell_error(tenth, 1, d) >= Rational(243, 4000),
+        cell_error(0, 1, c) >= Rational(1, 12),
+        Implies(Eq(2 * c, 1), Eq(cell_error(0, 1, c), Rational(1, 12))),
+    ),
+    by=[
+        *(wide_cell_bound(a=0, b=cut) for cut in (hundredth, tenth, 1)),
+        *(wide_cell_bound(a=cut, b=1, c=d) for cut in (hundredth, tenth)),
+    ],
+    **GENERATED,
+)

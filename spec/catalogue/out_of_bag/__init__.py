@@ -1,0 +1,1 @@
+"""Out-of-bag prediction. Rows and trees count from 0."""

@@ -1,0 +1,86 @@
+"""Beyond its last threshold, an ensemble is flat."""
+
+from sympy import And, Eq, Or
+
+from treelemma.spec.definitions.points import POINT, point
+from treelemma.spec.definitions.trees import (
+    ENSEMBLE,
+    TREE,
+    AddTree,
+    all_cuts_within,
+    along,
+    cuts_within,
+    no_cut_in,
+    predict,
+    stump,
+)
+from treelemma.spec.language import (
+    Neighbour,
+    example,
+    have,
+    induction,
+    lemma,
+    naturals,
+    reals,
+    variable,
+    variables,
+)
+from treelemma.spec.sources import ADAPTED, GENERATED
+
+(j,) = naturals("j")
+u, w, low, high, weight = reals("u w low high weight")
+T, x = variable("T", TREE), variable("x", POINT)
+F, Rest = variables("F Rest", ENSEMBLE)
+
+constant_on_gaps = lemma(
+    "constant-on-gaps",
+    "If u ≤ w and no threshold on feature j lies in [u, w), a tree gives the same output at xⱼ = u and xⱼ = w.",
+    given=[u <= w, no_cut_in(T, j, u, w)],
+    then=Eq(along(T, x, j, u), along(T, x, j, w)),
+    proof=induction(T),
+    **ADAPTED,
+)
+
+both_above = And(u > high, w > high)
+same_tail = Or(both_above, And(u <= low, w <= low))
+
+tails_are_gaps = lemma(
+    "tails-are-gaps",
+    "No threshold lies between two values above all the thresholds, or between two at or below them all.",
+    given=[cuts_within(T, j, low, high), same_tail],
+    then=no_cut_in(T, j, u, w),
+    proof=induction(T),
+    **ADAPTED,
+)
+
+saturation = lemma(
+    "saturation",
+    """Any weighted sum of trees is constant in xⱼ strictly above its largest j-threshold, and at or below its
+    least. So no number of rounds, rate or depth gives a trend there.""",
+    given=[all_cuts_within(F, j, low, high), same_tail],
+    then=Eq(along(F, x, j, u), along(F, x, j, w)),
+    proof=induction(
+        F,
+        {
+            AddTree(weight, T, Rest): [
+                have(
+                    And(no_cut_in(T, j, u, w), no_cut_in(T, j, w, u)),
+                    by=[tails_are_gaps, tails_are_gaps(u=w, w=u)],
+                ),
+                have(
+                    Eq(along(T, x, j, u), along(T, x, j, w)),
+                    by=[constant_on_gaps, constant_on_gaps(u=w, w=u)],
+                ),
+            ]
+        },
+    ),
+    neighbours=[Neighbour("It is flat from the largest threshold itself.", replacing={u > high: u >= high})],
+    **ADAPTED,
+)
+
+stump_47 = example(
+    "stump-47",
+    "A cut at 60 with leaves 12 and 47 gives 47 at 100, 10⁶ and 10⁹.",
+    then=And(*(Eq(predict(stump(60, 12, 47), point(value)), 47) for value in (100, 10**6, 10**9))),
+    **GENERATED,
+)

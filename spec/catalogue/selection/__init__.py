@@ -1,0 +1,1 @@
+"""Split selection. What gain measures, and why a feature with many cuts wins by luck."""

@@ -1,0 +1,69 @@
+"""The Gini gain of one cut, for two classes."""
+
+from sympy import Eq
+
+from treelemma.spec.axioms import linearity
+from treelemma.spec.definitions.impurity import gain, gini
+from treelemma.spec.language import (
+    REAL,
+    Chance,
+    Expect,
+    Expression,
+    have,
+    identity,
+    indicator,
+    law_of,
+    lemma,
+    reals,
+    therefore,
+    variables,
+)
+from treelemma.spec.sources import ADAPTED, CART
+
+a, b, t, w, x, y = reals("a b t w x y")
+
+
+def impurity(rate: Expression) -> Expression:
+    return gini([rate, 1 - rate])
+
+
+gini_gain = gain(impurity(w * a + (1 - w) * b), impurity(a), impurity(b), w)
+
+gini_gain_form = lemma(
+    "gini-gain-form",
+    "For two classes, left share w and child rates a and b, the Gini gain is 2w(1 − w)(a − b)².",
+    then=Eq(gini_gain, 2 * w * (1 - w) * (a - b) ** 2),
+    proof=[identity(gini_gain, 2 * w * (1 - w) * (a - b) ** 2)],
+    sources=[CART],
+    **ADAPTED,
+)
+
+feature, labels = variables("feature labels", law_of(REAL))
+
+
+def positives_with(side: Expression) -> Expression:
+    """The chance of that side together with class 1, when feature and label are independent."""
+    return Expect(Expect(side * indicator(Eq(y, 1)), y, labels), x, feature)
+
+
+left = indicator(x <= t)
+overall_rate = Chance(Eq(y, 1), y, labels)
+
+noise_has_no_gain = lemma(
+    "noise-has-no-gain",
+    "A cut on a feature independent of the label has population gain 0.",
+    given=[
+        Eq(w, Expect(left, x, feature)),
+        w > 0,
+        w < 1,
+        Eq(a, positives_with(left) / w),
+        Eq(b, positives_with(1 - left) / (1 - w)),
+    ],
+    then=Eq(gini_gain, 0),
+    proof=[
+        have(Eq(a, overall_rate), by=linearity),
+        have(Eq(b, overall_rate), by=linearity),
+        therefore(by=gini_gain_form),
+    ],
+    **ADAPTED,
+)

@@ -1,0 +1,28 @@
+"""Risk against the target x, the first feature, which is uniform on [0, 1]. The other features are z."""
+
+from sympy import Integral
+
+from treelemma.spec.definitions.points import POINT
+from treelemma.spec.language import Expect, Expression, law_of, reals, variable
+
+(x,) = reals("x")
+z, others = variable("z", POINT), variable("others", law_of(POINT))
+
+
+def cell_error(start: Expression, end: Expression, prediction: Expression) -> Expression:
+    """What one cell adds to the risk, in one dimension."""
+    return Integral((x - prediction) ** 2, (x, start, end))
+
+
+def best_cell_error(start: Expression, end: Expression) -> Expression:
+    """The same, when the cell predicts its true mean."""
+    return cell_error(start, end, (start + end) / 2)
+
+
+def fresh_mean(quantity: Expression) -> Expression:
+    """The mean at a fresh point of a quantity in x and z."""
+    return Expect(Integral(quantity, (x, 0, 1)), z, others)
+
+
+def risk(prediction: Expression) -> Expression:
+    return fresh_mean((x - prediction) ** 2)

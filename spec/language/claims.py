@@ -1,0 +1,201 @@
+"""Claims: one statement each, with its proof or counterexample, and where it came from."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Required, TypedDict, Unpack
+
+import sympy
+
+from treelemma.spec.errors import ClaimError
+from treelemma.spec.language.notation import text_of
+from treelemma.spec.language.proofs import Citation, Induction, Proof, Step, Witness, steps_of, therefore
+from treelemma.spec.language.sorting import require
+from treelemma.spec.language.sorts import TRUTH
+from treelemma.spec.language.terms import Expression, Unknown, Variable, exact, rewritten, variables_in
+
+Kind = Literal["axiom", "lemma", "example", "fallacy", "empirical"]
+Origin = Literal["literature-sourced", "ai-adapted", "ai-generated", "original"]
+
+ORIGINS: dict[Origin, str] = {
+    "literature-sourced": "It is in a cited source, exactly.",
+    "ai-adapted": "A model restated known content, up to notation and boundary cases.",
+    "ai-generated": "A model wrote it, and there is no source for it.",
+    "original": "It is its author's own work.",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    citation: str
+    locator: str = ""  # A page, section, theorem number or DOI.
+    consulted: bool = False  # Whether anyone opened it for this claim.
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbour:
+    """A small change to a statement that makes it false. The checkers must notice."""
+
+    says: str
+    replacing: Mapping[Expression, Expression] = field(default_factory=dict)
+    dropping: Expression | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """For all values of its variables, the hypotheses `given` imply the conclusion `then`."""
+
+    id: str
+    kind: Kind
+    says: str
+    given: tuple[Expression, ...]
+    then: Expression
+    proof: Proof | None = None
+    counterexample: Witness | None = None
+    example: Witness | None = None  # Shows that the hypotheses can hold, where a search cannot.
+    neighbours: tuple[Neighbour, ...] = ()
+    corrected_by: "Claim | None" = None
+    sharper: Citation | None = None  # A tighter bound on the same quantity, to show beside this one.
+    statement_origin: Origin | None = None
+    proof_origin: Origin | None = None
+    sources: tuple[Source, ...] = ()
+    module: str = ""
+
+    def __post_init__(self) -> None:
+        for formula in (*self.given, self.then):
+            require(formula, TRUTH)
+        if isinstance(self.then, sympy.logic.boolalg.BooleanAtom):
+            raise ClaimError(
+                f"The conclusion became {self.then} before it could be checked. Write Eq(a, b) for a == b, "
+                "and pass evaluate=False to a comparison that SymPy settles by itself."
+            )
+        if sympy.false in self.given:
+            raise ClaimError(
+                "A hypothesis became False before it could be checked. Write Eq(a, b) for a == b."
+            )
+        if len({symbol.name for symbol in self.variables}) < len(self.variables):
+            raise ClaimError("Two different variables have the same name.")
+        for values in (witness.values for witness in (self.counterexample, self.example) if witness):
+            self.named(values)
+            if any(map(variables_in, values.values())):
+                raise ClaimError("A witness's values may not mention variables.")
+
+    @cached_property
+    def variables(self) -> tuple[Variable | Unknown, ...]:
+        whole = sympy.Tuple(*self.given, self.then)
+        return tuple(sorted(variables_in(whole), key=lambda symbol: symbol.name))
+
+    def named(self, values: Mapping[str, Expression]) -> dict[Variable | Unknown, Expression]:
+        """The values, keyed by the variables that they name."""
+        by_name = {symbol.name: symbol for symbol in self.variables}
+        if strangers := sorted(set(values) - set(by_name)):
+            raise ClaimError(
+                f"{self.id} has no variable {strangers[0]}. It has: {', '.join(by_name) or 'none'}."
+            )
+        return {by_name[name]: value for name, value in values.items()}
+
+    def cited(self, /, **instance: Expression) -> Citation:
+        """This claim with values for some of its variables, to cite in a proof."""
+        self.named(instance)
+        return Citation(self, {name: exact(value) for name, value in instance.items()})
+
+    __call__ = cited
+
+    def changed(self, neighbour: Neighbour) -> "Claim":
+        """The neighbouring statement, with this claim's proof."""
+        given = tuple(
+            rewritten(each, neighbour.replacing) for each in self.given if each != neighbour.dropping
+        )
+        then = rewritten(self.then, neighbour.replacing)
+        if (given, then) == (self.given, self.then):
+            raise ClaimError(
+                f"The neighbour “{neighbour.says}” of {self.id} changes nothing in its statement."
+            )
+        return self.restated(neighbour.says, given, then)
+
+    def restated(self, says: str, given: tuple[Expression, ...], then: Expression) -> "Claim":
+        """Another statement, with this one's proof and as much of its witnesses as still applies."""
+        names = {symbol.name for symbol in variables_in(sympy.Tuple(*given, then))}
+        counterexample, example = (
+            each and replace(each, values={name: each.values[name] for name in each.values if name in names})
+            for each in (self.counterexample, self.example)
+        )
+        return replace(
+            self,
+            says=says,
+            given=given,
+            then=then,
+            counterexample=counterexample,
+            example=example,
+            neighbours=(),
+        )
+
+    def __repr__(self) -> str:
+        hypotheses = f"If {' and '.join(map(text_of, self.given))}, then " if self.given else ""
+        return f"<{self.kind} {self.id}: {hypotheses}{text_of(self.then)}>"
+
+
+class Details(TypedDict, total=False):
+    given: Sequence[Expression]
+    then: Required[Expression]
+    proof: Sequence[Step] | Induction
+    by: Any  # Short for a proof of one step with these citations.
+    counterexample: Witness
+    example: Witness
+    neighbours: Sequence[Neighbour]
+    corrected_by: Claim
+    sharper: Citation
+    statement_origin: Origin
+    proof_origin: Origin
+    sources: Sequence[Source]
+
+
+def lemma(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
+    """A general statement that should be proved."""
+    return _claim(id, "lemma", says, details)
+
+
+def example(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
+    """A statement about particular numbers that should be proved."""
+    return _claim(id, "example", says, details)
+
+
+def fallacy(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
+    """A plausible statement that should be refuted."""
+    return _claim(id, "fallacy", says, details)
+
+
+def axiom(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
+    """A statement that is assumed. Every verdict that rests on it lists it."""
+    return _claim(id, "axiom", says, details)
+
+
+def _claim(id: str, kind: Kind, says: str, details: Details) -> Claim:
+    if not isinstance(id, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,99}", id):
+        raise ClaimError(f"{id!r} cannot be an id. Use up to 100 small letters, digits and hyphens.")
+    fields: dict[str, Any] = dict(details)
+    try:
+        if strangers := sorted(set(fields) - set(Details.__annotations__)):
+            raise ClaimError(
+                f"There is no option {strangers[0]}. There are: {', '.join(Details.__annotations__)}."
+            )
+        if "then" not in fields:
+            raise ClaimError("The conclusion is missing. Give it as then=....")
+        if "by" in fields:
+            if "proof" in fields:
+                raise ClaimError("Give either `by` or `proof`. A proof's last step can be therefore(by=...).")
+            fields["proof"] = [therefore(by=fields.pop("by"))]
+        if "proof" in fields and not isinstance(fields["proof"], Induction):
+            fields["proof"] = steps_of(fields["proof"])
+        given = fields.get("given", ())
+        fields["given"] = tuple(map(exact, given if isinstance(given, list | tuple) else [given]))
+        fields["then"] = exact(fields["then"])
+        fields["neighbours"], fields["sources"] = (
+            tuple(fields.get(key, ())) for key in ("neighbours", "sources")
+        )
+        module = sys._getframe(2).f_globals.get("__name__", "")
+        return Claim(id, kind, " ".join(says.split()), module=module, **fields)
+    except ClaimError as error:
+        raise ClaimError(f"In {id}: {error}") from None

@@ -1,0 +1,54 @@
+"""What a claim rests on, read off its proof."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import sympy
+
+from treelemma.spec.language.binders import Expect
+from treelemma.spec.language.claims import Claim
+from treelemma.spec.language.proofs import Induction, Proof, Step
+
+
+def steps_in(proof: Proof | None) -> list[Step]:
+    if isinstance(proof, Induction):
+        return [step for case in proof.cases.values() for step in case.steps]
+    return list(proof or ())
+
+
+def cited_in(proof: Proof | None) -> list[Claim]:
+    cited = (citation.claim for step in steps_in(proof) for citation in step.by)
+    return list(dict.fromkeys(claim for claim in cited if claim is not None))
+
+
+def cited_by(claim: Claim) -> list[Claim]:
+    """The claims that its proof cites, and those cited to justify its witnesses."""
+    proofs = [claim.proof, *(witness.proof for witness in (claim.counterexample, claim.example) if witness)]
+    return list(dict.fromkeys(cited for proof in proofs for cited in cited_in(proof)))
+
+
+def with_foundations(claims: list[Claim]) -> Iterator[Claim]:
+    """The claims and all that they rest on, each after what it cites."""
+    seen: set[Claim] = set()
+    stack = [(claim, False) for claim in reversed(claims)]
+    while stack:
+        claim, is_ready = stack.pop()
+        if is_ready:
+            yield claim
+        elif claim not in seen:
+            seen.add(claim)
+            stack += [(claim, True), *((cited, False) for cited in reversed(cited_by(claim)))]
+
+
+_NEEDS_FINITE_MEANS: WeakKeyDictionary[Claim, bool] = WeakKeyDictionary()
+
+
+def needs_finite_means(claim: Claim) -> bool:
+    """Whether it, its proof or anything beneath takes a mean or an integral. Then its functions must be tame."""
+    if claim not in _NEEDS_FINITE_MEANS:
+        for each in with_foundations([claim]):
+            if each not in _NEEDS_FINITE_MEANS:
+                statement = sympy.Tuple(*each.given, each.then)
+                beneath = any(_NEEDS_FINITE_MEANS[cited] for cited in cited_by(each))
+                _NEEDS_FINITE_MEANS[each] = beneath or statement.has(Expect, sympy.Integral)
+    return _NEEDS_FINITE_MEANS[claim]
