@@ -6,12 +6,12 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from treelemma.impl.enumeration import classification, cost, regression
+from treelemma.impl.enumeration import classification, cost, forests, regression
 from treelemma.impl.enumeration.kernel.encoding import outcome_count
 from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, PRODUCTS
 from treelemma.impl.enumeration.one_tree import VoteLaw, moments, tally_points, vote_laws
 from treelemma.impl.enumeration.problem import Problem, Voting
-from treelemma.impl.enumeration.results import PointResult, RowResult
+from treelemma.impl.enumeration.results import Outcome, PointResult, RowResult
 from treelemma.impl.enumeration.shards import Progress, silent
 from treelemma.impl.errors import InputError
 
@@ -28,6 +28,7 @@ class Analysis:
     trees: int
     rows: tuple[RowResult, ...]
     queries: tuple[PointResult, ...]
+    outcomes: tuple[Outcome, ...] | None
     laws: tuple[VoteLaw, ...] = field(repr=False)  # By point; none for regression with many distinct targets.
 
 
@@ -35,11 +36,14 @@ def analyse(
     problem: Problem,
     trees: int,
     *,
+    list_all: bool = False,
     max_seconds: float = cost.DEFAULT_SECONDS,
     jobs: int = -1,
     progress: Progress = silent,
 ) -> Analysis:
     cost.check_walk(problem, max_seconds)
+    if list_all:
+        forests.check_forests(problem, trees, forests.MOST_LISTED)
     if problem.voting == "mean":
         cost.check_combining(problem, (), trees, max_seconds)
         mode = HISTOGRAM if outcome_count(problem, HISTOGRAM) <= REGRESSION_HISTOGRAMS else PRODUCTS
@@ -77,7 +81,9 @@ def analyse(
         results.append(result)
         progress("Combining trees", len(results), len(tasks))
     rows = tuple(result for result in results if isinstance(result, RowResult))
-    return Analysis(problem, trees, rows, tuple(results[size:]), tuple(laws))
+    listed = list_all or forests.fits(problem, trees, forests.MOST_LISTED_UNASKED)
+    outcomes = forests.list_outcomes(problem, trees, progress) if listed else None
+    return Analysis(problem, trees, rows, tuple(results[size:]), outcomes, tuple(laws))
 
 
 def _spread_out(tasks: Sequence[Callable[[], PointResult]], jobs: int) -> Iterable[PointResult]:
@@ -91,9 +97,7 @@ def _most_compared(laws: Sequence[VoteLaw], trees: int) -> int:
 
     def quick(fewer: int) -> bool:
         # Each term is handled in Python, which is some ten times slower than the convolution itself.
-        return (
-            10 * sum(cost.convolution_seconds(law, fewer, shares=False) for law in laws) <= EQUALITY_SECONDS
-        )
+        return 10 * sum(cost.convolution_seconds(law, fewer) for law in laws) <= EQUALITY_SECONDS
 
     return cost.largest(quick, trees)
 

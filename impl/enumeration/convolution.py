@@ -1,6 +1,6 @@
 """Forests with any votes. A law is a polynomial whose exponents are votes, so adding trees multiplies laws."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from math import comb, gcd, prod
 
 from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx
@@ -90,13 +90,13 @@ def sums_of(law: Mapping[Vote, int], trees: int) -> dict[Vote, fmpz]:
     }
 
 
-def most_sums(votes: Iterable[Vote], trees: int, *, shares: bool) -> int:
-    """An upper bound on how many different sums so many trees reach. Of shares, the last follows from the rest."""
+def most_sums(votes: Collection[Vote]) -> Callable[[int], int]:
+    """An upper bound on how many different sums a number of trees can reach."""
     columns = list(zip(*votes, strict=True))
     spans = sorted(
         (max(column) - min(column)) // (gcd(*(value - column[0] for value in column)) or 1)
         for column in columns
     )
-    free = spans[:-1] if shares else spans
-    box = prod(trees * span + 1 for span in free)
-    return min(box, comb(len(columns[0]) + trees - 1, trees))
+    if len(set(map(sum, votes))) == 1:  # Shares: one follows from the others.
+        spans.pop()
+    return lambda trees: min(prod(trees * span + 1 for span in spans), comb(len(votes) + trees - 1, trees))

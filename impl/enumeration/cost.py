@@ -39,6 +39,11 @@ def forest_sizes(trees: int) -> list[int]:
     return [*range(1, min(trees, 11)), *(size for size in round_ones if size < trees), trees]
 
 
+def check_count(what: str, count: int, most: int) -> None:
+    if count > most:
+        raise InputError(f"{count:,} {what} are too many to enumerate. Use at most {most:,}.")
+
+
 def check_rows(size: int, subsample: int | None) -> None:
     if size > (MOST_ROWS if subsample else MOST_BOOTSTRAP_ROWS):
         raise InputError(
@@ -65,12 +70,6 @@ def walk_seconds(problem: Problem) -> float:
 
 def check_walk(problem: Problem, max_seconds: float) -> None:
     check_rows(problem.size, problem.subsample)
-    for what, count, most in (
-        ("features", len(problem.features[0]), MOST_FEATURES),
-        ("query points", len(problem.queries), MOST_QUERIES),
-    ):
-        if count > most:
-            raise InputError(f"{count:,} {what} are too many to enumerate. Use at most {most:,}.")
     if problem.voting == "mean" and log10(max(small_targets(problem)) + 1) > MOST_TARGET_DIGITS:
         raise InputError(
             f"The targets span over {MOST_TARGET_DIGITS} digits, from the greatest to the finest. Round them."
@@ -102,17 +101,16 @@ def series_seconds(ways: int, trees: int) -> float:
     return trees * (2e-5 + trees * ways.bit_length() * 4.5e-10)
 
 
-def convolution_seconds(law: VoteLaw, trees: int, *, shares: bool) -> float:
+def convolution_seconds(law: VoteLaw, trees: int) -> float:
     """The time to raise a law to every power up to this one, or infinity if the last would not fit in memory."""
-    votes = list(law.overall)
-    bits, terms = trees * law.ways.bit_length(), most_sums(votes, trees, shares=shares)
+    votes = law.overall
+    sums = most_sums(votes)
+    bits, terms = trees * law.ways.bit_length(), sums(trees)
     if terms * (bits + 600) > MOST_BYTES:  # About eight copies are alive at once.
         return inf
     # The powers' sizes, added up over at most 20 stretches, each at its middle.
     stride = -(-trees // 20)
-    lower = (
-        sum(most_sums(votes, power, shares=shares) for power in range(stride // 2, trees, stride)) * stride
-    )
+    lower = sum(sums(power) for power in range(stride // 2, trees, stride)) * stride
     return (lower * len(votes) * (90 + 0.13 * bits) + terms * 300) * 1e-9
 
 
@@ -124,7 +122,7 @@ def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> 
     return sum(
         series_seconds(law.ways, size)
         if two_classes.applies(law)
-        else len(problem.levels) * convolution_seconds(law, size, shares=True)
+        else len(problem.levels) * convolution_seconds(law, size)
         for point, law in enumerate(laws)
         for size in (sizes if point < problem.size else sizes[-1:])
     )

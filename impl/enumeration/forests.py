@@ -1,135 +1,24 @@
-"""Every forest of a small case as an object, for listing and for events that users write."""
+"""Going through every forest of a small case, one by one."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
-from typing import Literal, NamedTuple
 
 from treelemma.impl.enumeration import shards
 from treelemma.impl.enumeration.bags import combination_at, spread
 from treelemma.impl.enumeration.cost import largest
+from treelemma.impl.enumeration.exact import ratio
 from treelemma.impl.enumeration.kernel.encoding import encode
 from treelemma.impl.enumeration.kernel.layout import SPLITS
-from treelemma.impl.enumeration.problem import Point, Problem
+from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.enumeration.results import Outcome
+from treelemma.impl.enumeration.trees import Forest, Tree
 from treelemma.impl.errors import InputError
 
 MOST_FORESTS = 2_000_000
-
-
-class Split(NamedTuple):
-    """Values at or below the threshold go left. A leaf is the tuple of its in-bag rows."""
-
-    feature: int
-    threshold: Fraction
-    left: "Split | tuple[int, ...]"
-    right: "Split | tuple[int, ...]"
-
-
-Node = Split | tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Tree:
-    """One tree: how often it drew each row, and what it grew."""
-
-    counts: tuple[int, ...]
-    _problem: Problem = field(repr=False, compare=False)
-    _log: Sequence[Sequence[int]] = field(repr=False, compare=False)
-
-    @cached_property
-    def root(self) -> Node:
-        cuts, features = {rows: cut for rows, *cut in self._log}, self._problem.features
-
-        def node(rows: tuple[int, ...]) -> Node:
-            cut = cuts.get(sum(1 << row for row in rows))
-            if cut is None:
-                return rows
-            feature, below, above = cut
-            threshold = (features[below][feature] + features[above][feature]) / 2
-            left = tuple(row for row in rows if features[row][feature] <= threshold)
-            return Split(feature, threshold, node(left), node(tuple(row for row in rows if row not in left)))
-
-        return node(tuple(row for row, count in enumerate(self.counts) if count))
-
-    @cached_property
-    def splits(self) -> tuple[Split, ...]:
-        """The root first, then its left side, then its right."""
-        return tuple(node for node in _nodes(self.root) if isinstance(node, Split))
-
-    @cached_property
-    def leaves(self) -> tuple[tuple[int, ...], ...]:
-        """Each leaf's in-bag rows, left to right."""
-        return tuple(node for node in _nodes(self.root) if not isinstance(node, Split))
-
-    @cached_property
-    def _votes(self) -> dict[int, tuple[Fraction | int, ...]]:
-        return {}
-
-    def _vote(self, point: int) -> tuple[Fraction | int, ...]:
-        """A share for each class or, for regression, the prediction alone."""
-        if point not in self._votes:
-            self._votes[point] = self._cast(self._problem.points[point])
-        return self._votes[point]
-
-    def _cast(self, values: Point) -> tuple[Fraction | int, ...]:
-        problem, node = self._problem, self.root
-        while isinstance(node, Split):
-            node = node.left if values[node.feature] <= node.threshold else node.right
-        drawn = [0] * len(problem.levels)
-        for row in node:
-            drawn[problem.labels[row]] += self.counts[row]
-        if problem.voting == "hard":
-            return tuple(int(label == drawn.index(max(drawn))) for label in range(len(drawn)))
-        shares = tuple(Fraction(count, sum(drawn)) for count in drawn)
-        return shares if problem.voting == "soft" else (sum(map(Fraction.__mul__, shares, problem.levels)),)
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    yield node
-    if isinstance(node, Split):
-        yield from _nodes(node.left)
-        yield from _nodes(node.right)
-
-
-@dataclass(frozen=True)
-class Forest:
-    """One outcome of bagging. Predictions are classes or, for regression, fractions."""
-
-    trees: tuple[Tree, ...]
-
-    @property
-    def counts(self) -> tuple[tuple[int, ...], ...]:
-        """Each tree's count vector."""
-        return tuple(tree.counts for tree in self.trees)
-
-    def predict(self, row: int | None = None, *, query: int | None = None) -> Hashable:
-        """The prediction of all the trees, at a row or at a query point."""
-        return _combine(self.trees, self.trees[0]._problem.point(row, query))
-
-    def predict_out_of_bag(self, row: int) -> Hashable | None:
-        """The prediction of the trees that did not draw the row; None if there are none."""
-        point = self.trees[0]._problem.point(row, None)
-        trees = [tree for tree in self.trees if not tree.counts[point]]
-        return _combine(trees, point) if trees else None
-
-    def compare(self, row: int) -> Literal["undefined", "agree", "differ"]:
-        """How the row's out-of-bag prediction stands to the whole forest's."""
-        partial = self.predict_out_of_bag(row)
-        return "undefined" if partial is None else "agree" if partial == self.predict(row) else "differ"
-
-
-def _combine(trees: Sequence[Tree], point: int) -> Hashable:
-    totals = list(map(sum, zip(*[tree._vote(point) for tree in trees], strict=True)))
-    problem = trees[0]._problem
-    return (
-        Fraction(totals[0], len(trees))
-        if problem.voting == "mean"
-        else problem.classes[totals.index(max(totals))]
-    )
+MOST_LISTED = 20_000
+MOST_LISTED_UNASKED = 1000
 
 
 def every_tree(problem: Problem, progress: shards.Progress) -> Iterator[tuple[Tree, int]]:
@@ -149,24 +38,27 @@ def forest_count(problem: Problem, trees: int, *, ordered: bool) -> int:
     return int(problem.vectors**trees) if ordered else comb(problem.vectors + trees - 1, trees)
 
 
+def fits(problem: Problem, trees: int, most: int, *, ordered: bool = True) -> bool:
+    """Whether there are at most so many forests. One of over ten trees takes longer, and counts for more."""
+    if problem.vectors > 1 and trees > (most.bit_length() if ordered else most):
+        return False  # Without working out a huge number.
+    return forest_count(problem, trees, ordered=ordered) * max(trees, 10) <= most * 10
+
+
+def check_forests(problem: Problem, trees: int, most: int, *, ordered: bool = True) -> None:
+    if not fits(problem, trees, most, ordered=ordered):
+        fit = largest(lambda fewer: fits(problem, fewer, most, ordered=ordered), min(trees, most))
+        raise InputError(
+            f"With {problem.size} rows and B = {trees:,} there are too many forests to go through one by one; "
+            f"the limit is {most:,}. " + (f"Up to B = {fit:,} fits." if fit else "Use fewer rows.")
+        )
+
+
 def every_forest(
-    problem: Problem, trees: int, *, ordered: bool = True, most: int = MOST_FORESTS, progress: shards.Progress
+    problem: Problem, trees: int, *, ordered: bool = True, progress: shards.Progress
 ) -> Iterator[tuple[Forest, int]]:
     """Each forest, with the ways to draw it. Unless `ordered`, one forest stands for all orders of its trees."""
-
-    def fits(fewer: int) -> bool:
-        # A forest takes time in proportion to its trees; the limit is meant for forests of up to ten.
-        return forest_count(problem, fewer, ordered=ordered) * max(fewer, 10) <= most * 10
-
-    if not fits(trees):
-        fit = largest(fits, trees)
-        remedy = (
-            f"Forests of up to {fit:,} trees fit." if fit else "Even one tree is too much: use fewer rows."
-        )
-        raise InputError(
-            f"{trees:,} trees on {problem.size} rows make too many forests to go through one by one; "
-            f"the limit is {most:,}. {remedy}"
-        )
+    check_forests(problem, trees, MOST_FORESTS, ordered=ordered)
     drawn: Iterator[tuple[tuple[Tree, int], ...]]
     if trees == 1:
         drawn = zip(every_tree(problem, progress))  # Streamed, as there may be millions.
@@ -182,3 +74,12 @@ def every_forest(
             1 if ordered else factorial(trees) // prod(map(factorial, Counter(map(id, members)).values()))
         )
         yield Forest(members), orders * prod(ways)
+
+
+def list_outcomes(problem: Problem, trees: int, progress: shards.Progress) -> tuple[Outcome, ...]:
+    outcomes, rows = [], range(problem.size)
+    for forest, ways in every_forest(problem, trees, progress=progress):
+        whole, partial = tuple(map(forest.predict, rows)), tuple(map(forest.predict_out_of_bag, rows))
+        differ = tuple(row for row in rows if partial[row] is not None and partial[row] != whole[row])
+        outcomes.append(Outcome(forest.counts, ratio(ways, problem.ways**trees), whole, partial, differ))
+    return tuple(outcomes)

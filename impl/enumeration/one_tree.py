@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from math import lcm
 from typing import NamedTuple
 
@@ -28,11 +28,11 @@ class VoteLaw:
     out_of_bag: dict[Vote, int]
     unit: int
 
-    @property
+    @cached_property
     def overall(self) -> dict[Vote, int]:
         return dict(Counter(self.in_bag) + Counter(self.out_of_bag))
 
-    @property
+    @cached_property
     def ways(self) -> int:
         return sum(self.in_bag.values()) + sum(self.out_of_bag.values())
 

@@ -47,3 +47,14 @@ class RowResult(PointResult, Comparison):
     infinite_out_of_bag: Limit | None  # None if the row is in every bag.
     out_of_bag_variance: Fraction | None  # For regression, given that the prediction is defined.
     by_trees: tuple[Comparison, ...]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One forest: each tree's count vector, and what is predicted at each row."""
+
+    counts: tuple[tuple[int, ...], ...]
+    probability: Fraction
+    forest: tuple[Hashable, ...]
+    out_of_bag: tuple[Hashable | None, ...]
+    differ: tuple[int, ...]  # The rows where the two differ.

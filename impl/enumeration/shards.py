@@ -79,8 +79,12 @@ def prepare(sample: Sample, shard: Shard, progress: Progress) -> None:
     from numba.core import event
 
     class Notice(event.Listener):
+        given = False
+
         def on_start(self, _: event.Event) -> None:
-            progress(COMPILING, 0, 1)
+            if not self.given:
+                progress(COMPILING, 0, 1)
+            self.given = True
 
         def on_end(self, _: event.Event) -> None:
             pass

@@ -1,0 +1,16 @@
+"""The options of every command that reads a table. They are the fields of `tables.Reading`."""
+
+from typing import Annotated
+
+import typer
+
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if not Unicode or Windows-1252.")]
+Separator = Annotated[str | None, typer.Option(help="What separates cells, if it is not found rightly.")]
+DecimalMark = Annotated[
+    str | None,
+    typer.Option("--decimal", help="The decimal mark, '.' or ',', if the file leaves it in doubt."),
+]
+TextColumns = Annotated[
+    list[str] | None,
+    typer.Option("--text", metavar="COL", help="Read this column as labels. May be repeated."),
+]

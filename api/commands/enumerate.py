@@ -1,0 +1,92 @@
+"""treelemma enumerate"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelemma.commands._output import AsJson, finish, progress_bar
+from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns
+from treelemma.impl.errors import InputError
+
+
+def run(
+    table: Annotated[Path, typer.Argument(help="The sample: a CSV, TSV or Parquet file of up to 20 rows.")],
+    target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
+    trees: Annotated[int, typer.Option(metavar="B", help="How many trees are bagged.")],
+    depth: Annotated[
+        int | None, typer.Option(metavar="D", help="The greatest depth; unlimited if left out.")
+    ] = None,
+    voting: Annotated[
+        str | None, typer.Option(metavar="hard|soft", help="For classes; hard if left out.")
+    ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="classification|regression", help="If the target leaves it in doubt."),
+    ] = None,
+    feature: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL", help="Use just these columns as features. May be repeated."),
+    ] = None,
+    min_leaf: Annotated[int, typer.Option(help="The fewest draws that a split may leave on a side.")] = 1,
+    subsample: Annotated[
+        int | None, typer.Option(metavar="M", help="Draw M rows without replacement, instead of a bootstrap.")
+    ] = None,
+    queries: Annotated[Path | None, typer.Option(help="A table of further points to predict at.")] = None,
+    outcomes: Annotated[
+        bool, typer.Option("--outcomes", help="List every forest with its probability.")
+    ] = False,
+    max_seconds: Annotated[
+        float | None, typer.Option(help="Refuse a step estimated to take one core longer; 300 if left out.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(help="How many cores to use; all if left out.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write a report that works offline.")] = None,
+    as_json: AsJson = False,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: DecimalMark = None,
+    text: TextColumns = None,
+) -> None:
+    """Find the exact law of bagged trees on a small sample, and how often out-of-bag predictions differ."""
+    from treelemma.impl.enumeration.shards import COMPILING
+    from treelemma.jobs.enumerate import enumerate_bagging
+    from treelemma.tables import Reading
+
+    if (
+        html
+        and html.exists()
+        and any(path and path.exists() and html.samefile(path) for path in (table, queries))
+    ):
+        raise InputError(f"The report would overwrite the table {str(html)!r}. Give --html another path.")
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise InputError(
+            f"Cannot write {str(html)!r}. Give --html the name of a file in a folder that exists."
+        )
+    with progress_bar() as bar:
+
+        def progress(label: str, done: int, total: int) -> None:
+            if label == COMPILING and not sys.stderr.isatty():
+                print(label, file=sys.stderr)
+            bar(label, done, total)
+
+        report = enumerate_bagging(
+            table,
+            target,
+            trees=trees,
+            depth=depth,
+            voting=voting,
+            task=task,
+            features=feature,
+            min_leaf=min_leaf,
+            subsample=subsample,
+            queries=queries,
+            outcomes=outcomes,
+            max_seconds=max_seconds,
+            jobs=jobs,
+            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            progress=progress,
+        )
+    if html:
+        report.write_html(html)
+    finish(report, as_json)

@@ -1,0 +1,134 @@
+"""From a user's tables to the exact problem."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from treelemma.impl.enumeration import cost
+from treelemma.impl.enumeration.problem import Problem, Voting
+from treelemma.impl.errors import InputError
+from treelemma.tables import Column, Reading, Table, read_table, task_of
+from treelemma.tables.memory import column_of
+
+Cell = Fraction | str
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The input as its owner would know it."""
+
+    features: tuple[str, ...]
+    target: str
+    rows: tuple[tuple[Cell, ...], ...]
+    targets: tuple[Any, ...]
+    queries: tuple[tuple[Cell, ...], ...]
+    target_in_table: bool
+
+
+def read_sample(
+    data: Any,
+    target: Any,
+    features: Sequence[str] | None,
+    queries: Any,
+    task: str | None,
+    voting: str | None,
+    subsample: int | None,
+    reading: Reading,
+) -> tuple[Sample, Problem]:
+    table, in_table = read_table(data, reading), isinstance(target, str)
+    answer = table.column(target) if in_table else column_of("target", target)
+    if len(answer.values) != table.rows:
+        raise InputError(
+            f"There are {table.rows} rows but {len(answer.values)} targets. Give one for each row."
+        )
+    if subsample and subsample > table.rows:
+        raise InputError(
+            f"{subsample} rows cannot be drawn without replacement from {table.rows}. Draw fewer."
+        )
+    cost.check_rows(table.rows, subsample)
+    if features is None:
+        features = table.names_except(target) if in_table else table.names
+    features = [features] if isinstance(features, str) else features
+    cost.check_count("features", len(features), cost.MOST_FEATURES)
+    columns = list(dict.fromkeys(map(table.column, features)))
+    if not columns or answer in columns:
+        raise InputError(
+            "There must be at least one feature, and the target cannot be one. Check the columns."
+        )
+
+    answer.require_complete()
+    rule = _voting(task_of(answer, task), voting)
+    codes, classes = answer.coded() if rule != "mean" else (None, [])
+    targets = answer.fractions() if codes is None else list(map(Fraction, codes.tolist()))
+    cells = list(map(_cells, columns))
+    asked = (
+        [[] for _ in columns]
+        if queries is None
+        else _query_cells(read_table(queries, replace(reading, text=())), table, columns)
+    )
+    numbers = [
+        _numbers(column, own, further) for column, own, further in zip(columns, cells, asked, strict=True)
+    ]
+    points = tuple(zip(*numbers, strict=True))
+    sample = Sample(
+        features=tuple(column.name for column in columns),
+        target=answer.name,
+        rows=tuple(zip(*cells, strict=True)),
+        targets=tuple(targets if codes is None else (classes[code] for code in codes)),
+        queries=tuple(zip(*asked, strict=True)),
+        target_in_table=in_table,
+    )
+    rows, further = points[: table.rows], points[table.rows :]
+    return sample, Problem(
+        rows, tuple(targets), rule, subsample=subsample, queries=further, class_names=tuple(classes)
+    )
+
+
+def _voting(task: str, voting: str | None) -> Voting:
+    if task == "regression":
+        if voting is not None:
+            raise InputError(
+                "Regression trees are averaged, and do not vote. Drop --voting, or give --task classification."
+            )
+        return "mean"
+    if voting not in (None, "hard", "soft"):
+        raise InputError(f"There is no voting rule {voting!r}. Choose 'hard' or 'soft'.")
+    return "soft" if voting == "soft" else "hard"
+
+
+def _cells(column: Column) -> list[Cell]:
+    column.require_complete()
+    return list(column.values if column.is_text else column.fractions())
+
+
+def _query_cells(queries: Table, table: Table, columns: Sequence[Column]) -> list[list[Cell]]:
+    cost.check_count("query points", queries.rows, cost.MOST_QUERIES)
+    by_name = queries.named and table.named
+    if not by_name and len(queries.names) != len(columns):
+        raise InputError(
+            f"The queries have {len(queries.names)} columns. Give one for each of the {len(columns)} features."
+        )
+    try:
+        return [
+            _cells(queries.column(name)) for name in ([c.name for c in columns] if by_name else queries.names)
+        ]
+    except InputError as error:
+        raise InputError(f"In the queries: {error}") from error
+
+
+def _numbers(column: Column, own: list[Cell], asked: list[Cell]) -> list[Fraction]:
+    """A feature's values at the rows, then at the queries. Two labels allow one cut, whichever comes first."""
+    labels = column.coded()[1] if column.is_text else []
+    if len(labels) > 2:
+        raise InputError(
+            f"Column {column.name!r} holds text, such as {labels[0]!r}, which has no order to cut. "
+            "Code it as numbers, or name the columns to use with --feature (features= in Python)."
+        )
+    for value in asked:
+        if value not in labels if labels else isinstance(value, str):
+            wanted = f"one of {labels}" if labels else "a number"
+            raise InputError(
+                f"A query has {str(value)!r} for {column.name!r}. Give {wanted}, as in the sample."
+            )
+    return [Fraction(labels.index(value)) if isinstance(value, str) else value for value in own + asked]

@@ -1,0 +1,162 @@
+"""A table and its columns, whatever they were read from."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from difflib import get_close_matches
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treelemma.impl.errors import InputError
+
+MOST_DIGITS = 400  # Of an exact number, and of its exponent. Every float64 fits.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What settles a text file that has two valid readings."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None  # "." or ","
+    text: Sequence[
+        str
+    ] = ()  # Columns to keep as written, though they look like numbers or like missing values.
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    values: NDArray[
+        Any
+    ]  # Numbers in their own type, NaN where missing; or objects: text, None where missing.
+    written: Callable[[], Sequence[Any]] | None = (
+        None  # The numbers in full, where floats may have rounded them.
+    )
+    categories: tuple[Hashable, ...] | None = None  # Those that a data frame declares, in its order.
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype == object
+
+    @cached_property
+    def missing(self) -> NDArray[np.bool_]:
+        return np.asarray(self.values == None if self.is_text else np.isnan(self.values))  # noqa: E711
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether every value that is present is a whole number, however it is written."""
+        if self.is_text:
+            return False
+        present = self.values[~self.missing].astype(np.float64)
+        return bool(np.all(np.isfinite(present) & (present == np.floor(present))))
+
+    def require_complete(self) -> None:
+        if self.missing.any():
+            raise InputError(
+                f"Column {self.name!r} has no value in row {self.missing.argmax()} (rows count from 0). "
+                "Fill it in, or leave the row out."
+            )
+
+    def numbers(self) -> NDArray[np.float64]:
+        """The values as floats, NaN where missing."""
+        if self.is_text:
+            example = self.values[self.missing.argmin()]
+            raise InputError(
+                f"Column {self.name!r} holds text, such as {example!r}. It must hold numbers here."
+            )
+        return self.values.astype(np.float64, copy=False)
+
+    def fractions(self) -> list[Fraction]:
+        """The values exactly. A float stands for the shortest decimal that gives it, so 0.1 is 1/10."""
+        self.numbers()
+        self.require_complete()
+        exact = []
+        for row, cell in enumerate(self.written() if self.written else self.values):
+            if isinstance(cell, int | Fraction | np.integer | np.bool_):
+                exact.append(Fraction(cell.item() if isinstance(cell, np.generic) else cell))
+                continue
+            try:
+                number = Decimal(str(cell))
+                usable = number.is_finite() and max(len(str(cell)), abs(number.adjusted())) <= MOST_DIGITS
+            except ArithmeticError:
+                usable = False
+            if not usable:
+                raise InputError(
+                    f"Column {self.name!r} holds {str(cell)[:40]} in row {row} (rows count from 0). "
+                    f"Exact work needs finite numbers of at most {MOST_DIGITS} digits."
+                )
+            exact.append(Fraction(number))
+        return exact
+
+    def coded(self) -> tuple[NDArray[np.intp], list[Any]]:
+        """Each row's place among the distinct values, or -1 if missing; and those values, least first."""
+        present, codes = self.values[~self.missing], np.full(len(self.values), -1, np.intp)
+        if self.is_text:
+            levels = sorted(set(present))
+            places = {level: place for place, level in enumerate(levels)}
+            codes[~self.missing] = np.fromiter(map(places.__getitem__, present), np.intp, len(present))
+            return codes, levels
+        distinct, codes[~self.missing] = np.unique(present, return_inverse=True)
+        whole = self.is_whole and self.values.dtype != bool
+        return codes, list(map(int, distinct)) if whole else distinct.tolist()
+
+
+def with_gaps(values: NDArray[Any]) -> NDArray[np.object_]:
+    """An array, which may be masked, as objects with None where it is."""
+    objects: NDArray[np.object_] = np.ma.getdata(values).astype(object)
+    objects[np.ma.getmaskarray(values)] = None
+    return objects
+
+
+def folded(name: str) -> str:
+    """A column's name without what people do not mean to tell apart."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
+
+
+def find(names: Sequence[str], wanted: str) -> int:
+    """The place of the column with this name, in any case if none has it exactly."""
+    if wanted in names:
+        return names.index(wanted)
+    keys = list(map(folded, names))
+    if keys.count(folded(wanted)) == 1:
+        return keys.index(folded(wanted))
+    listed = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
+    nearest = [
+        repr(names[place])
+        for near in get_close_matches(folded(wanted), keys, n=1)
+        for place, key in enumerate(keys)
+        if key == near
+    ]
+    hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
+    raise InputError(f"There is no column {wanted!r}. {hint}The columns are {listed}.")
+
+
+class Table:
+    """Named columns of one length."""
+
+    def __init__(
+        self, names: Sequence[str], rows: int, load: Callable[[int], Column], *, named: bool = True
+    ) -> None:
+        if not names or not rows:
+            raise InputError(f"The table has no {'rows of data' if names else 'columns'}. Check its source.")
+        repeated, times = Counter(names).most_common(1)[0]
+        if times > 1:
+            raise InputError(f"{times} columns are named {repeated!r}. Give each its own name.")
+        self.names = tuple(names)
+        self.rows = rows
+        self.named = named  # False for an array, whose columns we call x0, x1, …: match those by position.
+        self._load = cache(load)
+
+    def column(self, name: str) -> Column:
+        return self._load(find(self.names, name))
+
+    def names_except(self, name: str) -> tuple[str, ...]:
+        place = find(self.names, name)
+        return self.names[:place] + self.names[place + 1 :]
