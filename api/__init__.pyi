@@ -1,6 +1,9 @@
 from . import models as models
 from .impl.errors import InputError as InputError
+from .jobs.conform import ConformanceReport as ConformanceReport
+from .jobs.conform import conform as conform
 from .jobs.enumerate import enumerate_bagging as enumerate_bagging
 from .jobs.enumerate.result import Enumeration as Enumeration
+from .proofs_check.conformance.law import LawResult as LawResult
 from .spec.errors import ClaimError as ClaimError
 from .tables import Reading as Reading

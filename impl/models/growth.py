@@ -49,6 +49,7 @@ def grow(X: Floats, rows: Integers, choose: Chooser, *, max_depth: int | None) -
             threshold, child = float_at_most(cut.threshold), first_child + len(waiting)
             records.append((cut.feature, threshold, child, child + 1))
             goes_left, side = X[node.rows, cut.feature] <= threshold, {cut.feature: cut.threshold}
+            assert max_depth is not None or 0 < goes_left.sum() < len(goes_left), "growth would never end"
             waiting += [
                 Node(node.rows[goes_left], node.depth + 1, node.above, {**node.at_most, **side}),
                 Node(node.rows[~goes_left], node.depth + 1, {**node.above, **side}, node.at_most),

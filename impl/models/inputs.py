@@ -22,7 +22,9 @@ LARGEST_TARGET = 1e150  # Sums and residuals stay far from overflow.
 @contextmanager
 def as_input_error() -> Iterator[None]:
     try:
-        with np.errstate(invalid="ignore"):  # scikit-learn looks for NaN by a sum, which huge values overflow.
+        with np.errstate(
+            invalid="ignore"
+        ):  # scikit-learn looks for NaN by a sum, which huge values overflow.
             yield
     except ValueError as error:
         raise InputError(str(error)) from error

@@ -34,7 +34,7 @@ from treelemma.spec.definitions.estimation import honest_tree
 
 
 def small_samples(targets: tuple[float, ...], thorough: bool) -> tuple[str, list[Case]]:
-    most = 6 if thorough else 3
+    most = 6 if thorough else 4
     cases: list[Case] = []
     for size, min_leaf in product(range(1, most + 1), (1, 2)):
         for rows in combinations_with_replacement(product((0.0, 1.0, 2.0), targets), size):

@@ -1,0 +1,5 @@
+"""The checks as pytest suites. Only this package needs pytest."""
+
+from treelemma.testing.laws import parametrize_with_laws
+
+__all__ = ["parametrize_with_laws"]
