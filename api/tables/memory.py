@@ -1,7 +1,6 @@
 """Tables that are already in memory."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -53,10 +52,7 @@ def column_of(name: str, cells: Any) -> Column:
         # A series of plain numbers has no objects in it; any other marks its gaps in its own way.
         plain = series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count())
         values = series.to_numpy() if plain else np.fromiter(series.to_list(), object, len(series))
-        column = column_of(name, np.ma.masked_array(values, series.is_null().to_numpy()))
-        if series.dtype in (narwhals.Categorical, narwhals.Enum):
-            return replace(column, categories=tuple(series.cat.get_categories().to_list()))
-        return column
+        return column_of(name, np.ma.masked_array(values, series.is_null().to_numpy()))
 
     values = _array(cells)
     if values.ndim != 1:

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,6 @@ class Column:
     written: Callable[[], Sequence[Any]] | None = (
         None  # The numbers in full, where floats may have rounded them.
     )
-    categories: tuple[Hashable, ...] | None = None  # Those that a data frame declares, in its order.
 
     @property
     def is_text(self) -> bool:
@@ -103,6 +103,12 @@ class Column:
             places = {level: place for place, level in enumerate(levels)}
             codes[~self.missing] = np.fromiter(map(places.__getitem__, present), np.intp, len(present))
             return codes, levels
+        if (
+            self.written and self.is_whole and np.abs(present).max(initial=0) >= 2**53
+        ):  # Floats merge such labels.
+            present = np.array(
+                [int(Decimal(str(cell))) for cell in compress(self.written(), ~self.missing)], object
+            )
         distinct, codes[~self.missing] = np.unique(present, return_inverse=True)
         whole = self.is_whole and self.values.dtype != bool
         return codes, list(map(int, distinct)) if whole else distinct.tolist()

@@ -29,7 +29,10 @@ def limit(votes: Mapping[Vote, int], classes: Sequence[Hashable]) -> Limit:
 
 def at_point(law: VoteLaw, classes: Sequence[Hashable], trees: int) -> PointResult:
     method, every = two_classes if two_classes.applies(law) else convolution, fmpz(law.ways) ** trees
-    forest = {name: ratio(method.forest_wins(law, label, trees), every) for label, name in enumerate(classes)}
+    wins = [method.forest_wins(law, label, trees) for label in range(1, len(classes))]
+    forest = {
+        name: ratio(ways, every) for name, ways in zip(classes, [every - sum(wins), *wins], strict=True)
+    }
     return PointResult(forest, None, None, limit(law.overall, classes))
 
 

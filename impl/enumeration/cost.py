@@ -7,7 +7,7 @@ so the same request is accepted or refused on every machine.
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import comb, inf, log10, sqrt
+from math import comb, inf, log10, pow, sqrt
 
 from treelemma.impl.enumeration import two_classes
 from treelemma.impl.enumeration.convolution import most_sums
@@ -56,11 +56,12 @@ def check_rows(size: int, subsample: int | None) -> None:
 def vector_seconds(problem: Problem) -> float:
     """The time for one count vector, with its share of what is done once for a support."""
     levels = min(problem.draws.bit_length(), problem.draws if problem.depth is None else problem.depth)
-    features = len(problem.features[0])
-    leaves = 40 if problem.voting == "mean" else 6 + len(problem.levels)
-    each = leaves + sqrt(levels) * (6 + 2 * features)
-    once = 150 + levels * features * 12 * problem.size if problem.subsample else 0
-    return (each + once) * 1e-9
+    features = pow(len(problem.features[0]), 0.6)  # Further features offer ever fewer new cuts.
+    regression = problem.voting == "mean"
+    leaves, classes = (25, 6) if regression else (6, len(problem.levels))
+    each = leaves + sqrt(levels) * (4 + 3 * features + classes)
+    once = 200 + problem.draws * (15 * levels * features + 5 * problem.draws * regression)
+    return (each + once * bool(problem.subsample)) * 1e-9
 
 
 def walk_seconds(problem: Problem) -> float:

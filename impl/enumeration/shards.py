@@ -15,7 +15,8 @@ from treelemma.impl.enumeration.problem import Problem
 Progress = Callable[[str, int, int], None]
 
 # Up to this many vectors × features, running the kernel as plain Python is quicker than loading Numba.
-INTERPRETED_WORK = 1000
+INTERPRETED_WORK = 30_000
+SUPPORT_WORK = 30  # What is done once for a support costs as much as this many vectors.
 COMPILING = "Compiling the enumeration kernel; later runs use the cache"
 
 
@@ -40,7 +41,8 @@ class Shard(NamedTuple):
 
 def plan(problem: Problem, vectors_each: int) -> list[Shard]:
     replace = problem.subsample is None
-    compiled = problem.vectors * len(problem.features[0]) > INTERPRETED_WORK
+    work = problem.vectors + SUPPORT_WORK * (2**problem.size if replace else problem.vectors)
+    compiled = work * len(problem.features[0]) > INTERPRETED_WORK
     shards = []
     for support in range(1 if replace else problem.draws, problem.draws + 1):
         weights, supports = (
@@ -49,7 +51,7 @@ def plan(problem: Problem, vectors_each: int) -> list[Shard]:
         )
         # A tally gains at most weight × draws² from each vector, and must not overflow.
         safe = (2**63 - 1) // (int(weights.sum()) * problem.draws**2)
-        step = min(safe, max(1, vectors_each // (len(weights) + 30)))  # A support costs about 30 vectors.
+        step = min(safe, max(1, vectors_each // (len(weights) + SUPPORT_WORK)))
         shards += [
             Shard(problem.draws, support, replace, first, min(step, supports - first), compiled)
             for first in range(0, supports, step)

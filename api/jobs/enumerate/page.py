@@ -21,7 +21,7 @@ COLOURS = {"differ": "#c8552b", "agree": "#2b6cb0", "undefined": "#c5ccd3"}
 
 def page(sample: Sample, analysis: Analysis, reproduction: str, *, all_outcomes: bool) -> str:
     rows, regression = analysis.rows, analysis.problem.voting == "mean"
-    tables = list(sections(sample, analysis, outcomes=None if all_outcomes else 100, sizes=8))
+    tables = list(sections(sample, analysis, outcomes=None if all_outcomes else 100))
     plots = {}
     if rows[0].agree is not None:
         plots[tables[0].title] = inline_svg(partial(_shares, rows), description="Each row's three chances")

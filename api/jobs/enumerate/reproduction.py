@@ -34,7 +34,7 @@ def reproduction(
     paths = isinstance(data, str | os.PathLike) and isinstance(queries, str | os.PathLike | None)
     if not (paths and sample.target_in_table):
         given = [_columns(sample.features, sample.rows), repr(list(map(_plain, sample.targets)))]
-        given += [f"queries={_columns(sample.features, sample.queries)}"] * bool(sample.queries)
+        given += [f"queries={_columns(sample.features, sample.queries)}"] if sample.queries else []
         given += [f"{name}={value!r}" for name, value in options.items() if value is not None]
         lines = "".join(f"    {argument},\n" for argument in given + ["outcomes=True"] * outcomes)
         text = f"from fractions import Fraction\nimport treelemma\n\nreport = treelemma.enumerate_bagging(\n{lines})"

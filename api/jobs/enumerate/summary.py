@@ -62,7 +62,7 @@ def headline(sample: Sample, analysis: Analysis) -> str:
     )
 
 
-def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None, sizes: int) -> Iterator[Section]:
+def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None) -> Iterator[Section]:
     """The tables, with at most so many disagreeing outcomes (None for every outcome) and numbers of trees."""
     rows, regression = analysis.rows, analysis.problem.voting == "mean"
     note = "Undefined: every tree drew the row."
@@ -96,7 +96,8 @@ def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None, sizes:
         )
 
     if (count := len(rows[0].by_trees)) > 1:
-        kept = sorted({round(step * (count - 1) / (sizes - 1)) for step in range(sizes)})
+        # One tree is left out: it cannot differ from itself.
+        kept = sorted({1 + round(step * (count - 2) / (SIZES_SHOWN - 1)) for step in range(SIZES_SHOWN)})
         title, name = ("Mean squared gap", "squared_gap") if regression else ("Chance of differing", "differ")
         cells = [
             [str(row.row), *(shown(getattr(row.by_trees[place], name)) for place in kept)] for row in rows
@@ -156,9 +157,7 @@ def _outcomes(outcomes: Sequence[Outcome], most: int | None) -> Section:
 
 def for_terminal(sample: Sample, analysis: Analysis, *, all_outcomes: bool) -> RenderableType:
     parts: list[RenderableType] = [Text(headline(sample, analysis))]
-    for section in sections(
-        sample, analysis, outcomes=None if all_outcomes else OUTCOMES_SHOWN, sizes=SIZES_SHOWN
-    ):
+    for section in sections(sample, analysis, outcomes=None if all_outcomes else OUTCOMES_SHOWN):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for name in section.header:
             table.add_column(Text(name), overflow="fold")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.enumeration.kernel.layout import MAJORITY, PRODUCTS, Integers, Record, Sample, Scratch
+from treelemma.impl.enumeration.kernel.layout import MAJORITY, Integers, Record, Sample, Scratch
 
 
 def deposit(scratch: Scratch, filled: int, outcome: int, weight: int) -> int:
@@ -14,7 +14,7 @@ def deposit(scratch: Scratch, filled: int, outcome: int, weight: int) -> int:
     return filled
 
 
-def bin_leaves(
+def bin_classes(
     sample: Sample,
     scratch: Scratch,
     tile: Record,
@@ -25,17 +25,6 @@ def bin_leaves(
 ) -> int:
     """Deposit each gathered lane's weight on its outcome; return how many bins are in use."""
     count, rows, place, lanes = tile["count"], tile["rows"], tile["place"], len(members)
-    if sample.mode == PRODUCTS:
-        pairs = len(sample.label) * (len(sample.label) + 1) // 2
-        for high in range(held):
-            for low in range(high + 1):
-                pair = rows[high] * (rows[high] + 1) // 2 + rows[low]
-                for lane in range(lanes):
-                    product = int(count[place[rows[high]], lane] * count[place[rows[low]], lane])
-                    outcome = (int(tile["size"][lane]) - 1) * pairs + pair
-                    filled = deposit(scratch, filled, outcome, weights[members[lane]] * product)
-        return filled
-
     drawn, most, outcomes = tile["left_size"], tile["best"], tile["choice"]
     for lane in range(lanes):
         drawn[lane], most[lane], outcomes[lane] = 0, 0, 0
@@ -56,4 +45,32 @@ def bin_leaves(
                 outcomes[lane] += sample.histogram_rank[label, int(drawn[lane])]
     for lane in range(lanes):
         filled = deposit(scratch, filled, outcomes[lane], weights[members[lane]])
+    return filled
+
+
+def bin_products(
+    sample: Sample,
+    scratch: Scratch,
+    tile: Record,
+    weights: Integers,
+    members: NDArray[np.uint32],
+    held: int,
+    filled: int,
+) -> int:
+    """Deposit each gathered lane's weight times each product of two counts; return how many bins are in use."""
+    rows, counts, bins = tile["rows"], tile["sorted"], scratch.bins
+    pairs = len(sample.label) * (len(sample.label) + 1) // 2
+    for lane in range(len(members)):
+        base, weight = (int(tile["size"][lane]) - 1) * pairs, weights[members[lane]]
+        # Every count is positive, so the bins of one leaf size all fill at once.
+        fresh = bins[base + rows[0] * (rows[0] + 3) // 2] == 0
+        for high in range(held):
+            counts[high] = int(tile["count"][tile["place"][rows[high]], lane])
+            start, weighted = base + (rows[high] * (rows[high] + 1) >> 1), weight * counts[high]
+            for low in range(high + 1):
+                bins[np.uint64(start + rows[low])] += weighted * counts[low]
+            if fresh:
+                for low in range(high + 1):
+                    scratch.filled[filled] = start + rows[low]
+                    filled += 1
     return filled

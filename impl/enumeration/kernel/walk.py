@@ -7,13 +7,14 @@ from treelemma.impl.enumeration.kernel.cuts import list_cuts
 from treelemma.impl.enumeration.kernel.layout import (
     BIT_PLACE,
     LANES,
+    PRODUCTS,
     SPLITS,
     Integers,
     Record,
     Sample,
     Scratch,
 )
-from treelemma.impl.enumeration.kernel.leaves import bin_leaves, deposit
+from treelemma.impl.enumeration.kernel.leaves import bin_classes, bin_products, deposit
 from treelemma.impl.enumeration.kernel.scores import choose_exactly, gather, score
 
 
@@ -61,26 +62,17 @@ def walk(
             if cuts == 0:
                 if sample.mode == SPLITS:
                     continue
-                filled = 0
                 if pure:
-                    filled = deposit(scratch, filled, sample.pure_outcome[tile["rows"][0]], weight)
+                    filled = deposit(scratch, 0, sample.pure_outcome[tile["rows"][0]], weight)
                 else:
-                    for first in range(start, end, LANES):
-                        group = members[level, first : min(first + LANES, end)]
-                        gather(tile, counts, group, held)
-                        filled = bin_leaves(sample, scratch, tile, weights, group, held, filled)
+                    filled = bin_group(
+                        sample, scratch, tile, counts, weights, members[level, start:end], held
+                    )
                 credit(scratch, filled, points, ~support & ((1 << size) - 1), tally)
                 continue
 
             if steps:
-                for first in range(start, end, LANES):
-                    group = members[level, first : min(first + LANES, end)]
-                    gather(tile, counts, group, held)
-                    score(sample, scratch, tile, len(group), held, steps)
-                    if sample.slack:
-                        settle_close_calls(sample, scratch, tile, len(group), held, cuts)
-                    for lane in range(len(group)):
-                        scratch.choices[first + lane] = tile["choice"][lane]
+                choose(sample, scratch, tile, counts, members[level, start:end], held, cuts, steps)
                 sort_by_choice(scratch, weights, level, start, end, cuts)
                 level += 1
             else:
@@ -111,23 +103,59 @@ def walk(
         support = (support + lowest) | (((support ^ (support + lowest)) // lowest) >> 2)
 
 
-def settle_close_calls(
-    sample: Sample, scratch: Scratch, tile: Record, lanes: int, held: int, cuts: int
+def bin_group(
+    sample: Sample,
+    scratch: Scratch,
+    tile: Record,
+    counts: NDArray[np.uint8],
+    weights: Integers,
+    group: NDArray[np.uint32],
+    held: int,
+) -> int:
+    """Deposit the group's weights on what its trees say at a mixed leaf; return how many bins are in use."""
+    filled = 0
+    for first in range(0, len(group), LANES):
+        lanes = group[first : first + LANES]
+        gather(tile, counts, lanes, held)
+        if sample.mode == PRODUCTS:
+            filled = bin_products(sample, scratch, tile, weights, lanes, held, filled)
+        else:
+            filled = bin_classes(sample, scratch, tile, weights, lanes, held, filled)
+    return filled
+
+
+def choose(
+    sample: Sample,
+    scratch: Scratch,
+    tile: Record,
+    counts: NDArray[np.uint8],
+    group: NDArray[np.uint32],
+    held: int,
+    cuts: int,
+    steps: int,
 ) -> None:
+    """Leave each member's cut in `choices`."""
     error = 0.0
     for index in range(held):
         amount = sample.amount[tile["rows"][index]]
         error = max(error, sample.slack * amount * amount)
-    for lane in range(lanes):
-        if tile["best"][lane] - tile["runner_up"][lane] <= error:
-            tile["choice"][lane] = choose_exactly(sample, scratch, tile, lane, held, cuts)
+    for first in range(0, len(group), LANES):
+        lanes, choices = group[first : first + LANES], scratch.choices[first:]
+        gather(tile, counts, lanes, held)
+        score(sample, scratch, tile, len(lanes), held, steps)
+        for lane in range(len(lanes)):
+            choices[lane] = tile["choice"][lane]
+        if error:
+            for lane in range(len(lanes)):
+                if tile["best"][lane] - tile["runner_up"][lane] <= error:
+                    choices[lane] = choose_exactly(sample, scratch, tile, lane, held, cuts)
 
 
 def sort_by_choice(scratch: Scratch, weights: Integers, level: int, start: int, end: int, cuts: int) -> None:
     """Copy the group to the next level, cut by cut; give each cut the end and the weight of its part."""
     for index in range(cuts + 1):
         scratch.cuts[index]["end"], scratch.cuts[index]["weight"] = 0, 0
-    choices, members = scratch.choices[start:end], scratch.members[level, start:end]
+    choices, members = scratch.choices[: end - start], scratch.members[level, start:end]
     for member in range(len(choices)):
         scratch.cuts[choices[member]]["end"] += 1
     for index in range(cuts + 1):

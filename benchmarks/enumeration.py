@@ -1,0 +1,114 @@
+"""Time `treelemma enumerate`, start to finish, beside a loop that fits scikit-learn's tree on each count vector.
+
+Usage: python benchmarks/enumeration.py [SEED]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from math import comb
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+PEER_FITS = 2000
+
+
+class Shape(NamedTuple):
+    rows: int = 15
+    features: int = 2
+    classes: int = 2  # 0 for regression
+    depth: int | None = 3
+    trees: int = 25
+    voting: str = "hard"
+
+
+SHAPES = [
+    Shape(),
+    Shape(rows=16),
+    Shape(rows=16, trees=1000),
+    Shape(features=1),
+    Shape(features=8),
+    Shape(classes=3),
+    Shape(depth=1),
+    Shape(depth=None),
+    Shape(features=8, classes=3, depth=None),
+    Shape(classes=0, depth=1),
+    Shape(classes=0),
+    Shape(features=8, classes=0, depth=None),
+    Shape(depth=2, trees=4, voting="soft"),
+    Shape(rows=12, classes=3, trees=100),
+    Shape(rows=8, trees=1000),
+]
+
+
+def sample(shape: Shape, generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Balanced labels that are pure noise, which makes deep trees."""
+    features = generator.normal(size=(shape.rows, shape.features)).round(3)
+    if shape.classes:
+        return features, generator.permutation(shape.rows) % shape.classes
+    return features, generator.normal(size=shape.rows)
+
+
+def peer_seconds(
+    shape: Shape, features: np.ndarray, target: np.ndarray, generator: np.random.Generator
+) -> float:
+    """The time of one fit, with no prediction or tally, over count vectors drawn uniformly."""
+    vectors = generator.multinomial(shape.rows, generator.dirichlet(np.ones(shape.rows), PEER_FITS))
+    tree = (DecisionTreeClassifier if shape.classes else DecisionTreeRegressor)(max_depth=shape.depth)
+    start = time.perf_counter()
+    for counts in vectors:
+        tree.fit(features, target, sample_weight=counts)
+    return (time.perf_counter() - start) / PEER_FITS
+
+
+def command(shape: Shape, features: np.ndarray, target: np.ndarray, folder: str) -> tuple[float, float]:
+    """The seconds that the whole command takes, and the peak megabytes of its largest process."""
+    table, names = Path(folder, "sample.csv"), [*(f"x{place}" for place in range(shape.features)), "y"]
+    np.savetxt(table, np.c_[features, target], "%.17g", ",", header=",".join(names), comments="")
+    words = [
+        str(Path(sys.executable).with_name("treelemma")),
+        "enumerate",
+        str(table),
+        "--target",
+        "y",
+        "--json",
+    ]
+    words += ["--trees", str(shape.trees), *["--voting", shape.voting] * bool(shape.classes)]
+    words += ["--depth", str(shape.depth)] * (shape.depth is not None)
+    start = time.perf_counter()
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {' '.join(words)}")
+    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main() -> None:
+    generator = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
+    print(
+        "| rows | features | target | depth | trees | seconds | MB | scikit-learn, µs a fit | times its rate |"
+    )
+    print("|---|---|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        command(Shape(rows=10), *sample(Shape(rows=10), generator), folder)  # Fills the compiler's cache.
+        for shape in SHAPES:
+            features, target = sample(shape, generator)
+            fit = peer_seconds(shape, features, target, generator)
+            seconds, megabytes = command(shape, features, target, folder)
+            kind = f"{shape.classes} classes, {shape.voting}" if shape.classes else "regression"
+            print(
+                f"| {shape.rows} | {shape.features} | {kind} | {shape.depth or 'unlimited'} | {shape.trees:,} "
+                f"| {seconds:.1f} | {megabytes:.0f} | {fit * 1e6:.0f} "
+                f"| {fit * comb(2 * shape.rows - 1, shape.rows) / seconds:,.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,204 @@
+"""`enumerate_bagging` and `treelemma enumerate`, as a user meets them."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from treelemma import InputError, enumerate_bagging
+from treelemma.commands import application
+from treelemma.impl.enumeration import analysis
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+TWO_ROWS = [str(EXAMPLES / "two_rows.csv"), "--target", "y", "--trees", "2", "--depth", "0"]
+
+
+def command(*words):
+    return CliRunner().invoke(application(), ["enumerate", *words], catch_exceptions=False).stdout
+
+
+def noise(rows, classes=2):
+    generator = np.random.default_rng(rows)
+    return generator.normal(size=(rows, 2)), generator.permutation(rows) % classes
+
+
+def test_two_rows_in_words():
+    text = " ".join(command(*TWO_ROWS).split())
+    assert "row undefined agree differ" in text
+    assert "0 9/16 1/16 3/8" in text
+    assert "1/16 (2,0) then (0,2) row 0: forest 0, OOB 1" in text
+    assert "Rows count from 0" in text
+
+
+def test_two_rows_in_json():
+    found = json.loads(command(*TWO_ROWS, "--json"))
+    assert [found["rows"][0][key] for key in ("row", "undefined", "agree", "differ")] == [
+        0,
+        "9/16",
+        "1/16",
+        "3/8",
+    ]
+    assert found["rows"][0]["vote_law"][0] == {"votes": ["0", "2"], "probability": "1/16"}
+    event = {
+        "counts": [[2, 0], [0, 2]],
+        "probability": "1/16",
+        "forest": [0, 0],
+        "out_of_bag": [1, 0],
+        "differ": [0],
+    }
+    assert event in found["outcomes"]
+    assert sum(Fraction(outcome["probability"]) for outcome in found["outcomes"]) == 1
+
+
+def test_small_cases_do_not_load_numba():
+    code = "import sys, treelemma as t; t.enumerate_bagging([[0], [1]], [0, 1], trees=2); print('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_fractions_past_pythons_digit_limit():
+    report = enumerate_bagging(EXAMPLES / "eight_students.csv", "result", trees=1000, depth=1)
+    row = report.rows[0]
+    assert row.undefined == (1 - Fraction(7, 8) ** 8) ** 1000
+    assert row.undefined + row.agree + row.differ == 1
+    assert len(json.loads(json.dumps(report.to_json()))["rows"][0]["undefined"]) > 14_000
+    assert "≈1.45436e-183" in str(report)
+    assert repr(report).startswith("Enumeration(")
+
+
+def test_decimals_are_exact(tmp_path):
+    """The midpoint of 0.1 and 0.7 is 0.4, which goes left; in floats it is just under."""
+    assert (0.1 + 0.7) / 2 < 0.4
+    (tmp_path / "t.csv").write_text("x,y\n0.1,0\n0.4,1\n0.7,1\n")
+    expected = enumerate_bagging([[1], [4], [7]], [0, 1, 1], trees=3).rows
+    assert enumerate_bagging(tmp_path / "t.csv", "y", trees=3).rows == expected
+    assert enumerate_bagging(np.array([[0.1], [0.4], [0.7]], np.float32), [0, 1, 1], trees=3).rows == expected
+    assert enumerate_bagging([[1], [4.001], [7]], [0, 1, 1], trees=3).rows != expected
+
+
+def test_events_and_statistics():
+    report = enumerate_bagging(
+        {"x": [0, 1, 2], "y": ["b", "a", "b"]}, "y", trees=3, depth=1, queries={"X": [9]}
+    )
+    for ordered in (True, False):
+        row = report.rows[1]
+        law = report.law(lambda forest: forest.compare(1), ordered=ordered)
+        assert law == {"undefined": row.undefined, "agree": row.agree, "differ": row.differ}
+        assert report.law(lambda forest: forest.predict(query=0), ordered=ordered) == report.queries[0].forest
+    assert report.probability(lambda forest: forest.counts[0] == (1, 1, 1)) == Fraction(6, 27)
+    assert report.probability(lambda forest: len(forest.trees[0].leaves) > 2) == 0
+    assert report.probability(lambda forest: forest.trees[2].splits) == 1 - Fraction(2**3 + 1, 27)
+    assert sum(chance for (a, b), chance in report.vote_law(1).items() if a >= b) == row.forest["a"]
+    with pytest.raises(InputError, match="either a row"):
+        report.vote_law(3)
+
+
+def test_the_infinite_forest():
+    hard = enumerate_bagging([[0], [1]], [0, 1], trees=1, depth=0).rows[0]
+    assert (hard.infinite_forest.prediction, hard.infinite_out_of_bag.prediction) == (0, 1)
+    assert hard.infinite_forest.mean_vote == {0: Fraction(3, 4), 1: Fraction(1, 4)}
+    soft = enumerate_bagging([[0], [1]], [0, 1], trees=1, depth=0, voting="soft")
+    assert soft.rows[0].infinite_forest.tied == (0, 1)
+    assert "tie: 0, 1" in str(soft)
+
+
+def test_the_trend_matches_separate_runs():
+    steps = enumerate_bagging(*noise(5), trees=30).rows[2].by_trees
+    assert [step.trees for step in steps] == [*range(1, 11), 20, 30]
+    assert steps[-2].differ == enumerate_bagging(*noise(5), trees=20).rows[2].differ
+
+
+def test_more_queries_than_one_walk_takes():
+    features, target = noise(4)
+    report = enumerate_bagging(features, target, trees=3, queries=np.repeat(features, 33, axis=0))
+    assert [query.forest for query in report.queries] == [
+        row.forest for row in report.rows for _ in range(33)
+    ]
+
+
+@pytest.mark.parametrize("table", ["eight_students.csv", "five_doses.csv"])
+def test_the_reproduction_reproduces(table):
+    target = (EXAMPLES / table).read_text().split()[0].split(",")[-1]
+    report = enumerate_bagging(EXAMPLES / table, target, trees=3, depth=2, min_leaf=2, subsample=4)
+    assert json.loads(command(*shlex.split(report.reproduction)[2:], "--json")) == report.to_json()
+    columns = dict(zip(report.sample.features, zip(*report.sample.rows, strict=True), strict=True))
+    live = enumerate_bagging(columns, report.sample.targets, trees=3, depth=2, min_leaf=2, subsample=4)
+    names = {}
+    exec(live.reproduction, names)
+    assert names["report"].rows == report.rows
+
+
+def test_the_page_keeps_text_as_text(tmp_path):
+    name = "<script>$x$ [red]\x1b[0m"
+    report = enumerate_bagging({name: [0, 1, 2], "y": ["<b>", "a'", "<b>"]}, "y", trees=3, queries=[[1]])
+    report.write_html(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == 2
+    assert "&lt;script&gt;$x$" in page
+    assert not re.search('<script|<b>|\x1b|(src|href)="[^#]', page)
+    assert "$x$ [red]" in str(report)
+    assert "\x1b" not in str(report)
+
+
+def test_the_table_is_never_overwritten(tmp_path):
+    (table := tmp_path / "t.csv").write_text("x,y\n0,0\n1,1\n")
+    with pytest.raises(InputError, match="would overwrite"):
+        command(str(table), *TWO_ROWS[1:], "--html", str(table))
+    assert table.read_text() == "x,y\n0,0\n1,1\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "target", "options", "message"),
+    [
+        ([[0], [1]], [0, 1], {"trees": 0}, "trees is 0"),
+        ([[0], [1]], [0, 1], {"depth": 1.5}, "depth is 1.5"),
+        ([[0], [1]], [0, 1], {"voting": "loud"}, "no voting rule"),
+        ([[0], [1]], [0.5, 1], {"voting": "soft"}, "do not vote"),
+        ([[0], [1]], [0, 1], {"subsample": 3}, "without replacement from 2"),
+        ([[0], [1]], [0], {}, "2 rows but 1 targets"),
+        ([[0], [None]], [0, 1], {}, "no value in row 1"),
+        ([[0], [1]], [0, 1], {"queries": [[0, 1]]}, "queries have 2 columns"),
+        ([[0], [1]], [0, 1], {"queries": [["a"]]}, "Give a number"),
+        ([["a"], ["b"], ["c"]], [0, 1, 0], {}, "no order to cut"),
+        ({"y": [0, 1]}, "y", {}, "at least one feature"),
+        ([[0], [1], [2]], [1e-100, 2, 1e100], {}, "span over 120 digits"),
+        (*noise(21), {}, "20 are the limit"),
+        (*noise(20), {}, "up to 18 rows fit"),
+        (*noise(16, 8), {"voting": "soft"}, "Up to 6 classes fit"),
+        (*noise(4), {"outcomes": True, "trees": 3}, "Up to B = 2 fits"),
+        (*noise(4), {"trees": 10**30}, "trees fit"),
+    ],
+)
+def test_refusals(data, target, options, message):
+    with pytest.raises(InputError, match=message):
+        enumerate_bagging(data, target, **{"trees": 2, **options})
+
+
+def test_the_size_that_a_refusal_names_is_the_largest_that_runs():
+    def run(trees):
+        return enumerate_bagging(*noise(6, 3), trees=trees, max_seconds=0.2)
+
+    with pytest.raises(InputError) as refusal:
+        run(5000)
+    fit = int(re.search(r"up to (\d+) trees fit", str(refusal.value))[1])
+    assert run(fit).rows[0].trees == fit
+    with pytest.raises(InputError):
+        run(fit + 1)
+
+
+def test_a_dask_cluster_gives_the_same_answer(monkeypatch):
+    from distributed import Client
+
+    expected = enumerate_bagging(*noise(10), trees=5, jobs=1).rows
+    monkeypatch.setattr(analysis, "PROCESS_SECONDS", 0)  # So that the combining goes to the cluster too.
+    cluster = Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
+    with cluster, joblib.parallel_config(backend="dask"):
+        assert enumerate_bagging(*noise(10), trees=5).rows == expected
+        assert cluster.run(lambda: "treelemma.impl.enumeration.kernel.compiled" in sys.modules).popitem()[1]

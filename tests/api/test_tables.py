@@ -1,0 +1,188 @@
+"""A table as people save it reads as the clean one does, or is refused with the cause."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from treelemma import InputError
+from treelemma.tables import Reading, read_table, task_of
+
+CLEAN = "size,weight,town\n0.1,1200.5,Köln\n-2,3,São Paulo\n1.5,45000,Köln\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+COLUMNS = {"size": [0.1, -2, 1.5], "weight": [1200.5, 3, 45000], "town": ["Köln", "São Paulo", "Köln"]}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_content(content, **options):
+        path = tmp_path / "table [*].csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, Reading(**options))
+
+    return from_content
+
+
+def assert_clean(table):
+    assert (len(table.names), table.rows) == (3, 3)
+    assert table.column("size").fractions() == [Fraction(1, 10), -2, Fraction(3, 2)]
+    assert table.column("weight").numbers().tolist() == COLUMNS["weight"]
+    assert table.column("town").values.tolist() == COLUMNS["town"]
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "thousands points": EUROPEAN.replace("1200", "1.200").replace("45000", "45.000"),
+    "thousands spaces": EUROPEAN.replace("45000", "45\u00a0000"),
+    "thousands commas": CLEAN.replace("45000", '"45,000"'),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows": ("Report, March\n\n" + EUROPEAN).replace("\n", "\r\n").encode("cp1252"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "separate accents": CLEAN.replace("ö", "o\u0308"),
+    "title": "Towns,,\n,,\n" + CLEAN,
+    "title as wide as the table": "Towns, sizes, weights\n\n" + CLEAN,
+    "notes": "# Exported: 2020\nYear:,2020\n" + CLEAN,
+    "sep line": "sep=;\n" + EUROPEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "capitals": CLEAN.replace("size", "SIZE ").replace("town", "Town"),
+    "spaces": CLEAN.replace(",", ", "),
+    "quotes": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "row labels": pd.DataFrame(COLUMNS).to_csv(),
+    "exponent and minus sign": CLEAN.replace("0.1", "1E-1").replace("-2", "−2"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms(form, read):
+    assert_clean(read(SAVED[form]))
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, lambda columns: pd.DataFrame(columns).convert_dtypes()])
+def test_tables_in_memory(make):
+    assert_clean(read_table(make(COLUMNS)))
+
+
+def test_polars_and_parquet(tmp_path):
+    frame = pl.DataFrame(COLUMNS, strict=False).with_columns(pl.col("size").cast(pl.Float32))
+    frame.write_parquet(path := tmp_path / "t[1].parquet")
+    for source in (frame, frame.lazy(), path):
+        assert_clean(read_table(source))
+
+
+def test_gaps_from_every_source(read, tmp_path):
+    columns = {"n": [1, None, 3], "t": ["b", None, "a"]}
+    pl.DataFrame(columns).write_parquet(path := tmp_path / "t.parquet")
+    frame = pd.DataFrame(columns)
+    sources = [
+        columns,
+        frame,
+        frame.convert_dtypes(),
+        frame.convert_dtypes().to_numpy(),
+        pl.DataFrame(columns),
+        frame.astype({"t": "category"}),
+        path,
+    ]
+    for table in [*map(read_table, sources), read("n,t\n1,b\nNA,\n3,a\n")]:
+        number, text = map(table.column, table.names)
+        np.testing.assert_array_equal(number.numbers(), [1, np.nan, 3])
+        assert (text.coded()[0].tolist(), text.coded()[1]) == ([1, -1, 0], ["a", "b"])
+
+
+def test_numbers_keep_digits_that_floats_lose(read, tmp_path):
+    digits = ["0.10000000000000000001", "9007199254740993"]
+    pl.DataFrame({"x": list(map(Decimal, digits))}).write_parquet(path := tmp_path / "t.parquet")
+    for table in (
+        read("\n".join(["x", *digits])),
+        read_table({"x": list(map(Decimal, digits))}),
+        read_table(path),
+    ):
+        assert table.column("x").fractions() == list(map(Fraction, digits))
+    large = read("x\n9007199254740992\n9007199254740993\n").column("x")
+    assert large.coded()[1] == [2**53, 2**53 + 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("x,y\n1.234,1\n", 1.234),
+        ("x;y\n1.234;0,5\n", 1234),
+        ("x\ty\n1.234\t0,5\n", 1234),
+        ("x;y\n1,234;0.5\n", 1234),
+        ("x;y\n1,234;0,5\n", 1.234),
+        ("x;y\n0,234;1\n", 0.234),
+    ],
+)
+def test_the_rest_of_the_file_settles_a_doubtful_mark(content, value, read):
+    assert read(content).column("x").numbers().tolist() == [value]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "values"),
+    [
+        ("x;y\n1.234;1\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
+        ('x,y\n"1,234",1\n', "'1,234' in row 0.*--decimal", {"decimal": "."}, [1234]),
+        ("x,y\n1,0\n2,0\n3+,1\n", r"'3\+' in row 2.*--text", {"text": ["X"]}, ["1", "2", "3+"]),
+        ("x\n0,5\n1,5\n", "--separator", {"separator": ";"}, [0.5, 1.5]),
+        (
+            "x,рост,класс\nда,1,2\nнет,3,4\n".encode("cp1251"),
+            "--encoding",
+            {"encoding": "cp1251"},
+            ["да", "нет"],
+        ),
+    ],
+)
+def test_two_readings_are_refused_until_an_option_settles_it(content, message, options, values, read):
+    with pytest.raises(InputError, match=message):
+        read(content).column("x")
+    assert read(content, **options).column("x").values.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("x,y\n", "no rows"),
+        ("1.5,2\n3,4\n", "Add a header"),
+        ("x,x\n1,2\n", "2 columns are named 'x'"),
+        ("x,,z\n1,2,3\n", "Column 2 of the file has values but no name"),
+        ("x,y\n1,2\n3\n", "Row 1 .* fewer cells"),
+        ("x,y\n1,2,,4\n", "Row 0 .* more cells"),
+        ("x,y\n1,2,,,,,,8\n", "not a well-formed table"),
+        ('x,y\n0,0\n"1,1\n2,2\n', "never closed"),
+        ("x,y\n2020_01,1\n", "holds text"),
+        ("x,y\n1e-999999999,1\n", "at most 400 digits"),
+        ("x,y\ninf,1\n", "finite"),
+        ("xx,y\n1,1\n", "Did you mean 'xx'"),
+        (b"PK\x03\x04", "workbook"),
+        (b"PAR1\0\0", "not a well-formed table"),
+    ],
+)
+def test_refusals(content, message, read):
+    with pytest.raises(InputError, match=message):
+        read(content).column("x").fractions()
+
+
+@pytest.mark.parametrize("source", [[1, 2], [[1], [2, 3]], {"a": [1], "b": [1, 2]}, None, "no such file.csv"])
+def test_what_is_not_a_table(source):
+    with pytest.raises(InputError):
+        read_table(source)
+
+
+def test_the_task_follows_the_target():
+    def task(values, given=None):
+        return task_of(read_table({"y": values}).column("y"), given)
+
+    assert task(["a", "b"]) == task([0.0, 1.0]) == task([True, False]) == "classification"
+    assert task([0.5, 1]) == task([0, 1], "regression") == "regression"
+    assert task(range(30), "classification") == "classification"
+    with pytest.raises(InputError, match="--task"):
+        task(range(30))
