@@ -1,5 +1,7 @@
 from . import models as models
 from .impl.errors import InputError as InputError
+from .impl.libraries.ensemble import Ensemble as Ensemble
+from .impl.libraries.reading import read_model as read_model
 from .jobs.conform import ConformanceReport as ConformanceReport
 from .jobs.conform import conform as conform
 from .jobs.enumerate import enumerate_bagging as enumerate_bagging
@@ -7,3 +9,8 @@ from .jobs.enumerate.result import Enumeration as Enumeration
 from .proofs_check.conformance.law import LawResult as LawResult
 from .spec.errors import ClaimError as ClaimError
 from .tables import Reading as Reading
+from . import claims as claims
+from .jobs.bound import bound as bound
+from .jobs.check import check as check
+from .jobs.provenance import provenance as provenance
+from .jobs.show import show as show

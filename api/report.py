@@ -1,15 +1,19 @@
 """What every public function's result can do: show itself in a terminal, in a notebook and as JSON."""
 
 import os
+import re
 import tempfile
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cache
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from rich.console import Console, RenderableType
+from markupsafe import Markup
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.segment import Segment
 
 from treelemma.impl.errors import InputError
 
@@ -36,22 +40,37 @@ class Report(ABC):
         """The object that `--json` prints."""
         return {"schema_version": SCHEMA_VERSION, **self.json_fields()}
 
+    def write_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as one page that works offline."""
+        write_whole(path, templates().get_template("summary.html").render(summary=Markup(self._repr_html_())))
+
     def __str__(self) -> str:
-        return str(self._recorded().export_text())
+        return "\n".join(line.rstrip() for line in self._recorded().export_text().splitlines())
 
     def _repr_html_(self) -> str:
         block = '<pre style="line-height:1.25">{code}</pre>'
         return self._recorded().export_html(inline_styles=True, code_format=block)
 
     def _recorded(self) -> Console:
-        console = plain_console(file=StringIO(), record=True, width=100, force_jupyter=False)
+        console = plain_console(file=StringIO(), record=True, width=110, force_jupyter=False)
         console.print(self)
         return console
 
 
+class _PlainConsole(Console):
+    def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
+        for segment in super().render(renderable, options):
+            yield segment if segment.control else Segment(visible(segment.text), segment.style)
+
+
+def visible(text: str) -> str:
+    """The text without control characters, with which a name in a user's file could rewrite the screen."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
 def plain_console(**options: Any) -> Console:
     """A console that reads nothing into the text that it is given."""
-    return Console(markup=False, emoji=False, highlight=False, **options)
+    return _PlainConsole(markup=False, emoji=False, highlight=False, **options)
 
 
 @cache
@@ -76,3 +95,18 @@ def write_whole(path: str | os.PathLike[str], text: str) -> None:
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}. Choose another path.") from error
+
+
+def make_folder(path: str | os.PathLike[str]) -> None:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}. Choose another path.") from error
+
+
+def refuse_to_overwrite(source: object, *targets: str | os.PathLike[str] | None) -> None:
+    """Raise if an output would replace the file that was read."""
+    if isinstance(source, str | os.PathLike) and os.path.exists(source):
+        for target in targets:
+            if target is not None and os.path.exists(target) and os.path.samefile(source, target):
+                raise InputError(f"{target} is an input, and would be overwritten. Choose another path.")

@@ -1,5 +1,14 @@
 """The error for input that cannot be used."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class InputError(ValueError):
     """Bad input, or input past a stated limit. The message gives the cause and the remedy."""
+
+
+def did_you_mean(wanted: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest names, with a space after it; or nothing, if none is near."""
+    near = get_close_matches(wanted, list(known), n=3)
+    return f"Did you mean {' or '.join(near)}? " if near else ""

@@ -10,6 +10,7 @@ from treelemma.proofs_check.evidence import Evidence, Method, counted
 from treelemma.proofs_check.prover.guessing import likely_proofs, likely_values
 from treelemma.proofs_check.prover.instances import check_sorts
 from treelemma.proofs_check.prover.joining import Gap, Query, check_defined, check_proof, check_witness
+from treelemma.proofs_check.simulation import by_simulation
 from treelemma.proofs_check.trials.cases import is_counterexample, shown, truth
 from treelemma.proofs_check.trials.methods import DIGITS, by_enumeration, by_intervals, by_property
 from treelemma.spec import axioms
@@ -46,6 +47,9 @@ class Findings:
 def examine(claim: Claim, effort: int = 1) -> Findings:
     findings = Findings()
     with arithmetic.precision(DIGITS):
+        if claim.kind == "empirical":
+            findings.add(by_simulation(claim, effort))
+            return findings
         if claim.counterexample is not None:
             _try_counterexample(claim, claim.counterexample, findings, effort)
         if not claim.variables:

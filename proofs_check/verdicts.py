@@ -13,7 +13,8 @@ from treelemma.spec import axioms
 from treelemma.spec.catalogue import catalogue, claims_in
 from treelemma.spec.errors import ClaimError
 from treelemma.spec.language.claims import Claim, Kind
-from treelemma.spec.language.dependencies import with_foundations
+from treelemma.spec.language.dependencies import cited_by, with_foundations
+from treelemma.spec.language.proofs import Induction
 
 Verdict = Literal["proved", "tested", "refuted", "undecided", "assumed"]
 Progress = Callable[[str, int, int], None]
@@ -84,6 +85,12 @@ def settle(
     return results
 
 
+def cited_ids(claim: Claim) -> list[str]:
+    """What its written proof and witnesses cite, whether or not they go through."""
+    by_induction = [axioms.induction.id] * isinstance(claim.proof, Induction)
+    return [*by_induction, *(cited.id for cited in cited_by(claim))]
+
+
 def _examine_all(claims: list[Claim], effort: int) -> Iterator[tuple[str, _Examined]]:
     ours = [claim.id for claim in claims if claim.id in catalogue()]
     if len(ours) * effort >= WORTH_WORKERS:
@@ -105,7 +112,10 @@ def _examine(claim: Claim, effort: int) -> _Examined:
     neighbours = []
     for neighbour in claim.neighbours:
         found = examine(claim.changed(neighbour), effort)
-        neighbours.append(NeighbourResult(neighbour.says, found.proved_from is None, found.witness))
+        is_rejected, witness = found.proved_from is None, found.witness
+        if claim.kind == "empirical":  # Nothing proves these, so the simulation has to contradict it.
+            is_rejected, witness = found.evidence[0].outcome == "conflict", found.evidence[0].witness
+        neighbours.append(NeighbourResult(neighbour.says, is_rejected, witness))
     return examine(claim, effort), neighbours
 
 
@@ -133,6 +143,8 @@ def _result(claim: Claim, examined: _Examined, earlier: dict[str, ClaimResult]) 
         verdict = "refuted"
     elif claim.kind == "axiom":
         verdict = "assumed"
+    elif claim.kind == "empirical":
+        verdict = "tested"
     else:
         verdict = "undecided" if findings.proved_from is None else "proved"
     assumed = {claim.id} if verdict == "assumed" else {axiom for each in cited for axiom in each.axioms}
@@ -141,7 +153,7 @@ def _result(claim: Claim, examined: _Examined, earlier: dict[str, ClaimResult]) 
         claim.kind,
         verdict,
         tuple(sorted(assumed)),
-        tuple(each.id for each in cited),
+        tuple(dict.fromkeys([*cited_ids(claim), *(each.id for each in cited)])),
         findings.witness if verdict == "refuted" else None,
         tuple(findings.evidence),
         tuple(reasons),

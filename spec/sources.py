@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from treelemma.spec.language.claims import Origin, Source
+from treelemma.spec.language.claims import Source
+from treelemma.spec.origins import Origin
 
 CART = Source("Breiman, Friedman, Olshen and Stone, Classification and Regression Trees (1984)")
 RANDOM_FORESTS = Source("Breiman, Random Forests, Machine Learning 45 (2001) 5–32", "§3.1 and Appendix II")

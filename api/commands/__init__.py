@@ -32,5 +32,7 @@ def main() -> None:
     try:
         application()(prog_name="treelemma")
     except (InputError, ClaimError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        from treelemma.report import visible
+
+        print(f"Error: {visible(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from treelemma.report import Report
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of the summary.")]
+Html = Annotated[Path | None, typer.Option(metavar="PATH", help="Also write the report as a page.")]
+ClaimsFile = Annotated[
+    Path | None, typer.Option("--claims", metavar="FILE.py", help="A Python file of your own claims. It is run.")
+]
 
 
 def finish(report: "Report", as_json: bool) -> NoReturn:
@@ -19,8 +24,10 @@ def finish(report: "Report", as_json: bool) -> NoReturn:
 
     if as_json:
         print(json.dumps(report.to_json(), indent=2))
+    elif sys.stdout.isatty():
+        plain_console().print(report)
     else:
-        plain_console(width=None if sys.stdout.isatty() else 110).print(report)
+        print(report)
     raise typer.Exit(report.exit_code)
 
 

@@ -81,7 +81,7 @@ def _term(n: int, p: Fraction, k: int) -> flint.arb:
 
 
 def _lower_tail(n: int, p: Fraction, k: int) -> flint.arb:
-    """P(N ≤ k) for k below the mean. Going down from k the terms fall ever faster, so a geometric series bounds the rest."""
+    """P(N ≤ k), k below the mean. From k down the terms fall ever faster, so a geometric series bounds the rest."""
     odds, negligible = _ball((1 - p) / p), flint.arb(2) ** -int(iv.prec)
     term = total = _term(n, p, k)
     for count in range(k, 0, -1):

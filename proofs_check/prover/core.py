@@ -23,6 +23,8 @@ class Term:
 
     __slots__ = ("arguments", "bound", "data", "instance", "key", "operation", "sort")
 
+    key: str
+
     def __init__(self, operation: str, arguments: Iterable["Term"], sort: Sort, data: Any = None) -> None:
         self.operation, self.arguments, self.sort, self.data = operation, tuple(arguments), sort, data
         label = (data.name, data.serial) if operation == "call" else data

@@ -29,7 +29,7 @@ def likely_proofs(claim: Claim) -> Iterator[Proof]:
     ]
     tangents = [axioms.exp_tangent(v=part.args[0] if isinstance(part, sympy.exp) else part) for part in parts]
     inverses = [axioms.exp_log(v=part.args[0]) for part in parts if isinstance(part, sympy.log)]
-    offers = [[], rules, [*rules, *tangents, *inverses]]
+    offers: list[list[object]] = [[], rules, [*rules, *tangents, *inverses]]
     for position, cited in enumerate(offers):
         if position == 0 or len(cited) > len(offers[position - 1]):
             yield (therefore(by=cited, at=plain),)

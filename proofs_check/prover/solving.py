@@ -61,7 +61,6 @@ def _rational_values(model: z3.ModelRef, encoding: Encoding, watch: Sequence[Ter
     found = {declared.name(): model[declared] for declared in model.decls() if declared.arity() == 0}
     values = {}
     for symbol in watch:
-        value = found.get(encoding.name_of(symbol))
-        value = value.approx(30) if z3.is_algebraic_value(value) else value
-        values[symbol] = Fraction(0 if value is None else value.as_string())
+        value = found.get(encoding.name_of(symbol), z3.IntVal(0))
+        values[symbol] = Fraction((value.approx(30) if z3.is_algebraic_value(value) else value).as_string())
     return values

@@ -21,7 +21,9 @@ from treelemma.proofs_check.trials.cases import (
     shown,
     truth,
 )
-from treelemma.proofs_check.trials.stand_ins import STAND_INS
+from treelemma.proofs_check.trials.stand_ins import STAND_INS, tree_for
+from treelemma.spec.definitions.points import ROWS
+from treelemma.spec.definitions.trees import TREE
 from treelemma.spec.language import arithmetic
 from treelemma.spec.language.binders import Expect
 from treelemma.spec.language.claims import Claim
@@ -77,11 +79,7 @@ def by_intervals(claim: Claim) -> Evidence | None:
     """The claim's inequalities at sizes that only enclosures can reach."""
     choices = free_choices(claim)
     clauses = [clause for clause in numeric_clauses(claim) if clause.rel_op != "=="]
-    if (
-        not clauses
-        or len(choices) > 4
-        or any(getattr(each, "sort", None) not in _WIDE_GRID for each in choices)
-    ):
+    if not clauses or len(choices) > 4 or any(_sort(each) not in _WIDE_GRID for each in choices):
         return None
     evaluator = TailEvaluator(most_steps=STEPS_A_CASE)
 
@@ -96,7 +94,8 @@ def by_intervals(claim: Claim) -> Evidence | None:
 
     cases = satisfying(evaluator, claim, {each: _WIDE_GRID[each.sort] for each in choices})
     results = ((case, holds(clause, case)) for case in cases for clause in clauses)
-    return _judge("interval", results, f"of its inequality, at {DIGITS} digits, on a grid from 10⁻⁶ to 10⁹")
+    sizes = ", with counts up to 10⁹" if any(each.sort == NATURAL for each in choices) else ""
+    return _judge("interval", results, f"of its inequality on a grid, at {DIGITS} digits{sizes}")
 
 
 def _judge(method: Method, results: Iterable[tuple[Assignment, bool | None]], scope: str) -> Evidence | None:
@@ -105,7 +104,7 @@ def _judge(method: Method, results: Iterable[tuple[Assignment, bool | None]], sc
         if holds is False:
             return Evidence(method, "refuted", f"the first failing case {scope}", shown(case))
         passed, unsettled = passed + (holds is True), unsettled + (holds is None)
-    skipped = f"; {unsettled:,} more could not be evaluated" if unsettled else ""
+    skipped = f"; {unsettled:,} more were too close to call or too costly" if unsettled else ""
     return Evidence(method, "passed", f"{counted(passed, 'case')} {scope}{skipped}") if passed else None
 
 
@@ -114,12 +113,25 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
     choices = free_choices(claim)
     evaluator = Evaluator(STAND_INS, **({"most_steps": STEPS_A_CASE} if choices else {}))
     passed: set[str] = set()
+    has_tree = TREE in map(_sort, choices)
 
     def attempt(drawn: tuple[Value, ...]) -> Assignment | None:
-        # A number that breaks a hypothesis gives way to one of the others that were drawn.
+        # A number that breaks a hypothesis gives way to another that was drawn; a tree, to one fitted to the rows.
         pool = list(dict.fromkeys([*_numbers_in(drawn), 0, 1]))[:8]
-        candidates = {each: [value, *_spares(each, pool)] for each, value in zip(choices, drawn, strict=True)}
-        case = next(satisfying(evaluator, claim, candidates, most_tries=60), None)
+        fitted = [
+            tree_for(value)
+            for each, value in zip(choices, drawn, strict=True)
+            if _sort(each) == ROWS and has_tree
+        ]
+        spares = {
+            REAL: pool,
+            NATURAL: [int(each) for each in pool if each.denominator == 1 and each >= 0],
+            TREE: fitted,
+        }
+        candidates = {
+            each: [value, *spares.get(_sort(each), ())] for each, value in zip(choices, drawn, strict=True)
+        }
+        case = next(satisfying(evaluator, claim, candidates, most_tries=200), None)
         holds = None if case is None else truth(evaluator, claim.then, case)
         if holds:
             passed.add(repr(case))
@@ -148,9 +160,5 @@ def _numbers_in(parts: Iterable[Value]) -> list[Value]:
     ]
 
 
-def _spares(choice: Any, pool: list[Value]) -> list[Value]:
-    if not isinstance(choice, Variable) or not choice.sort.is_number:
-        return []
-    if choice.sort == REAL:
-        return pool
-    return [int(number) for number in pool if number.denominator == 1 and number >= 0]
+def _sort(choice: Any) -> Any:
+    return choice.sort if isinstance(choice, Variable) else None

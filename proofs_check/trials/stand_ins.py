@@ -75,6 +75,13 @@ def _classification_tree(rows: Built, targets: Built, depth: int, min_leaf: int)
     return built(0)
 
 
+def tree_for(rows: Built) -> Built:
+    """The reference CART tree for these rows, with alternating classes."""
+    labels = list_value(place % 2 for place in range(len(entries(rows))))
+    tree = _classification_tree(rows, labels, 3, 1) if rows.fields else NotImplemented
+    return Built(trees.Leaf, (0,)) if tree is NotImplemented else tree
+
+
 def _on_forest(read: Callable[[Any, Any, int], Value]) -> Callable[..., Value]:
     def stand_in(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Value:
         from treelemma.impl.models.forest import ForestClassifier

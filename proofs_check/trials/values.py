@@ -45,7 +45,8 @@ def small_values(sort: Sort, level: int) -> tuple[Value, ...]:
 
 def describe(symbol: Any, level: int) -> str:
     if isinstance(symbol, Unknown) or symbol.sort.outcome:
-        return f"among {len(candidates_for(symbol, level))} simple {'functions' if isinstance(symbol, Unknown) else 'laws'}"
+        kind = "functions" if isinstance(symbol, Unknown) else "laws"
+        return f"among {len(candidates_for(symbol, level))} simple {kind}"
     values = candidates_for(symbol, level)
     if isinstance(values[0], Built):
         return f"among {len(values)} small {'lists' if 'list' in symbol.sort.name else f'{symbol.sort}s'}"
@@ -107,7 +108,7 @@ def _laws(outcome: Sort) -> tuple[Law, ...]:
 def _functions(symbol: Unknown) -> tuple[Function, ...]:
     sorts = [sort.with_outcome(REAL) for sort in symbol.parameters]
     arguments = tuple(variable(f"x{place + 1}", sort) for place, sort in enumerate(sorts))
-    readings = {
+    readings: dict[Sort, Any] = {
         POINT: lambda each: coordinate(each, 0),
         NUMBERS: total,
         **dict.fromkeys(_NUMBERS, lambda each: each),

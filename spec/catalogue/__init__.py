@@ -26,6 +26,20 @@ def catalogue() -> dict[str, Claim]:
 
 
 def topic_of(claim: Claim) -> str:
-    if claim.module.startswith(f"{__name__}."):
-        return (import_module(claim.module.rpartition(".")[0]).__doc__ or "").partition(".")[0]
+    return _introduction(claim).partition(".")[0]
+
+
+def topic_setting(claim: Claim) -> str:
+    """What the claims of its topic, and then of its page, take as understood."""
+    page = import_module(claim.module).__doc__ if _is_in_a_topic(claim) else None
+    return " ".join(f"{_introduction(claim).partition('.')[2]} {(page or '').partition(chr(10))[2]}".split())
+
+
+def _is_in_a_topic(claim: Claim) -> bool:
+    return claim.module.startswith(f"{__name__}.")
+
+
+def _introduction(claim: Claim) -> str:
+    if _is_in_a_topic(claim):
+        return import_module(claim.module.rpartition(".")[0]).__doc__ or ""
     return "Axioms" if claim.module == axioms.__name__ else "Your claims"

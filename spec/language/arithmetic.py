@@ -75,7 +75,7 @@ def compare(left: Value, right: Value) -> int:
 
 def power(base: Value, exponent: Value) -> Value:
     """The exponent is an integer, or half of one."""
-    if not isinstance(exponent, int | Fraction) or abs(exponent) > _LARGEST_EXPONENT:
+    if not isinstance(exponent, int | Fraction) or abs(exponent.numerator) > _LARGEST_EXPONENT:
         raise Unsettled("an exponent is too large to work with")
     if exponent.denominator == 2:
         return power(_square_root(base), exponent.numerator)

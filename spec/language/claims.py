@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Required, TypedDict, Unpack
@@ -15,16 +16,9 @@ from treelemma.spec.language.proofs import Citation, Induction, Proof, Step, Wit
 from treelemma.spec.language.sorting import require
 from treelemma.spec.language.sorts import TRUTH
 from treelemma.spec.language.terms import Expression, Unknown, Variable, exact, rewritten, variables_in
+from treelemma.spec.origins import Origin
 
 Kind = Literal["axiom", "lemma", "example", "fallacy", "empirical"]
-Origin = Literal["literature-sourced", "ai-adapted", "ai-generated", "original"]
-
-ORIGINS: dict[Origin, str] = {
-    "literature-sourced": "It is in a cited source, exactly.",
-    "ai-adapted": "A model restated known content, up to notation and boundary cases.",
-    "ai-generated": "A model wrote it, and there is no source for it.",
-    "original": "It is its author's own work.",
-}
 
 
 @dataclass(frozen=True)
@@ -44,6 +38,18 @@ class Neighbour:
 
 
 @dataclass(frozen=True, eq=False)
+class Picture:
+    """Curves that explain a claim, as one variable runs over a span."""
+
+    caption: str
+    over: Variable
+    span: tuple[int, int]
+    curves: Mapping[str, Expression]  # By label.
+    at: Mapping[Variable, Expression] = field(default_factory=dict)
+    is_logarithmic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Claim:
     """For all values of its variables, the hypotheses `given` imply the conclusion `then`."""
 
@@ -58,6 +64,7 @@ class Claim:
     neighbours: tuple[Neighbour, ...] = ()
     corrected_by: "Claim | None" = None
     sharper: Citation | None = None  # A tighter bound on the same quantity, to show beside this one.
+    picture: Picture | None = None
     statement_origin: Origin | None = None
     proof_origin: Origin | None = None
     sources: tuple[Source, ...] = ()
@@ -147,6 +154,7 @@ class Details(TypedDict, total=False):
     neighbours: Sequence[Neighbour]
     corrected_by: Claim
     sharper: Citation
+    picture: Picture
     statement_origin: Origin
     proof_origin: Origin
     sources: Sequence[Source]
@@ -165,6 +173,17 @@ def example(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
 def fallacy(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
     """A plausible statement that should be refuted."""
     return _claim(id, "fallacy", says, details)
+
+
+def empirical(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
+    """A statement that should pass a simulation. Its variables are the quantities that experiments measure."""
+    claim = _claim(id, "empirical", says, details)
+    if claim.given or claim.proof is not None or claim.counterexample or not claim.variables:
+        raise ClaimError(
+            f"In {id}: an empirical claim is one formula about measured quantities, with no hypothesis, proof "
+            "or counterexample. State anything else as a lemma, an example or a fallacy."
+        )
+    return claim
 
 
 def axiom(id: str, says: str = "", **details: Unpack[Details]) -> Claim:
@@ -196,6 +215,22 @@ def _claim(id: str, kind: Kind, says: str, details: Details) -> Claim:
             tuple(fields.get(key, ())) for key in ("neighbours", "sources")
         )
         module = sys._getframe(2).f_globals.get("__name__", "")
-        return Claim(id, kind, " ".join(says.split()), module=module, **fields)
+        claim = Claim(id, kind, " ".join(says.split()), module=module, **fields)
     except ClaimError as error:
         raise ClaimError(f"In {id}: {error}") from None
+    for stated in _RECORDERS:
+        stated.append(claim)
+    return claim
+
+
+_RECORDERS: list[list[Claim]] = []
+
+
+@contextmanager
+def recording() -> Iterator[list[Claim]]:
+    """Collects each claim that is stated meanwhile, whether or not it is given a name."""
+    _RECORDERS.append([])
+    try:
+        yield _RECORDERS[-1]
+    finally:
+        _RECORDERS.pop()

@@ -16,7 +16,7 @@ from treelemma.spec.language.integration import integrate
 from treelemma.spec.language.notation import text_of
 from treelemma.spec.language.operators import Computed, Constructor, Defined, Fold, Successor, Zero
 from treelemma.spec.language.sorting import sort_of
-from treelemma.spec.language.sorts import TRUTH
+from treelemma.spec.language.sorts import NATURAL, TRUTH
 from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Unknown, exact
 from treelemma.spec.language.values import Built, Function, Law, Undefined, Unsettled, Value, is_exact
 
@@ -114,6 +114,10 @@ class Evaluator:
         if isinstance(operator, Computed):
             if not all(map(is_exact, values)):
                 raise Unsettled(f"{operator} is computed for exact values only")
+            sorts = operator.parameters
+            values = tuple(
+                int(each) if sort == NATURAL else each for each, sort in zip(values, sorts, strict=True)
+            )
             if not self._compiled(operator.requires)(dict(zip(operator.variables, values, strict=True))):
                 raise Undefined(f"{operator} needs {text_of(operator.requires)}")
         if (

@@ -75,7 +75,15 @@ def _clause(part: Expression) -> Pieces:
     return [part] if is_simple else ["(", part, ")"]
 
 
+def added_first(total: Expression) -> list[Expression]:
+    """A sum's terms, so that it reads b − a and not −a + b."""
+    return sorted(total.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+
+
 class _TextPrinter(StrPrinter):
+    def _as_ordered_terms(self, total: Expression, order: object = None) -> list[Expression]:
+        return added_first(total)
+
     def _print(self, expression: Expression, **options: Any) -> str:
         if isinstance(expression, sympy.Basic) and (pieces := pieces_of(expression)):
             return "".join(piece if isinstance(piece, str) else self._print(piece) for piece in pieces)

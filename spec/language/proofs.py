@@ -62,7 +62,7 @@ class Witness:
 
 
 def citations(by: Any) -> tuple[Citation, ...]:
-    cited = []
+    cited: list[Citation] = []
     for each in by if isinstance(by, list | tuple) else [by]:
         if isinstance(each, list | tuple):
             cited.extend(citations(each))

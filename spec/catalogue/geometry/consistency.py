@@ -13,6 +13,7 @@ from treelemma.spec.language import (
     NATURAL,
     ForAll,
     If,
+    Picture,
     TendsTo,
     example,
     fallacy,
@@ -81,6 +82,12 @@ omission_transfers_to_forest = fallacy(
     given=[q >= 0, q <= 1],
     then=forest_risk >= (1 - q) / 12,
     counterexample=witness(q=half),
+    picture=Picture(
+        "The infinite forest is below the single tree's floor for every q between 0 and 2/3.",
+        over=q,
+        span=(0, 1),
+        curves={"single-tree floor": (1 - q) / 12, "forest's risk": forest_risk},
+    ),
     corrected_by=shared_mask_bound,
     **GENERATED,
 )

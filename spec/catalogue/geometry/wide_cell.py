@@ -10,6 +10,7 @@ from treelemma.spec.language import (
     TRUTH,
     Chance,
     Neighbour,
+    Picture,
     example,
     function,
     have,
@@ -48,6 +49,13 @@ wide_cell_bound = lemma(
         identity(cell_error(a, b, c) - least, width * (c - midpoint) ** 2, by=wide_cell_identity),
         have(width * (c - midpoint) ** 2 >= 0),
     ],
+    picture=Picture(
+        "The cell [0, 1]. The error touches its floor just at the midpoint.",
+        over=c,
+        span=(0, 1),
+        at={a: 0, b: 1},
+        curves={"floor L³/12": least, "squared error": cell_error(a, b, c)},
+    ),
     neighbours=[Neighbour("The floor is L³/11.", replacing={least: width**3 / 11})],
     **ADAPTED,
 )

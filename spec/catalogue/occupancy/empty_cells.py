@@ -18,6 +18,7 @@ from treelemma.spec.language import (
     Every,
     Expect,
     Expression,
+    Picture,
     Some,
     example,
     have,
@@ -85,6 +86,14 @@ empty_cell = lemma(
     given=[p >= 0, p <= 1],
     then=And(Eq(Chance(Eq(N, 0), N, Binomial(n, p)), (1 - p) ** n), (1 - p) ** n <= exp(-n * p)),
     by=[binomial_zero, power_below_exp(v=-p)],
+    picture=Picture(
+        "A cell of mass 1/4. The smaller the mass, the closer the two.",
+        over=n,
+        span=(0, 40),
+        at={p: Rational(1, 4)},
+        is_logarithmic=True,
+        curves={"bound exp(−np)": exp(-n * p), "exact (1 − p)ⁿ": (1 - p) ** n},
+    ),
     sharper=some_cell_short(K=1, r=1, p_min=p),
     **ADAPTED,
 )

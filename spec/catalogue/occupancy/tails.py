@@ -25,6 +25,7 @@ from treelemma.spec.language import (
     Chance,
     Expect,
     Neighbour,
+    Picture,
     Some,
     have,
     identity,
@@ -77,6 +78,14 @@ occupancy_tail = lemma(
         # What remains is a comparison of two constants.
         therefore(by=[chernoff_constant, exp_increasing(a=-μ * (1 - log(2)) / 2, b=-μ / 8)]),
     ],
+    picture=Picture(
+        "A cell of mass 1/20. Both fall exponentially, the exact chance somewhat faster.",
+        over=n,
+        span=(0, 3000),
+        at={p: Rational(1, 20)},
+        is_logarithmic=True,
+        curves={"bound exp(−μ/8)": exp(-μ / 8), "exact P(N < μ/2)": tail},
+    ),
     neighbours=[Neighbour("The bound is exp(−μ/2).", replacing={exp(-μ / 8): exp(-μ / 2)})],
     **ADAPTED,
 )

@@ -3,9 +3,14 @@
 The sample is (x, y) = (0, 0), (1, 1), and the trees have depth 0, so each predicts its bag's majority.
 """
 
-from sympy import And, Eq, Ne, Rational
+from sympy import And, Eq, Ne, Rational, exp
 
+from treelemma.spec.catalogue.foundations.binomial import binomial_moments
+from treelemma.spec.catalogue.foundations.comparison import pointwise
+from treelemma.spec.catalogue.foundations.exponentials import exp_decay
+from treelemma.spec.catalogue.occupancy.empty_cells import empty_cell
 from treelemma.spec.definitions.forests import CHANCE_OF, Bootstrap, bags_of, forest_vote, oob_trees, oob_vote
+from treelemma.spec.definitions.laws import Binomial
 from treelemma.spec.definitions.lists import NUMBERS, numbers
 from treelemma.spec.definitions.points import rows_of
 from treelemma.spec.language import (
@@ -13,9 +18,13 @@ from treelemma.spec.language import (
     Expect,
     Expression,
     Neighbour,
+    Picture,
     example,
     fallacy,
+    have,
+    lemma,
     naturals,
+    therefore,
     variables,
     witness,
 )
@@ -87,7 +96,35 @@ disagreement_persists = example(
     **GENERATED,
 )
 
-B, more = naturals("B more")
+B, k, more = naturals("B k more")
+
+# A tree leaves row 0 out with chance 1/4 and then votes 1; otherwise it votes 0. So with k such trees,
+# the two predictions differ just when k is at least 1 and at most half of B.
+left_out = Binomial(B, Rational(1, 4))
+outvoted = Chance(And(k >= 1, 2 * k <= B), k, left_out)
+
+disagreement_by_counting = example(
+    "disagreement-by-counting",
+    "For 1 to 12 trees and for 200, that count gives the same chance as going through the forests.",
+    then=And(
+        *(Eq(differ(*setting, trees, 0), outvoted.xreplace({B: trees})) for trees in (*range(1, 13), 200))
+    ),
+    **GENERATED,
+)
+
+outvoted_for_ever = lemma(
+    "outvoted-for-ever",
+    "With any number of trees from 10 on, row 0's OOB trees exist and are outvoted with chance at least 1/5.",
+    given=[B >= 10],
+    then=outvoted >= Rational(1, 5),
+    proof=[
+        have(Chance(Eq(k, 0), k, left_out) <= exp(-B / 4), by=empty_cell(n=B, p=Rational(1, 4))),
+        have(exp(-B / 4) <= Rational(2, 7), by=exp_decay(v=B / 4)),
+        pointwise(B * outvoted >= B - B * Chance(Eq(k, 0), k, left_out) - 2 * Expect(k, k, left_out)),
+        therefore(by=binomial_moments(n=B, p=Rational(1, 4))),
+    ],
+    **GENERATED,
+)
 
 disagreement_vanishes = fallacy(
     "disagreement-vanishes",
@@ -95,6 +132,12 @@ disagreement_vanishes = fallacy(
     given=[B >= 1, more > B],
     then=differ(*setting, more, 0) <= differ(*setting, B, 0),
     counterexample=witness(B=2, more=200),
-    corrected_by=disagreement_persists,
+    picture=Picture(
+        "Row 0 of the two-row sample. More trees make disagreement all but certain.",
+        over=B,
+        span=(1, 40),
+        curves={"chance that they differ": differ(*setting, B, 0)},
+    ),
+    corrected_by=outvoted_for_ever,
     **GENERATED,
 )

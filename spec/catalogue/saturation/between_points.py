@@ -25,6 +25,7 @@ from treelemma.spec.language import (
     Expect,
     Expression,
     Fold,
+    Picture,
     example,
     fallacy,
     fold,
@@ -180,6 +181,12 @@ bagging_no_oscillation = fallacy(
     then=is_monotone(bagged(u), bagged(v), bagged(w)),
     counterexample=witness(
         rows=three_rows[0], targets=three_rows[1], D=2, a=1, b=10, u=1, v=Rational(11, 2), w=10
+    ),
+    picture=Picture(
+        "Training points at 0, 1 and 10. Between the last two, the forest rises and then falls.",
+        over=u,
+        span=(-1, 11),
+        curves={"exact bagged prediction": bagged(u, three_rows, 2)},
     ),
     corrected_by=no_oscillation,
     **GENERATED,

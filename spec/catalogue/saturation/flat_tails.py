@@ -7,6 +7,7 @@ from treelemma.spec.definitions.trees import (
     ENSEMBLE,
     TREE,
     AddTree,
+    NoTrees,
     all_cuts_within,
     along,
     cuts_within,
@@ -16,6 +17,7 @@ from treelemma.spec.definitions.trees import (
 )
 from treelemma.spec.language import (
     Neighbour,
+    Picture,
     example,
     have,
     induction,
@@ -53,6 +55,10 @@ tails_are_gaps = lemma(
     **ADAPTED,
 )
 
+four_stumps = AddTree(1, stump(2, 1, 3), NoTrees())
+for cut in (4, 6, 8):
+    four_stumps = AddTree(2, stump(cut, 0, 1), four_stumps)
+
 saturation = lemma(
     "saturation",
     """Any weighted sum of trees is constant in xⱼ strictly above its largest j-threshold, and at or below its
@@ -73,6 +79,12 @@ saturation = lemma(
                 ),
             ]
         },
+    ),
+    picture=Picture(
+        "Four stumps follow a rising target between their thresholds, 2 to 8, and are flat outside them.",
+        over=u,
+        span=(-3, 16),
+        curves={"target": u, "ensemble": along(four_stumps, point(0), 0, u)},
     ),
     neighbours=[Neighbour("It is flat from the largest threshold itself.", replacing={u > high: u >= high})],
     **ADAPTED,

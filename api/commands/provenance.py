@@ -1,0 +1,39 @@
+"""treelemma provenance"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelemma.commands._output import AsJson, ClaimsFile, Html, finish, progress_bar
+
+
+def run(
+    library: Annotated[
+        Path | None,
+        typer.Argument(metavar="[LIBRARY.json]", help="A library file; the catalogue by default."),
+    ] = None,
+    claims: ClaimsFile = None,
+    of: Annotated[
+        str | None,
+        typer.Option("--of", metavar="ID", help="Give this claim's distances and underlying axioms."),
+    ] = None,
+    dot: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Also write the graph for Graphviz.")
+    ] = None,
+    prov: Annotated[Path | None, typer.Option(metavar="PATH", help="Also write W3C PROV-JSON.")] = None,
+    html: Html = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check where claims came from and what they rest on."""
+    with progress_bar() as progress:
+        from treelemma.jobs.provenance import provenance
+        from treelemma.report import refuse_to_overwrite
+
+        refuse_to_overwrite(library or claims, dot, prov, html)
+        report = provenance(library, claims=claims, of=of, progress=progress)
+        for path, write in ((dot, report.write_dot), (prov, report.write_prov), (html, report.write_html)):
+            if path:
+                progress(f"Writing {path}", 0, 1)
+                write(path)
+    finish(report, as_json)

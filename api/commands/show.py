@@ -1,0 +1,25 @@
+"""treelemma show"""
+
+from typing import Annotated
+
+import typer
+
+from treelemma.commands._output import AsJson, ClaimsFile, Html, finish, progress_bar
+
+
+def run(
+    id: Annotated[str, typer.Argument(metavar="ID")],
+    claims: ClaimsFile = None,
+    html: Html = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print one claim: statement, proof, verdict, origins, sources and links."""
+    with progress_bar() as progress:
+        from treelemma.jobs.show import show
+        from treelemma.report import refuse_to_overwrite
+
+        refuse_to_overwrite(claims, html)
+        report = show(id, claims=claims, progress=progress)
+    if html:
+        report.write_html(html)
+    finish(report, as_json)

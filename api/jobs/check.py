@@ -1,0 +1,162 @@
+"""Checking claims."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from treelemma.claim_files import Claims, beside_catalogue, choose, own_claims
+from treelemma.pages import ClaimPage
+from treelemma.proofs_check.evidence import counted
+from treelemma.proofs_check.verdicts import ClaimResult, Progress, cited_ids, settle
+from treelemma.report import Report, make_folder, write_whole
+from treelemma.spec.catalogue import catalogue, topic_of
+from treelemma.spec.language.claims import Claim
+from treelemma.spec.language.dependencies import with_foundations
+
+if TYPE_CHECKING:
+    from treelemma.proofs_check.reference import AgreementResult
+
+MOST_IN_DETAIL = 10
+
+
+@dataclass(frozen=True)
+class CheckReport(Report):
+    claims: tuple[ClaimResult, ...]  # Those that were asked for.
+    reference: tuple["AgreementResult", ...]
+    pages: Mapping[str, ClaimPage]  # Of those claims and all that they rest on.
+
+    def __getitem__(self, id: str) -> ClaimResult:
+        return self.pages[id].result
+
+    @property
+    def exit_code(self) -> int:
+        amiss = [result for result in self.claims if not result.is_as_claimed]
+        is_wrong = any(result.verdict != "undecided" or result.has_conflict for result in amiss)
+        return (
+            1 if is_wrong or any(each.outcome == "differs" for each in self.reference) else 3 if amiss else 0
+        )
+
+    @property
+    def axioms(self) -> list[Claim]:
+        """All that the verdicts rest on."""
+        used = {axiom for result in self.claims for axiom in result.axioms}
+        return [page.claim for id, page in self.pages.items() if id in used]
+
+    def json_fields(self) -> dict[str, Any]:
+        return {
+            "claims": [self.pages[result.id].verdict_fields() for result in self.claims],
+            "axioms": [
+                {"id": each.id, "says": each.says, "is_yours": each.id not in catalogue()}
+                for each in self.axioms
+            ],
+            "reference": [asdict(each) for each in self.reference],
+        }
+
+    def write_html(self, path: str | os.PathLike[str]) -> None:
+        """Write a site into this folder: an index, and a page for each claim and for all that it rests on."""
+        from treelemma.site import write_site
+
+        write_site(self.pages, Path(path))
+
+    def write_smtlib(self, path: str | os.PathLike[str]) -> None:
+        """Write each solver query into this folder. Any SMT solver should answer `unsat` to each."""
+        make_folder(path)
+        for id, page in self.pages.items():
+            for number, query in enumerate(page.result.queries, start=1):
+                label = re.sub(r"[^ -~]", "?", query.label)
+                write_whole(Path(path, f"{id}.{number}.smt2"), f"; {id}: {label}\n{query.smtlib}")
+
+    def __rich__(self) -> RenderableType:
+        pages = [self.pages[result.id] for result in self.claims]
+        parts = [page.summary() for page in pages] if len(pages) <= MOST_IN_DETAIL else list(_overview(pages))
+        if self.reference:
+            rows = [(each.id, Text(each.outcome), each.witness or each.scope) for each in self.reference]
+            parts += [_table(("Reference implementation", "against the spec", "scope"), rows), ""]
+        if self.axioms:
+            rows = [
+                (each.id, Text("" if each.id in catalogue() else "yours"), each.says) for each in self.axioms
+            ]
+            parts += [_table(("Axioms used", "", ""), rows), ""]
+        tally = Counter(result.verdict for result in self.claims)
+        amiss = [result.id for result in self.claims if not result.is_as_claimed]
+        amiss += [each.id for each in self.reference if each.outcome == "differs"]
+        ending = f"Not as claimed: {', '.join(amiss)}." if amiss else "All as claimed."
+        counts = ", ".join(f"{number} {verdict}" for verdict, number in tally.items())
+        return Group(*parts, Text(f"{counted(len(self.claims), 'claim')}: {counts}. {ending}", style="bold"))
+
+
+def _overview(pages: list[ClaimPage]) -> Iterator[RenderableType]:
+    for topic, group in groupby(pages, key=lambda page: topic_of(page.claim)):
+        yield _table(
+            (topic, "verdict", "how"),
+            [(page.claim.id, page.verdict_text(), page.one_line()) for page in group],
+        )
+        yield ""
+
+
+def _table(headings: tuple[str, str, str], rows: list[tuple[str, Text, str]]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column(headings[0], overflow="fold", width=max(len(row[0]) for row in [headings, *rows]))
+    table.add_column(headings[1], no_wrap=True)
+    table.add_column(headings[2], overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def check(
+    *ids: str | Claim, claims: Claims | None = None, thorough: bool = False, progress: Progress | None = None
+) -> CheckReport:
+    """Prove or refute claims, and cross-check them.
+
+    With no ids, checks all of `claims` (a Python file, or Claim objects) or else the whole catalogue and the
+    reference implementation. `thorough` gives the solver and the searches ten times the effort.
+    """
+    report = check_claims(ids, claims, thorough=thorough, progress=progress)
+    if ids or claims is not None:
+        return report
+    from treelemma.proofs_check.reference import AGREEMENTS, check_agreement  # Loads scikit-learn.
+
+    reference = []
+    for done, id in enumerate(AGREEMENTS):
+        if progress:
+            progress(id, done, len(AGREEMENTS))
+        reference.append(check_agreement(id, thorough=thorough))
+    return replace(report, reference=tuple(reference))
+
+
+def check_claims(
+    ids: Sequence[str | Claim],
+    claims: Claims | None,
+    *,
+    thorough: bool = False,
+    progress: Progress | None = None,
+) -> CheckReport:
+    own = own_claims(claims)
+    chosen = choose(ids, own)
+    results = settle(chosen, thorough=thorough, progress=progress)
+    involved = {claim.id: claim for claim in with_foundations(chosen)}
+    needed = involved.keys() | {cited for id in involved for cited in results[id].depends_on}
+    every = {**beside_catalogue(own), **involved}
+    users: dict[str, list[str]] = {}
+    for claim in every.values():
+        for cited in results[claim.id].depends_on if claim.id in needed else cited_ids(claim):
+            users.setdefault(cited, []).append(claim.id)
+    pages = {
+        id: ClaimPage(claim, results[id], tuple(users.get(id, ())))
+        for id, claim in every.items()
+        if id in needed
+    }
+    # Axioms are listed apart, unless one is asked for or turns out false.
+    asked = [results[claim.id] for claim in chosen]
+    shown = [result for result in asked if ids or result.verdict != "assumed"]
+    return CheckReport(tuple(shown or asked), (), pages)

@@ -1,0 +1,170 @@
+"""One claim with its verdict, laid out for a reader. The terminal, JSON and the site all draw on this."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import sympy
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from treelemma.proofs_check.verdicts import ClaimResult
+from treelemma.spec.catalogue import catalogue
+from treelemma.spec.language.claims import Claim
+from treelemma.spec.language.notation import text_of
+from treelemma.spec.language.operators import Computed, Defined, Fold
+from treelemma.spec.language.proofs import Induction, Step
+from treelemma.spec.language.terms import Expression, Operator, Unknown
+
+
+@dataclass(frozen=True)
+class ProofPart:
+    title: str
+    pattern: Expression | None
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class ClaimPage:
+    claim: Claim
+    result: ClaimResult
+    used_by: tuple[str, ...]
+
+    @property
+    def conclusions(self) -> tuple[Expression, ...]:
+        return tuple(self.claim.then.args) if isinstance(self.claim.then, sympy.And) else (self.claim.then,)
+
+    @property
+    def variables(self) -> str:
+        by_sort: dict[str, list[str]] = {}
+        for each in self.claim.variables:
+            if isinstance(each, Unknown):
+                sort = f"function of ({', '.join(map(str, each.parameters))}) giving a {each.result}"
+            else:
+                sort = str(each.sort)
+            by_sort.setdefault(sort, []).append(each.name)
+        return "; ".join(f"{', '.join(names)}: {sort}" for sort, names in by_sort.items())
+
+    @property
+    def definitions(self) -> list[Operator]:
+        """The operators that the statement mentions, and those that define them."""
+        found: list[Operator] = []
+        bodies = [*self.claim.given, self.claim.then]
+        for body in bodies:
+            for operator in sorted(body.atoms(Defined, Fold, Computed) - set(found), key=str):
+                found.append(operator)
+                bodies += [equation.args[1] for equation in equations_of(operator)]
+        return found
+
+    @property
+    def proof_parts(self) -> list[ProofPart]:
+        proof, counterexample = self.claim.proof, self.claim.counterexample
+        if isinstance(proof, Induction):
+            return [
+                ProofPart(f"Induction on {proof.on}, case", case.pattern, case.steps)
+                for case in proof.cases.values()
+            ]
+        if counterexample is not None and self.result.queries:
+            return [ProofPart("At the witness", None, counterexample.proof)]
+        return [ProofPart("", None, proof)] if proof else []
+
+    @property
+    def last_step(self) -> str:
+        return (
+            "the hypotheses hold and the conclusion fails" if self.claim.counterexample else "the statement"
+        )
+
+    @property
+    def proof_note(self) -> str:
+        """What stands in for steps, where the claim has none."""
+        if self.claim.kind == "axiom":
+            return "None: it is assumed."
+        settling = [each for each in self.result.evidence if each.outcome in ("proved", "refuted")]
+        if not settling:
+            return "None."
+        if (settling[0].method, settling[0].outcome) == ("z3", "proved"):
+            return f"The solver found one, for {settling[0].scope}."
+        return f"Settled by evaluation: {settling[0].scope}."
+
+    @property
+    def axiom_names(self) -> str:
+        return (
+            ", ".join(id if id in catalogue() else f"{id} (yours)" for id in self.result.axioms)
+            or "no axioms"
+        )
+
+    @property
+    def witness_text(self) -> str:
+        return assignments(self.result.witness or {})
+
+    def verdict_text(self) -> Text:
+        is_open = self.result.verdict == "undecided" and not self.result.has_conflict
+        return Text(
+            self.result.verdict,
+            style="green" if self.result.is_as_claimed else "yellow" if is_open else "red",
+        )
+
+    def one_line(self) -> str:
+        result = self.result
+        if result.verdict == "undecided":
+            return "; ".join(result.reasons)
+        if result.verdict == "refuted":
+            return self.witness_text + (f"; rests on {self.axiom_names}" if result.axioms else "")
+        methods = dict.fromkeys(each.method for each in result.evidence)
+        return f"{', '.join(methods)}; rests on {self.axiom_names}"
+
+    def statement_rows(self) -> Iterator[tuple[str, str]]:
+        yield "if", "\n".join(map(text_of, self.claim.given))
+        yield "then", "\n".join(map(text_of, self.conclusions))
+
+    def verdict_rows(self) -> Iterator[tuple[str, str]]:
+        result = self.result
+        yield "witness", self.witness_text
+        yield "because", "\n".join(result.reasons)
+        yield "see instead", self.claim.corrected_by.id if self.claim.corrected_by else ""
+        if result.verdict == "proved" or result.axioms:
+            yield "rests on", self.axiom_names
+        for each in result.evidence:
+            if each.scope not in result.reasons:
+                yield each.method, f"{each.outcome}: {each.scope}"
+        for neighbour in result.neighbours:
+            witness = f" by {assignments(neighbour.witness)}" if neighbour.witness else ""
+            yield (
+                "neighbour",
+                f"“{neighbour.says}” is {'rejected' if neighbour.is_rejected else 'ACCEPTED'}{witness}",
+            )
+
+    def summary(self, rows: list[tuple[str, str]] | None = None) -> RenderableType:
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="dim", width=13, justify="right")
+        table.add_column(overflow="fold")
+        for label, text in rows or [*self.statement_rows(), *self.verdict_rows()]:
+            if text:
+                table.add_row(label, text)
+        heading = Text.assemble((self.claim.id, "bold"), f" ({self.claim.kind}): ", self.verdict_text())
+        return Group(heading, *filter(None, [self.claim.says]), table, "")
+
+    def verdict_fields(self) -> dict[str, Any]:
+        fields = {key: value for key, value in asdict(self.result).items() if key != "queries"}
+        corrected = self.claim.corrected_by
+        return {**fields, "says": self.claim.says, "corrected_by": corrected and corrected.id}
+
+
+def assignments(values: dict[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def equations_of(operator: Operator) -> list[Expression]:
+    """A definition, as pairs of a use and its value."""
+    if isinstance(operator, Fold) and operator.cases:
+        others = operator.variables[1:]
+        return [sympy.Tuple(operator(case.pattern, *others), case.body) for case in operator.cases.values()]
+    return (
+        [sympy.Tuple(operator(*operator.variables), operator.body)] if isinstance(operator, Defined) else []
+    )
+
+
+def justification(step: Step) -> list[str]:
+    names = ("the induction hypothesis" if each.claim is None else each.claim.id for each in step.by)
+    return list(dict.fromkeys(names))

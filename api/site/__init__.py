@@ -1,0 +1,59 @@
+"""The claims as a static site that works offline."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from pathlib import Path
+
+from treelemma.impl.errors import InputError
+from treelemma.pages import ClaimPage, equations_of, justification
+from treelemma.report import make_folder, templates, write_whole
+from treelemma.site.chart import chart_of, status_of
+from treelemma.site.pictures import picture_of
+from treelemma.spec.catalogue import topic_of, topic_setting
+from treelemma.spec.origins import ORIGINS
+from treelemma.typesetting import mathml
+
+_MARK = '<meta name="generator" content="treelemma site">'
+
+
+def claim_html(page: ClaimPage, pages: Mapping[str, ClaimPage], *, is_alone: bool = False) -> str:
+    return (
+        templates()
+        .get_template("site/claim.html")
+        .render(
+            page=page,
+            linked=() if is_alone else pages,
+            topic=topic_of(page.claim),
+            setting=topic_setting(page.claim),
+            chart=chart_of(page.claim.id, pages),
+            picture=page.claim.picture and picture_of(page.claim.picture),
+            pages=pages,
+            status_of=status_of,
+            origins=ORIGINS,
+            mathml=mathml,
+            equations_of=equations_of,
+            justification=justification,
+        )
+    )
+
+
+def write_site(pages: Mapping[str, ClaimPage], folder: Path) -> None:
+    """Replaces an earlier site in the folder, and no other file."""
+    topics = {
+        topic: list(group) for topic, group in groupby(pages.values(), key=lambda page: topic_of(page.claim))
+    }
+    files = {folder / "claims" / f"{id}.html": claim_html(page, pages) for id, page in pages.items()}
+    files[folder / "index.html"] = (
+        templates().get_template("site/index.html").render(topics=topics, pages=pages)
+    )
+    present = [path for path in (folder / "index.html", *folder.glob("claims/*.html")) if path.is_file()]
+    earlier = {path for path in present if _MARK.encode() in path.read_bytes()}
+    if others := sorted(set(present) & files.keys() - earlier):
+        raise InputError(
+            f"{others[0]} is not from an earlier site, and would be overwritten. Choose another folder."
+        )
+    make_folder(folder / "claims")
+    for path, text in files.items():
+        write_whole(path, text)
+    for path in earlier - files.keys():
+        path.unlink()  # It would go on showing a verdict that nothing backs.

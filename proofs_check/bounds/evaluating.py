@@ -1,0 +1,179 @@
+"""A claim's bound, and the quantity that it bounds, at given values."""
+
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+
+import sympy
+
+from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.proofs_check.bounds.binomial import TailEvaluator
+from treelemma.proofs_check.bounds.clauses import is_numeric, numeric_clauses
+from treelemma.proofs_check.bounds.decimals import Enclosure, Number, enclosure_of, exact_number, is_sharp
+from treelemma.proofs_check.trials.cases import definitions, truth
+from treelemma.spec.language import Claim, Expect, Expression, If, arithmetic
+from treelemma.spec.language.evaluation import Assignment
+from treelemma.spec.language.notation import text_of
+from treelemma.spec.language.operators import Defined
+from treelemma.spec.language.sorting import sort_of
+from treelemma.spec.language.terms import Call, Variable, exact, variables_in
+from treelemma.spec.language.values import Undefined, Unsettled, Value
+
+MOST_DIGITS = 1_000
+EVALUATOR = TailEvaluator()
+
+
+@dataclass(frozen=True)
+class BoundResult:
+    clause: str
+    values: dict[str, str]
+    bound: Enclosure
+    exact: Enclosure | None
+    why_no_exact: str | None
+    ratio: Enclosure | None  # Of the bound to the exact quantity.
+    sharper: tuple[str, Enclosure] | None  # Another claim's id, and its bound on the same quantity.
+    assumed: tuple[str, ...]  # The hypotheses that these values leave open.
+
+
+def variable_named(claim: Claim, name: str) -> Variable:
+    """Greek letters may be spelled out, and case matters only where it must."""
+    numbers = [each for each in claim.variables if isinstance(each, Variable) and each.sort.is_number]
+
+    def spellings(each: Variable) -> set[str]:
+        return {
+            each.name.lower(),
+            *(unicodedata.name(each.name).split()[-1].lower() for _ in each.name[:1] if len(each.name) == 1),
+        }
+
+    found = [each for each in numbers if each.name == name] or [
+        each for each in numbers if name.lower() in spellings(each)
+    ]
+    if len(found) != 1:
+        names = [each.name for each in numbers]
+        raise InputError(
+            f"{claim.id} has no number {name!r}. {did_you_mean(name, names)}It takes: {', '.join(names) or 'none'}."
+        )
+    return found[0]
+
+
+def read_values(claim: Claim, given: Mapping[str, Number]) -> dict[Variable, Value]:
+    values: dict[Variable, Value] = {}
+    for name, text in given.items():
+        variable, value = variable_named(claim, name), exact_number(name, text)
+        if variable in values:
+            raise InputError(f"{variable} is given twice. Give it once.")
+        if not sort_of(exact(value)).fits(variable.sort):
+            raise InputError(f"{claim.id} needs {variable} to be a {variable.sort}, and {text} is not.")
+        values[variable] = value
+    return values
+
+
+def choose_clause(claim: Claim, known: set[Variable]) -> Expression:
+    clauses = numeric_clauses(claim) if claim.kind in ("lemma", "example") else []
+    if not clauses:
+        instead = f" See {claim.corrected_by.id}." if claim.corrected_by else ""
+        why = (
+            "states no numeric bound"
+            if claim.kind in ("lemma", "example")
+            else f"is not proved, being {claim.kind}"
+        )
+        raise InputError(
+            f"{claim.id} {why}, so there is nothing to evaluate.{instead} Try occupancy-tail, say."
+        )
+    clause = min(clauses, key=lambda each: bool(variables_in(each.rhs) - known))
+    if missing := sorted(map(str, variables_in(clause.rhs) - known)):
+        raise InputError(f"{claim.id} needs a value for {' and '.join(missing)}. Write {missing[0]}=VALUE.")
+    return clause
+
+
+def open_hypotheses(claim: Claim, values: Assignment) -> list[Expression]:
+    """Refuses values that break a hypothesis, and returns the hypotheses that they cannot settle."""
+    chances = {
+        name: value
+        for name, value in definitions(claim.given).items()
+        if _is_chance(value) and name in values
+    }
+    for name, value in chances.items():
+        if not 0 <= values[name] <= 1:
+            raise InputError(
+                f"{claim.id} assumes {name} = {text_of(value)}, a chance, so it must lie in [0, 1]."
+            )
+    left_open = []
+    for premise in claim.given:
+        holds = truth(EVALUATOR, premise, values) if variables_in(premise) <= values.keys() else None
+        if holds is False:
+            involved = ", ".join(
+                f"{each} = {_short(values[each])}" for each in sorted(variables_in(premise), key=str)
+            )
+            raise InputError(f"{claim.id} assumes {text_of(premise)}, which fails for {involved}.")
+        left_open += [premise] * (holds is None)
+    return left_open
+
+
+def _is_chance(expression: Expression) -> bool:
+    if isinstance(expression, Call) and isinstance(expression.args[0], Defined):
+        return _is_chance(expression.args[0].body)
+    return (
+        isinstance(expression, Expect)
+        and isinstance(expression.args[0], If)
+        and expression.args[0].args[1:] == (1, 0)
+    )
+
+
+def _short(value: Fraction) -> str:
+    if max(value.numerator.bit_length(), value.denominator.bit_length()) < 8_000:
+        return str(value)
+    return "about " + enclosure_of(value, 20).lower
+
+
+def sharper_bound(claim: Claim) -> Expression | None:
+    """The bound of the claim that this one names as sharper, in this one's variables."""
+    if claim.sharper is None or claim.sharper.claim is None:
+        return None
+    other = claim.sharper.claim
+    return numeric_clauses(other)[0].rhs.xreplace(other.named(claim.sharper.instance))
+
+
+def enclose(expression: Expression, values: Assignment, digits: int) -> Enclosure:
+    """Works at more digits until the enclosure is as narrow as asked."""
+    for working in (digits + 30, 2 * digits + 200, 2 * digits + 5_000):
+        with arithmetic.precision(working):
+            value = EVALUATOR.value_of(expression, values)
+            if is_sharp(value, digits):
+                break
+    with arithmetic.precision(working):
+        return enclosure_of(value, digits)
+
+
+def evaluate_bound(claim: Claim, values: Mapping[Variable, Value], digits: int) -> BoundResult:
+    clause = choose_clause(claim, set(values))
+    with arithmetic.precision(digits + 30):
+        assumed = open_hypotheses(claim, values)
+    try:
+        bound = enclose(clause.rhs, values, digits)
+    except (Undefined, Unsettled) as error:
+        raise InputError(f"Cannot evaluate {text_of(clause.rhs)} at these values: {error}.") from None
+    quantity = clause.rhs if clause.rel_op == "==" else clause.lhs
+    exact_value, ratio, why = None, None, None
+    if missing := sorted(map(str, variables_in(quantity) - values.keys())):
+        why = f"it {'also needs' if is_numeric(quantity) else 'depends on'} {', '.join(missing)}"
+    else:
+        try:
+            exact_value = enclose(quantity, values, digits)
+            if exact_value.lower != "0" and clause.rel_op != "==":
+                ratio = enclose(
+                    sympy.Mul(clause.rhs, sympy.Pow(quantity, -1, evaluate=False), evaluate=False), values, 6
+                )
+        except (Undefined, Unsettled) as error:
+            why = None if exact_value else str(error)
+    sharper = None
+    if exact_value is None and claim.sharper and claim.sharper.claim:
+        with suppress(Undefined, Unsettled):
+            if variables_in(tighter := sharper_bound(claim)) <= values.keys():
+                sharper = claim.sharper.claim.id, enclose(tighter, values, digits)
+    shown = {variable.name: _short(Fraction(value)) for variable, value in values.items()}
+    return BoundResult(
+        text_of(clause), shown, bound, exact_value, why, ratio, sharper, tuple(map(text_of, assumed))
+    )
