@@ -14,7 +14,7 @@ from rich.text import Text
 
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.conformance.law import LawResult
-from treelemma.proofs_check.conformance.runner import EXAMPLES, LAWS, run_law
+from treelemma.proofs_check.conformance.runner import LAWS, run_law
 from treelemma.proofs_check.conformance.subject import subject_of
 from treelemma.report import Report, templates, write_whole
 
@@ -82,7 +82,8 @@ def conform(
 
     def tell(done: int) -> None:
         if progress:
-            progress(chosen[len(results)], len(results) * EXAMPLES + done, len(chosen) * EXAMPLES)
+            sizes = [LAWS[id].examples for id in chosen]
+            progress(chosen[len(results)], sum(sizes[: len(results)]) + done, sum(sizes))
 
     for id in chosen:
         results.append(run_law(LAWS[id], subject, progress=tell))

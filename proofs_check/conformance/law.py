@@ -22,6 +22,7 @@ class Law:
     # that it needs, unless they default to None; keyword-only ones name the settings that it must be told.
     judge: Callable[..., Comparisons]
     telling: str  # What a telling comparison is, in the plural.
+    examples: int = 60
     varies: Mapping[str, SearchStrategy[Any]] = field(default_factory=dict)  # Settings tried, unless given.
     switches: Mapping[str, Any] = field(default_factory=dict)  # Settings made even if given otherwise.
     # Why the law cannot apply under these given settings, if it cannot.

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies
+from threadpoolctl import threadpool_limits
 
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.conformance import laws
 from treelemma.proofs_check.conformance.law import Law, LawResult, Violation
-from treelemma.proofs_check.conformance.samples import MOST_FEATURES, MOST_ROWS, Sample, samples
+from treelemma.proofs_check.conformance.samples import Sample, samples
 from treelemma.proofs_check.conformance.subject import Subject
 from treelemma.proofs_check.conformance.trial import Trial
 from treelemma.proofs_check.discovery import defined_in
@@ -23,7 +24,6 @@ from treelemma.proofs_check.falsify import falsify
 
 LAWS = {law.id: law for law in defined_in(laws.__name__, Law)}
 
-EXAMPLES = 60
 MOST_COPIES = 500
 # Every law tries these, where they exist and the user has not chosen: a few trees, free to split, repeatably.
 COMMON: Mapping[str, strategies.SearchStrategy[Any]] = {
@@ -37,6 +37,8 @@ COMMON: Mapping[str, strategies.SearchStrategy[Any]] = {
 class _Tally:
     fitted: int = 0
     telling: int = 0
+    most_rows: int = 0
+    most_features: int = 0
     refusals: list[str] = field(default_factory=list)  # What fit raised.
     crashes: list[str] = field(default_factory=list)  # What a fitted model raised.
 
@@ -50,12 +52,14 @@ class _Tally:
             errors.append(f"{type(error).__name__}: {' '.join(str(error).split())}")
             return None
         self.fitted += 1
+        self.most_rows = max(self.most_rows, len(trial.X))
+        self.most_features = max(self.most_features, len(trial.X[0]))
         self.telling += sum(bool(found["telling"]) for found in comparisons)
         return next(((trial, found) for found in comparisons if not found["kept"]), None)
 
 
 def run_law(law: Law, subject: Subject, *, progress: Callable[[int], None] = lambda done: None) -> LawResult:
-    """`progress` is told how many of the EXAMPLES have been tried."""
+    """`progress` is told how many of the law's examples have been tried."""
     result = partial(LawResult, law.id, law.claim, law.statement)
     offered = {name: values for name, values in {**COMMON, **law.varies}.items() if subject.accepts(name)}
     given = subject.given(offered)
@@ -70,12 +74,13 @@ def run_law(law: Law, subject: Subject, *, progress: Callable[[int], None] = lam
         (X, y), drawn = case
         chosen = dict(sorted({**drawn, **switches}.items()))
         told = {name: value for name, value in {**given, **chosen}.items() if name in law.told}
-        progress(min(tally.fitted + len(tally.refusals), EXAMPLES))
+        progress(min(tally.fitted + len(tally.refusals), law.examples))
         return tally.attempt(Trial(subject.under(chosen), X * copies, y * copies, law.judge, readers, told))
 
     cases = strategies.tuples(samples(regression=subject.regression), strategies.fixed_dictionaries(free))
-    with warnings.catch_warnings(action="ignore"):  # Libraries warn of such small samples.
-        failure = falsify(cases, attempt, examples=EXAMPLES)
+    # Libraries warn of such small samples, and their threads only wait on each other.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        failure = falsify(cases, attempt, examples=law.examples)
     assumed = "".join(f" {text}" for name, text in law.assumes.items() if name not in readers)
     if failure:
         trial, found = failure
@@ -86,7 +91,7 @@ def run_law(law: Law, subject: Subject, *, progress: Callable[[int], None] = lam
     if obstacle := _obstacle(law, subject, tally):
         return result("blocked", obstacle)
     scope = f"No violation in {tally.fitted} fits, with {tally.telling:,} {law.telling}."
-    scope += f" Samples had up to {MOST_ROWS * copies} rows and {MOST_FEATURES} features."
+    scope += f" Samples had up to {tally.most_rows} rows and {tally.most_features} features."
     if free or switches:
         scope += f" The law set {', '.join(map(subject.own_name, sorted({*free, *switches})))}."
     if tally.refusals:

@@ -38,7 +38,8 @@ def subject_of(estimator: Any, settings: Mapping[str, Any]) -> Subject:
     """From a class or an object. The object itself is never fitted or changed."""
     kind = estimator if isinstance(estimator, type) else type(estimator)
     if not all(hasattr(kind, method) for method in ("fit", "predict")):
-        raise InputError(f"{kind.__name__} lacks fit or predict. Give an estimator that has both.")
+        name = getattr(estimator, "__name__", kind.__name__)
+        raise InputError(f"{name} lacks fit or predict. Give an estimator class that has both.")
     try:
         recipe = Recipe(kind, {}) if estimator is kind else Recipe.of(estimator)
         recipe = recipe.changed({name: value for name, value in settings.items() if "__" not in name})

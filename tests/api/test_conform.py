@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from treelemma import InputError, conform
 from treelemma.commands import application
+from treelemma.models import ForestClassifier
 from treelemma.testing import parametrize_with_laws
 from treelemma.testing.laws import LawCheck
 
@@ -85,7 +86,7 @@ def test_json_stays_valid_when_a_model_gives_nan():
     assert json.loads(json.dumps(report, allow_nan=False))["laws"][0]["witness"]["actual"] == "NaN"
 
 
-@parametrize_with_laws(["treelemma.models:ForestRegressor"])
+@parametrize_with_laws(["treelemma.models:ForestRegressor", ForestClassifier(3)])
 def test_the_laws_as_a_suite(estimator, law):
     law(estimator)
 

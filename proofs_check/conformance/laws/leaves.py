@@ -35,5 +35,10 @@ LEAF_COUNT = Law(
     "A tree with depth limit D and minimum leaf m, on n rows, has at most min(2^D, max(1, ⌊n/m⌋)) leaves.",
     leaf_count,
     telling="trees that split and had the rows to pass the bound",
-    varies={"max_depth": strategies.integers(1, 6), "min_samples_leaf": strategies.integers(1, 5)},
+    examples=150,
+    # Small values make the bound tight, even for a tree that sees only a bootstrap of the rows.
+    varies={
+        "max_depth": strategies.sampled_from((1, 2, 3, 6)),
+        "min_samples_leaf": strategies.sampled_from((1, 1, 2, 2, 3, 5)),
+    },
 )

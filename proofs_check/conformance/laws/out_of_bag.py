@@ -11,11 +11,8 @@ from treelemma.proofs_check.conformance.law import Comparisons, Law
 def oob_prediction(
     model: Any, X: Any, bootstrap_counts: Any, tree_outputs: Any, oob_outputs: Any
 ) -> Comparisons:
-    left_out, outputs, reported = (
-        bootstrap_counts(model, X) == 0,
-        tree_outputs(model, X),
-        oob_outputs(model, X),
-    )
+    left_out = bootstrap_counts(model, X) == 0
+    outputs, reported = tree_outputs(model, X), oob_outputs(model, X)
 
     def under(votes: Any) -> Comparisons:
         for row in np.flatnonzero(left_out.any(axis=0)):  # A row in every bag has no OOB prediction to judge.
@@ -26,10 +23,8 @@ def oob_prediction(
                 kept, telling = reported[row] in expected, not set(whole) & set(expected)
                 expected = " or ".join(map(str, expected))
             else:
-                kept, telling = (
-                    np.allclose(reported[row], expected, rtol=1e-6),
-                    not np.allclose(whole, expected),
-                )
+                kept = np.allclose(reported[row], expected, rtol=1e-6)
+                telling = not np.allclose(whole, expected)
             yield {
                 "what": f"The OOB prediction of row {row}, which trees {trees.tolist()} left out",
                 "expected": expected,

@@ -14,15 +14,13 @@ BAGGED = [
     ensemble.ExtraTreesRegressor(),
     ensemble.BaggingClassifier(bootstrap_features=True),
     models.ForestClassifier(voting="soft"),
-    models.ForestClassifier(),
-    models.ForestRegressor(),
 ]
 UNBAGGED = [
     tree.DecisionTreeClassifier(min_samples_leaf=0.2),
     tree.ExtraTreeRegressor(min_samples_leaf=40, max_depth=10),
     ensemble.GradientBoostingClassifier(),
     ensemble.HistGradientBoostingRegressor(max_iter=2),
-    ensemble.AdaBoostRegressor(n_estimators=2),
+    ensemble.AdaBoostRegressor(n_estimators=1),
     models.TreeClassifier(),
     models.BoostingRegressor(max_bins=4),
     models.RandomPartitionRegressor(),
@@ -32,14 +30,14 @@ FAULTY = """
 import numpy as np
 from sklearn import ensemble, tree
 
-class OneLevelMore(tree.DecisionTreeRegressor):
+class OneLevelMore(ensemble.RandomForestClassifier):
     def fit(self, X, y):
         self.max_depth += 1
         return super().fit(X, y)
 
 class OneRowFewer(ensemble.RandomForestClassifier):
     def fit(self, X, y):
-        self.min_samples_leaf, self.bootstrap = max(1, self.min_samples_leaf - 1), False
+        self.min_samples_leaf = max(1, self.min_samples_leaf - 1)
         return super().fit(X, y)
 
 class InnerDepthIgnored(ensemble.BaggingRegressor):
