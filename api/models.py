@@ -2,6 +2,7 @@
 
 from treelemma.impl.models.boosting import BoostingRegressor
 from treelemma.impl.models.cart import TreeClassifier, TreeRegressor
+from treelemma.impl.models.conditional import ConditionalTreeClassifier, ConditionalTreeRegressor
 from treelemma.impl.models.forest import ForestClassifier, ForestRegressor
 from treelemma.impl.models.honest import HonestTreeRegressor
 from treelemma.impl.models.measures import integrated_risk, partial_dependence, partition_risk
@@ -17,6 +18,8 @@ from treelemma.impl.models.tree import Tree
 
 __all__ = [
     "BoostingRegressor",
+    "ConditionalTreeClassifier",
+    "ConditionalTreeRegressor",
     "DifferencedForecaster",
     "ForestClassifier",
     "ForestRegressor",

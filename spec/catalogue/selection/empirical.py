@@ -12,12 +12,13 @@ first on a tie. A forest is TREES full-depth CART trees on bootstrap samples, wi
 each node. Permutation importance is the rise in the Brier score of fresh rows when one feature is shuffled.
 
 Each variable stands for one number: a chance or a mean, over all samples that the experiment could draw.
+A claim's proof origin is that of its simulation.
 """
 
 from sympy import And, Rational, sqrt
 
-from treelemma.spec.language import Expression, Neighbour, empirical, reals
-from treelemma.spec.sources import CONDITIONAL_INFERENCE, IMPORTANCE_BIAS
+from treelemma.spec.language import Expression, Neighbour, define, empirical, reals
+from treelemma.spec.sources import CONDITIONAL_INFERENCE, GENERATED, IMPORTANCE_BIAS, REPROVED
 
 SAMPLES, FEW_SAMPLES, MANY_SAMPLES = 160, 40, 2_560
 EFFECT, WEAK_EFFECT, STRONG_EFFECT = Rational(22, 100), Rational(10, 100), Rational(60, 100)
@@ -44,8 +45,8 @@ selection_bias = empirical(
     less often than one with 36 ordered levels, and that less often than one with 120 cuts.""",
     then=And(null_wins_binary < null_wins_ordered, null_wins_ordered < null_wins_many_cut),
     neighbours=[Neighbour("120 cuts win twice as often as 35", {null_wins_ordered: 2 * null_wins_ordered})],
-    statement_origin="ai-adapted",
     sources=[CONDITIONAL_INFERENCE, IMPORTANCE_BIAS],
+    **REPROVED,
 )
 
 # The chance of winning at EFFECT: for the signal, for any noise, for the many-cut noise. Then at WEAK_EFFECT.
@@ -54,9 +55,17 @@ wins_signal, wins_noise, wins_many_cut, wins_weak_signal = reals(
 )
 
 
+(share,) = reals("share")
+sampling_error = define(
+    "sampling_error",
+    [share],
+    percent(196) * sqrt(share * (1 - share) / 260),
+    "1.96 standard errors of a share that was measured on 260 repetitions.",
+)
+
+
 def agrees(quantity: Expression, published: Rational) -> Expression:
-    """Within 1.96 standard errors of a share that was measured on 260 repetitions."""
-    return within(quantity, percent(196) * sqrt(published * (1 - published) / 260, evaluate=False), published)
+    return within(quantity, sampling_error(published), published)
 
 
 stump_lab = empirical(
@@ -71,7 +80,7 @@ stump_lab = empirical(
         agrees(wins_weak_signal, percent(18)),
     ),
     neighbours=[Neighbour("the weak signal wins 73% too", {wins_signal: wins_weak_signal})],
-    statement_origin="ai-generated",
+    **GENERATED,
 )
 
 # At effect 0, the many-cut feature's mean best gain and its chance of winning, on FEW_SAMPLES and MANY_SAMPLES.
@@ -91,7 +100,7 @@ fake_gains_shrink = empirical(
     neighbours=[
         Neighbour("its share of wins falls too", {null_wins_40: null_wins_2560, null_wins_2560: null_wins_40})
     ],
-    statement_origin="ai-generated",
+    **GENERATED,
 )
 
 # A forest's mean importances at EFFECT.
@@ -118,8 +127,8 @@ importance_inherits_bias = empirical(
         percent(1) < permutation_signal,
     ),
     neighbours=[Neighbour("noise has no impurity importance either", {permutation_binary: impurity_binary})],
-    statement_origin="ai-adapted",
     sources=[IMPORTANCE_BIAS],
+    **REPROVED,
 )
 
 # Mean permutation importance at STRONG_EFFECT: of the signal, and of each of two copies that take its place.
@@ -133,7 +142,7 @@ permutation_splits_credit = empirical(
     mean holdout permutation importance than one alone.""",
     then=And(credit_first_copy < credit_alone, credit_second_copy < credit_alone),
     neighbours=[Neighbour("a copy gets under a fiftieth of it", {credit_alone: credit_alone / 50})],
-    statement_origin="ai-adapted",
+    **REPROVED,
 )
 
 # The chance of having the least χ² p-value of the quadratic statistic, among the three noise features.
@@ -147,6 +156,6 @@ conditional_inference_fair = empirical(
         *(within(each, percent(3), Rational(1, 3)) for each in (picks_binary, picks_ordered, picks_many_cut))
     ),
     neighbours=[Neighbour("the best gain is as fair", {picks_many_cut: null_wins_many_cut})],
-    statement_origin="ai-adapted",
     sources=[CONDITIONAL_INFERENCE],
+    **REPROVED,
 )

@@ -1,0 +1,1 @@
+"""Seeded experiments on how splits are selected."""

@@ -1,0 +1,144 @@
+"""Each feature's best gain, what luck alone would give it, and how surprising it is."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.selection import intervals
+from treelemma.impl.selection.association import Association, association, holm
+from treelemma.impl.selection.candidates import Candidates, candidates_of
+from treelemma.impl.selection.exact import MOST_ROWS, exact_test
+from treelemma.impl.selection.intervals import Estimate
+from treelemma.impl.selection.permutations import (
+    ABSOLUTE_TIE,
+    Budget,
+    Question,
+    Scorer,
+    null_gains,
+    sampled_p_value,
+)
+from treelemma.impl.selection.sample import Feature, Target
+from treelemma.impl.selection.subsets import is_search_complete
+
+MOST_CELLS = 100_000  # A nominal feature's levels, times the classes if there are more than two.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class SplitTest:
+    """All of it concerns the rows where the feature is present. The defaults are for one that can gain nothing."""
+
+    rows: int
+    levels: int  # Distinct values.
+    candidates: int | None  # None past 1,024 nominal levels.
+    association: Association | None
+    method: Literal["exact", "permutation", "untested"] = "exact"
+    gain: float | None = 0.0  # The fall in Gini impurity, or in variance.
+    threshold: float | None = None  # The best split: values at most this go left,
+    left_levels: tuple[float, ...] | None = None  # or these levels do.
+    is_search_complete: bool = True
+    luck: Estimate | None = Estimate(0.0, 0.0, 0.0)  # noqa: RUF009  The mean best gain over permutations.
+    p_value: float | None = 1.0
+    p_interval: tuple[float, float] | None = None  # At 95%, where the p-value is sampled.
+    permutations: int = 0
+    adjusted_p_value: float | None = 1.0
+
+
+def split_tests(
+    features: Sequence[Feature],
+    target: Target,
+    *,
+    min_leaf: int = 1,
+    permutations: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[SplitTest]:
+    """Test each feature's best gain against permutations of the target, and adjust across the features."""
+    if (rows := len(target.values)) > MOST_ROWS:
+        raise InputError(f"There are {rows:,} rows; the limit is {MOST_ROWS:,}. Use a random sample of them.")
+    budget = Budget.of(rows, len(features), permutations)
+    alike = defaultdict(list)
+    for place, feature in enumerate(features):
+        alike[np.packbits(feature.present).tobytes()].append(place)
+    tests: dict[int, SplitTest] = {}
+    for places in alike.values():
+
+        def tell(part: float, size: int = len(places)) -> None:
+            if progress:
+                progress("Testing features", int(100 * (len(tests) + part * size)), 100 * len(features))
+
+        found = _test_alike([features[place] for place in places], target, min_leaf, budget, seed, tell)
+        tests.update(zip(places, found, strict=True))
+    family = [place for place, test in tests.items() if test.candidates != 0 and test.p_value is not None]
+    for place, adjusted in zip(family, holm(np.array([tests[k].p_value for k in family])), strict=True):
+        tests[place] = replace(tests[place], adjusted_p_value=float(adjusted))
+    return [tests[place] for place in range(len(features))]
+
+
+def _test_alike(
+    features: list[Feature],
+    whole: Target,
+    min_leaf: int,
+    budget: Budget,
+    seed: int,
+    tell: Callable[[float], None],
+) -> list[SplitTest]:
+    """These features are present on the same rows."""
+    present = features[0].present
+    target = whole.among(present)
+    scorer = None if target.is_constant else Scorer.of(target)
+    tests, questions = [], {}
+    for place, given in enumerate(features):
+        feature = replace(given, values=given.values[present])
+        offered = candidates_of(feature, min_leaf=min_leaf)
+        test = SplitTest(len(offered.order), len(offered.levels), offered.count, association(feature, target))
+        if scorer and offered.by_subsets and test.levels * scorer.width > MOST_CELLS:
+            test = replace(test, method="untested", gain=None, luck=None, p_value=None, adjusted_p_value=None)
+        elif scorer and offered.count != 0:
+            test, observed = _observe(test, offered, target, scorer)
+            if feature.nominal and not offered.by_subsets:
+                test = replace(test, threshold=None, left_levels=(float(offered.levels[0]),))
+            questions[place] = Question(offered, observed)
+        tests.append(test)
+        tell((place + 1) / len(features) / 2)
+    if scorer is None or not questions:
+        return tests
+    drawn = null_gains(scorer, list(questions.values()), budget, seed, lambda part: tell((1 + part) / 2))
+    for (place, question), gains in zip(questions.items(), drawn, strict=True):
+        test = replace(tests[place], luck=intervals.mean(gains[: budget.for_luck]).times(scorer.unit))
+        if question.observed is not None:
+            chance, used = sampled_p_value(gains, question.observed, budget)
+            test = replace(
+                test, p_value=chance.value, p_interval=(chance.lower, chance.upper), permutations=used
+            )
+        tests[place] = test
+    return tests
+
+
+def _observe(
+    test: SplitTest, offered: Candidates, target: Target, scorer: Scorer
+) -> tuple[SplitTest, float | None]:
+    """The test with its best split; and, unless the p-value is exact, the gain that permutations must reach."""
+    if target.classes == 2 and not offered.by_subsets:
+        exact = exact_test(target.values[offered.order], offered.cuts)
+        threshold = offered.threshold(exact.left_rows)
+        return replace(test, gain=float(exact.gain), threshold=threshold, p_value=exact.p_value), None
+    line = scorer.values[offered.order][None]
+    if offered.by_subsets:
+        (gain,), (goes_left,) = scorer.subset_gains(line, offered)
+        test = replace(
+            test,
+            left_levels=tuple(offered.levels[goes_left].tolist()) or None,
+            is_search_complete=is_search_complete(offered.sizes, scorer.width, offered.min_leaf),
+        )
+    else:
+        gains = scorer.cut_gains(line)[0, offered.cuts - 1]
+        gain = gains.max()
+        first = np.argmax(gains >= gain - ABSOLUTE_TIE)
+        test = replace(test, threshold=offered.threshold(offered.cuts[first]))
+    observed = float(gain) if gain > ABSOLUTE_TIE else 0.0
+    return replace(test, method="permutation", gain=observed * scorer.unit), observed
