@@ -1,0 +1,35 @@
+"""Why a model could not be read."""
+
+from typing import Any
+
+from treelemma.impl.errors import InputError
+
+LINEAR_LEAVES = "linear leaves"
+OWN_PREDICTION = "a prediction method of its own"
+
+
+class Unrepresentable(InputError):
+    """A sound model that is not a sum of constant leaves, so that an `Ensemble` would only approximate it.
+
+    `construct` names what it has. Where only the predictions are at fault, `partition` is an `Ensemble`
+    that routes as the model does; its values are NaN.
+    """
+
+    def __init__(self, construct: str, remedy: str, partition: Any = None) -> None:
+        super().__init__(construct, remedy)
+        self.construct, self.remedy, self.partition = construct, remedy, partition
+
+    def __str__(self) -> str:
+        return f"The model has {self.construct}, which cannot be read exactly. {self.remedy}"
+
+
+class Damaged(InputError):
+    """A model that contradicts itself or its format."""
+
+    def __str__(self) -> str:
+        return f"The model is cut off or damaged: {self.args[0]}. Save it again from its library."
+
+
+def require(sound: object, fault: str) -> None:
+    if not sound:
+        raise Damaged(fault)

@@ -1,0 +1,1 @@
+"""The encodings that model files use."""

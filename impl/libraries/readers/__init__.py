@@ -1,0 +1,1 @@
+"""One module for each library. Each declares a READER, and imports its library only if it must."""

@@ -1,0 +1,174 @@
+"""LightGBM: estimators, boosters and text files."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.assembly import MOST_OUTPUTS, assemble, within
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import LINEAR_LEAVES, Unrepresentable, require
+from treelemma.impl.libraries.features import Categories, Feature
+from treelemma.impl.libraries.reader import Format, Reader
+from treelemma.impl.libraries.readers.lightgbm.trees import ZERO, draft_of, with_zero_band
+from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
+from treelemma.impl.libraries.settings import Settings, directions
+
+OBJECTIVES: dict[LinkName, str] = {
+    "identity": "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom",
+    "logistic": "binary multiclassova cross_entropy",
+    "exp": "poisson gamma tweedie",
+    "softplus": "cross_entropy_lambda",
+    "softmax": "multiclass",
+}
+
+
+def read(model: Any) -> Ensemble:
+    if not hasattr(model, "model_to_string") and not getattr(model, "fitted_", False):
+        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
+    booster = model if hasattr(model, "model_to_string") else model.booster_
+    # Like `predict`, this stops at the best round.
+    ensemble, is_linear = _read(booster.model_to_string().encode())
+    scoring = ensemble.scoring
+    if booster is not model:
+        # With a custom objective, a classifier gives scores and no classes.
+        chooses = hasattr(model, "classes_") and scoring.classes is not None
+        classes = np.asarray(model.classes_) if chooses else None
+        scoring = replace(
+            scoring,
+            classes=classes,
+            cutoff=np.inf if chooses and len(model.classes_) == 1 else scoring.cutoff,
+        )
+    return _unless_linear(replace(ensemble, estimator=type(model).__name__, scoring=scoring), is_linear)
+
+
+def _unless_linear(ensemble: Ensemble, is_linear: bool) -> Ensemble:
+    if is_linear:
+        raise ensemble.refusal(LINEAR_LEAVES, "Fit it with linear_tree=False.")
+    return ensemble
+
+
+def _entries(block: bytes) -> dict[bytes, bytes]:
+    return dict(line.partition(b"=")[::2] for line in block.split(b"\n"))
+
+
+def _read(text: bytes) -> tuple[Ensemble, bool]:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+    end = text.rfind(b"\nend of trees\n")
+    require(end > 0, "it ends before its last tree does")
+    opening, *blocks = text[:end].split(b"\nTree=")
+    header = {key.decode(): value.decode() for key, value in _entries(opening).items()}
+    closing = text[end:].decode()
+    require(
+        "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
+    )
+    require("\nparameters:" in closing or "\npandas_categorical:" in closing, "it ends before its parameters")
+    require(len(header["tree_sizes"].split()) == len(blocks), "a tree is missing")
+    trees = list(map(_entries, blocks))
+    draft, zero_is_missing = draft_of(trees)
+    nodes = assemble(draft, with_zero_band)
+    parameters = dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", closing))
+    names = header["feature_names"].split(" ")
+    require(len(names) == int(header["max_feature_idx"]) + 1, "a feature has no name")
+    ensemble = Ensemble(
+        library="LightGBM",
+        estimator="Booster",
+        features=_features(names, header, parameters, closing, zero_is_missing),
+        named=names != [f"Column_{place}" for place in range(len(names))],
+        nodes=nodes,
+        scoring=_scoring(header, len(trees)),
+        settings=_settings(header, parameters),
+    )
+    return ensemble, any(tree.get(b"leaf_coeff", b"").strip() or _has_own_constants(tree) for tree in trees)
+
+
+def _has_own_constants(tree: dict[bytes, bytes]) -> bool:
+    """A linear tree with no slopes still predicts by its constants, not by its leaves' values."""
+    return tree.get(b"is_linear") == b"1" and tree[b"leaf_const"] != tree[b"leaf_value"]
+
+
+def _features(
+    names: list[str],
+    header: dict[str, str],
+    parameters: dict[str, str],
+    closing: str,
+    zero_is_missing: set[int],
+) -> tuple[Feature, ...]:
+    # A numeric feature shows its range in brackets, an unused one "none", and a categorical one its codes.
+    shown = dict(zip(range(len(names)), header["feature_infos"].split(" "), strict=True))
+    categorical = {place for place, info in shown.items() if info != "none" and not info.startswith("[")}
+    categorical.update(
+        int(place) for place in parameters.get("categorical_feature", "").split(",") if place.isdigit()
+    )
+    _, saved, listed = closing.rpartition("\npandas_categorical:")
+    lists = (json.loads(listed) if saved else None) or []
+    # There is a list for each category column of the data frame, but the file does not say which columns
+    # those were. They are known when they are just the columns that were split as categories.
+    labels = dict(zip(sorted(categorical), lists, strict=True)) if len(lists) == len(categorical) else {}
+    if lists and not labels:
+        raise Unrepresentable(
+            "category columns that differ from its categorical features (ordered categories, say)",
+            "The model does not say which columns it recodes. Fit it on their codes, or name exactly the "
+            "category columns in categorical_feature.",
+        )
+    features = []
+    for place, name in enumerate(names):
+        own = tuple(labels.get(place, ()))
+        require(len(set(own)) == len(own), "a category is listed twice")
+        categories = (
+            Categories(labels=own, unseen="missing", codes_in_arrays=True) if place in categorical else None
+        )
+        band = (-ZERO, ZERO) if place in zero_is_missing else None
+        features.append(Feature(name=name, categories=categories, missing_range=band))
+    return tuple(features)
+
+
+def _scoring(header: dict[str, str], trees: int) -> Scoring:
+    objective, *words = header.get("objective", "custom").split(" ")
+    options = dict(word.partition(":")[::2] for word in words)
+    name = next((link for link, names in OBJECTIVES.items() if objective in names.split()), None)
+    if name is None:
+        raise Unrepresentable(f"the objective {objective!r}", "Its link is not known; fit with another.")
+    link = Link("signed-square" if "sqrt" in options else name, float(options.get("sigmoid", 1)))
+    outputs = within(MOST_OUTPUTS, int(header["num_tree_per_iteration"]), "outputs")
+    require(outputs == int(header["num_class"]) and trees % outputs == 0, "a round lacks a tree")
+    return Scoring(
+        base=np.zeros(outputs),  # It is inside the first round's leaves.
+        first_output=np.arange(trees) % outputs,
+        divisor=trees // outputs if "average_output" in header else 1,
+        link=link,
+        classes=np.arange(max(outputs, 2)) if objective.startswith(("binary", "multiclass")) else None,
+        cutoff=1.5 * 2.0**-53 / link.slope,  # The logistic stays at 1/2 a little way past 0.
+    )
+
+
+def _settings(header: dict[str, str], parameters: dict[str, str]) -> Settings:
+    objective = header.get("objective", "custom").split(" ")[0]
+    monotone = directions(header.get("monotone_constraints", "").split())
+    if not parameters:
+        return Settings(known=False, objective=objective, monotone=monotone)
+    fractions = (float(parameters.get(f"{kind}bagging_fraction", 1)) for kind in ("", "pos_", "neg_"))
+    bagged = int(parameters["bagging_freq"]) > 0 and min(fractions) < 1
+    depth = int(parameters["max_depth"])
+    return Settings(
+        objective=objective,
+        max_depth=depth if depth > 0 else None,
+        max_leaves=int(parameters["num_leaves"]),
+        min_leaf=int(parameters["min_data_in_leaf"]),
+        min_leaf_counts="rows estimated from hessians",
+        min_leaf_weight=float(parameters["min_sum_hessian_in_leaf"]),
+        monotone=monotone,
+        subsampled=bagged or "goss" in {parameters["boosting"], parameters.get("data_sample_strategy")},
+        parameters=parameters,
+    )
+
+
+READER = Reader(
+    package="lightgbm",
+    read=read,
+    formats={"LightGBM text": Format(rb"tree\r?\nversion=", lambda data: _unless_linear(*_read(data)))},
+)

@@ -1,0 +1,124 @@
+"""LightGBM's trees: x <= t goes left, and so does a category in the listed set."""
+
+import re
+from itertools import pairwise
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from treelemma.impl.libraries.assembly import Draft, bitset_codes, category_sets, joined, offsets
+from treelemma.impl.libraries.errors import Unrepresentable, require
+from treelemma.impl.libraries.formats.numbers import packed
+from treelemma.impl.libraries.nodes import CategorySets
+from treelemma.impl.models.tree import NONE, Floats, Integers
+
+ZERO = float(np.float32(1e-35))  # LightGBM reads anything of this size or less as 0.
+# The bits of `decision_type`. The upper two say what is missing: nothing, zero (and NaN), or NaN.
+CATEGORICAL, DEFAULT_LEFT, MISSING = 1, 2, 12
+NOTHING_MISSING, ZERO_MISSING = 0, 4
+
+_decode_integers = msgspec.json.Decoder(list[int]).decode
+_decode_floats = msgspec.json.Decoder(list[float], strict=False).decode
+
+
+def _numbers(text: bytes, code: Literal["i", "q", "d"]) -> NDArray[Any]:
+    """A JSON decoder reads numbers several times as fast as NumPy does, and rounds them as correctly."""
+    listed = b"[%s]" % text.replace(b" ", b",")
+    if code != "d":
+        return packed(_decode_integers(listed), code)
+    return packed(
+        _decode_floats(re.sub(rb"-?(inf|nan)", rb'"\g<0>"', listed) if b"n" in text else listed), code
+    )
+
+
+def with_zero_band(thresholds: Floats) -> Floats:
+    """For x <= t, after tiny values of x have become 0."""
+    tiny = (-ZERO <= thresholds) & (thresholds < ZERO)
+    return np.where(tiny, np.where(thresholds < 0, np.nextafter(-ZERO, -1), ZERO), thresholds)
+
+
+def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
+    """Each tree's splits, then its leaves; and the features in which zero is missing."""
+    leaves = np.array([int(tree[b"num_leaves"]) for tree in trees], np.int64)
+    require(len(leaves) and leaves.min() > 0, "it has no trees, or a tree has no leaves")
+
+    def column(name: str, code: Literal["i", "d"], sizes: Integers, *, blank: bool = False) -> NDArray[Any]:
+        parts = [_numbers(tree[name.encode()], code) for tree in trees]
+        if blank:  # A tree of one leaf may not say.
+            parts = [
+                part if len(part) or size != 1 else np.full(1, np.nan)
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        require(list(map(len, parts)) == sizes.tolist(), f"{name} has the wrong length")
+        return joined(parts, code)
+
+    splits, values = leaves - 1, column("leaf_value", "d", leaves)
+    sizes = splits + leaves
+    is_split = np.repeat(np.tile([True, False], len(trees)), np.column_stack([splits, leaves]).ravel())
+    is_leaf, splits_in_tree = ~is_split, np.repeat(splits.astype(np.int32), splits)
+
+    def by_node(at_splits: Any, at_leaves: Any, dtype: Any = np.float64) -> NDArray[Any]:
+        entries = np.empty(len(is_split), dtype)
+        entries[is_split], entries[is_leaf] = at_splits, at_leaves
+        return entries
+
+    def children(name: str) -> NDArray[Any]:
+        given = column(name, "i", splits)  # Leaf k is written ~k.
+        require(
+            ((given < splits_in_tree) & (~given <= splits_in_tree)).all(),
+            "a split's child is not in its tree",
+        )
+        return by_node(np.where(given < 0, splits_in_tree + ~given, given), NONE, np.int32)
+
+    def stored(kind: str, code: Literal["i", "d"]) -> Floats:
+        return by_node(np.nan, column(f"leaf_{kind}", code, leaves, blank=code == "d"))
+
+    feature, threshold = column("split_feature", "i", splits), column("threshold", "d", splits)
+    kind = column("decision_type", "i", splits)
+    require(((kind >= 0) & (kind < MISSING)).all(), "a split is of no known kind")
+    categorical = kind & CATEGORICAL != 0
+    # Where nothing is missing, NaN is read as 0. At a category split it always goes right.
+    missing_left = np.where(kind & MISSING == NOTHING_MISSING, 0 <= threshold, kind & DEFAULT_LEFT != 0)
+    draft = Draft(
+        sizes=sizes,
+        left=children("left_child"),
+        right=children("right_child"),
+        feature=by_node(feature, NONE, np.int32),
+        threshold=by_node(threshold, np.nan),
+        missing_left=by_node(missing_left & ~categorical, False, np.bool_),
+        value=by_node(0, values),
+        label=by_node(NONE, np.arange(len(values)) - np.repeat(offsets(leaves)[:-1], leaves), np.int32),
+        count=stored("count", "i"),
+        weight=stored("weight", "d"),
+        gain=by_node(column("split_gain", "d", splits), 0),
+        sets=_sets(trees, np.flatnonzero(is_split)[categorical], threshold[categorical], offsets(sizes)),
+    )
+    return draft, _zero_is_missing(feature[~categorical], kind[~categorical] & MISSING == ZERO_MISSING)
+
+
+def _zero_is_missing(feature: NDArray[Any], says_so: NDArray[np.bool_]) -> set[int]:
+    features = np.unique(feature[says_so])
+    if len(features) and np.isin(feature[~says_so], features).any():
+        raise Unrepresentable(
+            "a feature whose zeros are missing in some trees only",
+            "Keep zero_as_missing the same throughout.",
+        )
+    return set(features.tolist())
+
+
+def _sets(
+    trees: list[dict[bytes, bytes]], nodes: Integers, numbers: Floats, starts: Integers
+) -> CategorySets:
+    """A category split's threshold is the number of its set within its tree."""
+    members = []
+    for tree, (first, last) in zip(trees, pairwise(np.searchsorted(nodes, starts)), strict=True):
+        if first == last:
+            continue
+        ends, words = _numbers(tree[b"cat_boundaries"], "q"), _numbers(tree[b"cat_threshold"], "q")
+        in_turn = ends[0] == 0 and ends[-1] == len(words) and (np.diff(ends) >= 0).all()
+        each_once = np.array_equal(np.sort(numbers[first:last]), np.arange(len(ends) - 1))
+        require(in_turn and each_once and not (words >> 32).any(), "a set of categories is malformed")
+        members += [bitset_codes(words[ends[k] : ends[k + 1]]) for k in numbers[first:last].astype(np.int64)]
+    return category_sets(nodes, members)

@@ -1,0 +1,21 @@
+"""scikit-learn: trees, forests, extra trees, bagged trees and both gradient boostings; live or from skops."""
+
+from typing import Any
+
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.reader import Format, Reader
+
+
+def read(model: Any) -> Ensemble:
+    from treelemma.impl.libraries.readers.scikit_learn.estimators import read_estimator
+
+    return read_estimator(model)
+
+
+def read_skops(data: bytes) -> Ensemble:
+    from treelemma.impl.libraries.readers.scikit_learn.skops import load
+
+    return read(load(data))
+
+
+READER = Reader(package="sklearn", read=read, formats={"skops": Format(rb"PK\x03\x04", read_skops)})

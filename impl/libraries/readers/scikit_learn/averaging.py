@@ -1,0 +1,106 @@
+"""Single trees, forests and bagged trees: the mean of the trees' outputs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.tree import BaseDecisionTree
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.assembly import MOST_OUTPUTS, MOST_VALUES, within
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import OWN_PREDICTION, Unrepresentable
+from treelemma.impl.libraries.nodes import Nodes
+from treelemma.impl.libraries.readers.scikit_learn import trees
+from treelemma.impl.libraries.scoring import Scoring
+from treelemma.impl.libraries.settings import Bags
+from treelemma.impl.models.tree import Floats, Integers
+
+
+def read_average(model: Any) -> Ensemble:
+    members = getattr(model, "estimators_", [model])
+    if not all(isinstance(member, BaseDecisionTree) for member in members):
+        raise Unrepresentable("members that are not trees", "Bag decision trees or extra trees.")
+    if is_classifier(model) and members[0].n_outputs_ > 1:
+        raise Unrepresentable("several class targets", "Fit one model for each target.")
+    classes = np.asarray(model.classes_) if is_classifier(model) else None
+    records, values = zip(*map(trees.stored, members), strict=True)
+    width = within(MOST_OUTPUTS, values[0].shape[1] if classes is None else len(classes), "outputs")
+    within(MOST_VALUES, width * sum(map(len, records)), "leaf values")
+    if classes is not None:
+        values = tuple(_for_all_classes(*pair, width) for pair in zip(values, members, strict=True))
+    nodes = trees.nodes_of(records, np.concatenate(values), getattr(model, "estimators_features_", None))
+    bags = None if model is members[0] else _bags(model, nodes)
+    ensemble = Ensemble(
+        library="scikit-learn",
+        estimator=type(model).__name__,
+        features=trees.features_of(model, members[0]),
+        named=trees.is_named(model),
+        nodes=nodes,
+        scoring=Scoring(
+            base=np.zeros(width),
+            first_output=np.zeros(len(members), np.int64),
+            divisor=len(members),
+            sequential=getattr(model, "n_jobs", None)
+            in {None, 1},  # Threads add in the order that they finish.
+            classes=classes,
+            vote="sum" if classes is None else "soft",
+            cutoff=np.inf,  # One output is one class.
+        ),
+        settings=trees.settings_of(
+            model, members[0], nodes, rows=getattr(model, "_n_samples", None), subsampled=bags is not None
+        ),
+        bags=bags,
+    )
+    predictors = {
+        getattr(type(members[0]), name, trees.stored).__module__ for name in ("predict", "predict_proba")
+    }
+    if model is not members[0] and not all(name.startswith(("sklearn.", __package__)) for name in predictors):
+        raise ensemble.refusal(OWN_PREDICTION, "Bag plain decision trees.")
+    return ensemble
+
+
+def _for_all_classes(value: Floats, member: Any, width: int) -> Floats:
+    """A bagged tree knows only the classes that it was given."""
+    if value.shape[1] == width:
+        return value
+    full = np.zeros((len(value), width))
+    full[:, member.classes_.astype(np.int64)] = value
+    return full
+
+
+def _bags(model: Any, nodes: Nodes) -> Bags | None:
+    rows, is_bagging = int(model._n_samples), hasattr(model, "estimators_features_")
+    draws = model._max_samples if is_bagging else model._n_samples_bootstrap
+    if not model.bootstrap and (not is_bagging or draws == rows):
+        return None
+
+    def counts() -> Iterator[Integers]:
+        # `estimators_samples_` holds every tree's draws at once; this is the generator behind it.
+        drawn = model._get_estimators_indices()
+        assert nodes.count is not None
+        for distinct in nodes.count[nodes.roots]:
+            indices = next(drawn, None)
+            bag = (
+                None
+                if indices is None
+                else np.bincount(indices[1] if is_bagging else indices, minlength=rows)
+            )
+            if bag is None or np.count_nonzero(bag) != distinct:
+                raise InputError(
+                    "The bootstrap counts that scikit-learn recomputes are not those that the trees were "
+                    "grown on, as after warm_start, or a change of version. Fit the model afresh."
+                )
+            yield bag
+
+    outputs = getattr(model, "oob_decision_function_", getattr(model, "oob_prediction_", None))
+    return Bags(
+        rows=rows,
+        counts=counts,
+        draws=int(draws),
+        replacement=bool(model.bootstrap),
+        weights=getattr(model, "_sample_weight", None),
+        oob_outputs=outputs,
+        oob_score=getattr(model, "oob_score_", None),
+    )

@@ -1,0 +1,41 @@
+"""Which of scikit-learn's estimators are read, and how."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn import ensemble, tree
+from sklearn.pipeline import Pipeline
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import Unrepresentable
+from treelemma.impl.libraries.readers.scikit_learn.averaging import read_average
+from treelemma.impl.libraries.readers.scikit_learn.boosting import (
+    read_gradient_boosting,
+    read_histogram_boosting,
+)
+
+# For each family: its module, an attribute that fitting sets, and its reader.
+FAMILIES: dict[str, tuple[Any, str, Callable[[Any], Ensemble]]] = {
+    "DecisionTree": (tree, "tree_", read_average),
+    "RandomForest": (ensemble, "estimators_", read_average),
+    "ExtraTrees": (ensemble, "estimators_", read_average),
+    "Bagging": (ensemble, "estimators_", read_average),
+    "GradientBoosting": (ensemble, "estimators_", read_gradient_boosting),
+    "HistGradientBoosting": (ensemble, "_predictors", read_histogram_boosting),
+}
+
+
+def read_estimator(model: Any) -> Ensemble:
+    for family, (module, fitted, read) in FAMILIES.items():
+        if isinstance(model, getattr(module, f"{family}Classifier") | getattr(module, f"{family}Regressor")):
+            if not hasattr(model, fitted):
+                raise InputError(f"This {type(model).__name__} is not fitted. Fit it first.")
+            return read(model)
+    if isinstance(model, Pipeline):
+        raise Unrepresentable(
+            "steps before its trees",
+            "Give the last step, pipeline[-1], and data that has been through pipeline[:-1].transform.",
+        )
+    hint = "its best_estimator_" if hasattr(model, "best_estimator_") else f"one of {', '.join(FAMILIES)}"
+    raise InputError(f"{type(model).__name__} is not a tree model that can be read. Give {hint}.")

@@ -1,0 +1,82 @@
+"""XGBoost's JSON. The types name the fields that are read, so that the decoder skips the rest."""
+
+import re
+from typing import Any, TypedDict
+
+import msgspec
+
+from treelemma.impl.libraries.formats.numbers import packed
+
+# Read as a float64 first, this one shortest decimal of a float32 lands on a tie, and rounds the wrong way.
+TWICE_ROUNDED, MEANT = 7.038531e-26, 7.038530691851209e-26
+
+
+class Tree(TypedDict, total=False):
+    tree_param: dict[str, str]
+    left_children: msgspec.Raw
+    right_children: msgspec.Raw
+    split_indices: msgspec.Raw
+    split_conditions: msgspec.Raw
+    default_left: msgspec.Raw
+    loss_changes: msgspec.Raw
+    sum_hessian: msgspec.Raw
+    leaf_weights: msgspec.Raw
+    categories: list[int]
+    categories_nodes: list[int]
+    categories_segments: list[int]
+    categories_sizes: list[int]
+
+
+class Model(TypedDict, total=False):
+    trees: list[Tree]
+    tree_info: list[int]
+    iteration_indptr: list[int]
+    gbtree_model_param: dict[str, str]
+    cats: dict[str, Any]
+
+
+class Booster(TypedDict, total=False):
+    name: str
+    model: Model
+    gbtree: "Booster"
+    weight_drop: list[float]
+
+
+class Learner(TypedDict, total=False):
+    attributes: dict[str, str]
+    feature_names: list[str]
+    feature_types: list[str]
+    gradient_booster: Booster
+    learner_model_param: dict[str, str]
+    objective: dict[str, Any]
+
+
+class Document(TypedDict):
+    learner: Learner
+
+
+_INTEGERS = ("left_children", "right_children", "split_indices", "default_left")
+_FLOATS = ("split_conditions", "loss_changes", "sum_hessian", "leaf_weights")
+_decode_integers = msgspec.json.Decoder(
+    list[int | bool]
+).decode  # Before version 1.6, flags were true and false.
+_decode_floats = msgspec.json.Decoder(list[float], strict=False).decode
+
+
+def decode_json(data: bytes) -> dict[str, Any]:
+    try:
+        document: Any = msgspec.json.decode(data, type=Document)
+    except msgspec.DecodeError:
+        # XGBoost writes NaN and Infinity bare, which JSON forbids. Quoting them all would slow every file.
+        quoted = re.sub(rb'("(?:[^"\\]|\\.)*+"?)|(NaN|-?Infinity)', lambda m: m[1] or b'"%s"' % m[2], data)
+        document = msgspec.json.decode(quoted, type=Document)
+    booster = document["learner"]["gradient_booster"]
+    # Array by array, so that Python's numbers are few at any time, and stay in the cache.
+    for tree in booster.get("gbtree", booster)["model"].get("trees", ()):
+        for name in tree.keys() & _INTEGERS:
+            tree[name] = packed(_decode_integers(tree[name]), "i")
+        for name in tree.keys() & _FLOATS:
+            numbers = packed(_decode_floats(tree[name]), "d")
+            tree[name] = single = numbers.astype("f")
+            single[numbers == TWICE_ROUNDED], single[numbers == -TWICE_ROUNDED] = MEANT, -MEANT
+    return dict(document)

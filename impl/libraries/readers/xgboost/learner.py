@@ -1,0 +1,116 @@
+"""An XGBoost model, from the document that it saves."""
+
+import json
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.assembly import MOST_FEATURES, MOST_OUTPUTS, assemble, within
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import Unrepresentable, require
+from treelemma.impl.libraries.features import Categories, Feature, default_names
+from treelemma.impl.libraries.formats.numbers import packed
+from treelemma.impl.libraries.nodes import Nodes
+from treelemma.impl.libraries.readers.xgboost.trees import draft_of
+from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
+from treelemma.impl.libraries.settings import Settings
+from treelemma.impl.libraries.thresholds import float32_below
+
+OBJECTIVES: dict[LinkName, str] = {
+    "identity": "reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror reg:absoluteerror "
+    "reg:quantileerror binary:logitraw rank:pairwise rank:ndcg rank:map",
+    "logistic": "reg:logistic binary:logistic",
+    "exp": "count:poisson reg:gamma reg:tweedie survival:cox survival:aft",
+    "softmax": "multi:softmax multi:softprob",
+    "step": "binary:hinge",
+}
+# The greatest score that gives the first class. In float32 the logistic stays at 1/2 a little way past 0.
+CUTOFFS = {"binary:logistic": 1.5 * 2.0**-24, "binary:hinge": 0.0, "binary:logitraw": 0.5}
+
+
+def read_learner(learner: dict[str, Any], *, stops_early: bool) -> Ensemble:
+    booster = learner["gradient_booster"]
+    if booster["name"] == "gblinear":
+        raise Unrepresentable("a linear booster and no trees", 'Fit it with booster="gbtree".')
+    model = booster.get("gbtree", booster)["model"]
+    trees, outputs = model["trees"], packed(model["tree_info"], "q").astype(np.int64)
+    require(len(trees) == len(outputs) == int(model["gbtree_model_param"]["num_trees"]), "a tree is missing")
+    if not trees:
+        raise InputError("The model has no trees. Fit it for one round or more.")
+    scoring = _scoring(learner, outputs)
+    if stops_early and "best_iteration" in learner["attributes"]:
+        rounds = int(learner["attributes"]["best_iteration"]) + 1
+        each = scoring.outputs * int(model["gbtree_model_param"].get("num_parallel_tree", 1))
+        ends = model.get("iteration_indptr", range(0, len(trees) + 1, each))
+        require(0 < rounds < len(ends) and 0 < ends[rounds] <= len(trees), "its best round does not exist")
+        trees, scoring = trees[: ends[rounds]], replace(scoring, first_output=outputs[: ends[rounds]])
+    draft = draft_of(trees)
+    if booster["name"] == "dart":
+        weights = packed(booster["weight_drop"], "d").astype(np.float32)
+        require(len(weights) == len(outputs), "a tree has no weight")
+        draft.value *= np.repeat(weights[: len(trees)], draft.sizes)[:, None]
+        scoring = replace(scoring, sequential=False)
+    nodes = assemble(draft, float32_below)
+    return Ensemble(
+        library="XGBoost",
+        estimator="Booster",
+        features=_features(learner, model, nodes),
+        named=bool(learner.get("feature_names")),
+        nodes=nodes,
+        scoring=scoring,
+        settings=Settings(known=False, objective=learner["objective"]["name"]),
+    )
+
+
+def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
+    objective, sizes = learner["objective"]["name"], learner["learner_model_param"]
+    link = next((link for link, names in OBJECTIVES.items() if objective in names.split()), None)
+    if link is None:
+        raise Unrepresentable(f"the objective {objective!r}", "Its link is not known; fit with another.")
+    outputs = within(MOST_OUTPUTS, max(int(sizes["num_class"]), int(sizes.get("num_target", 1))), "outputs")
+    base = np.broadcast_to(np.array(json.loads(sizes["base_score"]), np.float32), outputs)
+    # These two links' base scores are saved as predictions. Our logarithm may differ in the last place.
+    if link == "logistic":
+        base = np.clip(base, np.float32(1e-6), 1 - np.float32(1e-6))
+        base = -np.log(1 / base - 1, dtype=np.float64).astype(np.float32)
+    elif link == "exp":
+        base = np.log(base, dtype=np.float64).astype(np.float32)
+    chooses = link == "softmax" or (objective in CUTOFFS and outputs == 1)
+    return Scoring(
+        base=base.astype(np.float64),
+        first_output=first_output,
+        link=Link(link),
+        dtype=np.float32,
+        sequential=link not in {"logistic", "exp"},
+        classes=np.arange(max(outputs, 2)) if chooses else None,
+        cutoff=CUTOFFS.get(objective, 0.0),
+    )
+
+
+def _features(learner: dict[str, Any], model: dict[str, Any], nodes: Nodes) -> tuple[Feature, ...]:
+    count = within(MOST_FEATURES, int(learner["learner_model_param"]["num_feature"]), "features")
+    names = learner.get("feature_names") or default_names(count)
+    require(len(names) == count and all(isinstance(name, str) for name in names), "a feature has no name")
+    categorical = {place for place, kind in enumerate(learner.get("feature_types", ())) if kind == "c"}
+    categorical.update(np.unique(nodes.feature[nodes.sets.nodes]).tolist())
+    encodings = model.get("cats", {}).get("enc")
+    features = [Feature(name=name) for name in names]
+    for place in categorical:
+        labels = _labels(encodings[place]) if encodings else ()
+        categories = Categories(labels=labels, unseen="next" if labels else "other", codes_in_arrays=True)
+        features[place] = Feature(name=names[place], categories=categories)
+    return tuple(features)
+
+
+def _labels(encoding: dict[str, Any]) -> tuple[Any, ...]:
+    values = packed(encoding["values"], "q")
+    if "offsets" not in encoding:
+        return tuple(values.tolist())
+    text = values.astype(np.uint8).tobytes()
+    # XGBoost 3.2 counts characters but keeps bytes, so labels beyond ASCII are saved cut short and misaligned.
+    if not text.isascii():
+        return ()
+    return tuple(text[start:end].decode() for start, end in pairwise(encoding["offsets"]))

@@ -1,0 +1,121 @@
+"""Finding the reader for an object or a file."""
+
+import os
+import re
+import struct
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any
+
+import numpy as np
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries import readers
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import OWN_PREDICTION, Damaged
+from treelemma.impl.libraries.reader import Reader
+
+MOST_BYTES = 2**33
+OPENING_BYTES = 4096
+# Pickle's protocols 2 to 5, and the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma and lz4.
+PICKLE = rb"\x80[\x02-\x05]|x[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x5d\x00\x00|\x04\x22\x4d\x18"
+PREDICTING = frozenset({"predict", "predict_proba", "decision_function"})
+
+
+def read_model(model: Any, *, trust_pickle: bool = False) -> Ensemble:
+    """Read a fitted model, or the file at a path, exactly; or raise InputError.
+
+    Pickle and joblib files run code when they are opened, so they are refused unless `trust_pickle`.
+    """
+    if isinstance(model, Ensemble):
+        return model
+    if isinstance(model, str | os.PathLike):
+        return _read_file(Path(model), trust_pickle)
+    return read_object(model)
+
+
+@cache
+def all_readers() -> list[Reader]:
+    return [
+        import_module(f"{readers.__name__}.{found.name}").READER for found in iter_modules(readers.__path__)
+    ]
+
+
+def read_object(model: Any) -> Ensemble:
+    lineage = type(model).__mro__
+    for place, ancestor in enumerate(lineage):
+        for reader in all_readers():
+            if (
+                f"{ancestor.__module__}.".startswith(f"{reader.package}.")
+                and "Mixin" not in ancestor.__name__
+            ):
+                with _as_damage():
+                    ensemble = reader.read(model)
+                if any(PREDICTING & vars(own).keys() for own in (model, *lineage[:place])):
+                    raise ensemble.refusal(OWN_PREDICTION, f"Give a plain {ancestor.__name__}.")
+                return ensemble
+    packages = ", ".join(reader.package for reader in all_readers())
+    raise InputError(
+        f"No reader knows {type(model).__name__}. Give a path, or a fitted tree model of {packages}."
+    )
+
+
+def _read_file(path: Path, trust_pickle: bool) -> Ensemble:
+    formats = {name: form for reader in all_readers() for name, form in reader.formats.items()}
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path} is over the limit of {MOST_BYTES >> 30} GiB. Use a smaller model.")
+        with path.open("rb") as file:
+            opening = file.read(OPENING_BYTES).removeprefix(BOM_UTF8)
+        for form in formats.values():
+            if re.match(form.opening, opening):
+                with _as_damage():
+                    return form.read(path.read_bytes().removeprefix(BOM_UTF8))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if re.match(PICKLE, opening):
+        return read_object(_unpickled(path, trust_pickle))
+    raise InputError(f"{path} is not a model file that can be read. Save the model as {', '.join(formats)}.")
+
+
+def _unpickled(path: Path, trusted: bool) -> Any:
+    if not trusted:
+        raise InputError(
+            f"{path} looks like a pickle or joblib file, which runs code when it is opened. If you trust its "
+            "source, pass --trust-pickle (trust_pickle=True); or save the model in its library's format or skops."
+        )
+    import joblib
+
+    try:
+        return joblib.load(path)
+    except Exception as error:  # Unpickling runs any code, so it raises anything.
+        raise InputError(
+            f"Cannot unpickle {path}: {error!r}. Install the versions that saved it, or save it again."
+        ) from error
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    """Readers take a model's fields as they should be; one that is absent or of another shape ends up here."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise Damaged(f"{error} is missing") from error
+    except (
+        ArithmeticError,
+        AttributeError,
+        IndexError,
+        RecursionError,
+        TypeError,
+        ValueError,
+        struct.error,
+    ) as error:
+        raise Damaged(str(error)[:200].rstrip(".")) from error

@@ -1,0 +1,90 @@
+"""From users' tables to the rows that are routed."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.features import Feature
+from treelemma.impl.models import inputs
+from treelemma.impl.models.tree import Floats
+
+
+def encode(features: Sequence[Feature], X: Any, *, by_name: bool) -> Floats:
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        if not by_name:
+            _require_shape(features, frame.shape)
+        names = _matching(features, frame.columns) if by_name else frame.columns
+        columns = zip(features, names, strict=True)
+        return np.column_stack([feature.encode(_values(frame.get_column(name))) for feature, name in columns])
+    if hasattr(X, "tocsr"):
+        raise InputError(
+            "Libraries disagree on what a sparse matrix's absent entries are. Give a dense array, "
+            "with NaN for them if the model is XGBoost's, and 0 if not."
+        )
+    labelled = [
+        feature.categories is not None and not feature.categories.codes_in_arrays for feature in features
+    ]
+    with inputs.as_input_error():
+        # As objects, a list's numbers stay numbers beside its text.
+        table = np.asarray(X, dtype=object if any(labelled) and not isinstance(X, np.ndarray) else None)
+    _require_shape(features, table.shape)
+    if table.dtype.kind in "fiub" and not any(labelled):
+        return table.astype(np.float64, copy=False)
+    parts = zip(features, labelled, table.T, strict=True)
+    return np.column_stack([(one.encode if labels else one.numbers)(column) for one, labels, column in parts])
+
+
+def _matching(features: Sequence[Feature], columns: list[Any]) -> list[Any]:
+    # LightGBM saves names with underscores for spaces.
+    known = {str(name).replace(" ", "_"): name for name in columns} | {str(name): name for name in columns}
+    for feature in features:
+        if feature.name not in known:
+            hint = "".join(f" Is it {near!r}?" for near in get_close_matches(feature.name, known, n=1))
+            raise InputError(f"The table has no column {feature.name!r}, which the model needs.{hint}")
+    return [known[feature.name] for feature in features]
+
+
+def _values(series: nw.Series[Any]) -> NDArray[Any]:
+    if series.dtype.is_numeric():
+        return series.to_numpy()
+    values = series.to_numpy().astype(object)
+    values[series.is_null().to_numpy()] = None
+    return values
+
+
+def _require_shape(features: Sequence[Feature], shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or shape[1] != len(features):
+        raise InputError(f"The table has shape {shape}. Give rows of the model's {len(features)} features.")
+
+
+def accepted(features: Sequence[Feature], rows: ArrayLike) -> Floats:
+    """Coded rows as floats, if the model's library would take them."""
+    with inputs.as_input_error():
+        table = np.asarray(rows, dtype=np.float64)
+    _require_shape(features, table.shape)
+    largest = np.fmax(
+        np.fmax.reduce(table, axis=None, initial=0), -np.fmin.reduce(table, axis=None, initial=0)
+    )
+    for place, feature in enumerate(features):
+        column = table[:, place]
+        if largest > feature.largest:
+            _refuse(feature, column, np.abs(column) > feature.largest, "is too large for the model's library")
+        if not feature.accepts_missing:
+            _refuse(feature, column, np.isnan(column), "the model's library rejects")
+        if feature.categories is not None:
+            _refuse(feature, column, np.isinf(column) | (np.floor(column) < column), "is no category's code")
+    return table
+
+
+def _refuse(feature: Feature, column: Floats, wrong: NDArray[np.bool_], fault: str) -> None:
+    if wrong.any():
+        raise InputError(
+            f"Feature {feature.name!r} holds {column[wrong.argmax()]} in row {wrong.argmax()} (rows count "
+            f"from 0), which {fault}. Replace the value, or leave the row out."
+        )

@@ -1,0 +1,70 @@
+"""From leaves to predictions: the sum, the link and the choice of class."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treelemma.impl.models.tree import Floats, Integers
+
+LinkName: TypeAlias = Literal["identity", "logistic", "exp", "softplus", "signed-square", "step", "softmax"]
+
+
+def _softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    shares: Floats = powers / powers.sum(axis=-1, keepdims=True)
+    return shares
+
+
+_LINKS: dict[LinkName, Callable[[Floats], Floats]] = {
+    "identity": lambda scores: scores,
+    "logistic": lambda scores: 1 / (1 + np.exp(-scores)),
+    "exp": np.exp,
+    "softplus": lambda scores: np.logaddexp(0, scores),
+    "signed-square": lambda scores: scores * np.abs(scores),
+    "step": lambda scores: (scores > 0).astype(np.float64),
+    "softmax": _softmax,
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    """prediction = function(slope × score). All but softmax act on each output alone, and never decrease."""
+
+    name: LinkName = "identity"
+    slope: float = 1.0
+
+    def __call__(self, scores: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return _LINKS[self.name](self.slope * scores)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scoring:
+    """score = (base + the leaves' values) / divisor, for each output.
+
+    Tree t adds `value[leaf, k]` to output `first_output[t] + k`.
+    """
+
+    base: Floats
+    first_output: Integers
+    divisor: int = 1  # The number of trees, or of rounds, where they are averaged.
+    link: Link = Link()
+    dtype: type[np.float32] | type[np.float64] = np.float64  # What the library sums in.
+    # Whether the library starts from `base` and adds the trees in turn, so that our scores are its own, bit for bit.
+    sequential: bool = True
+    classes: NDArray[Any] | None = None  # None unless the model chooses one class for each row.
+    vote: Literal["sum", "soft", "hard"] = "sum"  # Leaves hold scores, class frequencies, or one vote.
+    # With one output, a score above this gives the second class. With more, the first of the greatest wins.
+    cutoff: float = 0.0
+
+    @property
+    def outputs(self) -> int:
+        return len(self.base)
+
+    def decide(self, scores: Floats) -> Integers:
+        """The place in `classes` of each row's class."""
+        chosen = scores[:, 0] > self.cutoff if self.outputs == 1 else scores.argmax(axis=1)
+        return np.asarray(chosen, np.int64)
