@@ -52,7 +52,7 @@ class Cells:
             return Column(name, np.asarray(quick), lambda: self._text(number).tolist())
         decimal = self._decimal_mark(place)
         if decimal is None:
-            return Column(name, self._text(cell))
+            return Column(name, self._text(cell), typed_in=True)
         plain = _plain(cell, decimal)
         values = np.asarray(self._fetch(f"coalesce({plain}::double, 'nan')"))
         return Column(name, values, lambda: self._text(plain).tolist())

@@ -40,6 +40,7 @@ class Column:
     written: Callable[[], Sequence[Any]] | None = (
         None  # The numbers in full, where floats may have rounded them.
     )
+    typed_in: bool = False  # Text from a file, which nobody has said to take as written.
 
     @property
     def is_text(self) -> bool:

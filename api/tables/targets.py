@@ -1,5 +1,6 @@
 """Whether a target holds classes or quantities."""
 
+import unicodedata
 from typing import Literal
 
 from treelemma.impl.errors import InputError
@@ -15,6 +16,8 @@ def task_of(target: Column, task: str | None) -> Task:
         return "regression"
     if task not in (None, "classification"):
         raise InputError(f"There is no task {task!r}. Choose 'classification' or 'regression'.")
+    if target.typed_in:
+        _check_spelling(target)
     if task or target.is_text:
         return "classification"
     if not target.is_whole:
@@ -26,3 +29,15 @@ def task_of(target: Column, task: str | None) -> Task:
             "quantities. Say which with --task classification or --task regression (task= in Python)."
         )
     return "classification"
+
+
+def _check_spelling(target: Column) -> None:
+    """A slip in one label would silently make a class of its own."""
+    seen: dict[str, str] = {}
+    for label in target.coded()[1]:
+        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(". \0"), label)
+        if other != label:
+            raise InputError(
+                f"The target {target.name!r} holds both {other!r} and {label!r}. Spell them alike if they are "
+                f"one class; if they are two, give --text {target.name!r}."
+            )

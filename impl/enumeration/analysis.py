@@ -16,7 +16,7 @@ from treelemma.impl.enumeration.shards import Progress, silent
 from treelemma.impl.errors import InputError
 
 SHARD_SECONDS = 0.05  # Short, so that cores finish together and Ctrl-C is heard.
-FORETASTE_SECONDS = 4.0
+FORETASTE_SECONDS = 1.5
 PROCESS_SECONDS = 3.0  # Combining holds the interpreter lock; past this it pays to start processes.
 REGRESSION_HISTOGRAMS = 15_000  # With more mixtures of targets in a leaf, only moments are kept.
 EQUALITY_SECONDS = 2.0
@@ -44,16 +44,19 @@ def analyse(
     cost.check_walk(problem, max_seconds)
     if list_all:
         forests.check_forests(problem, trees, forests.MOST_LISTED)
-    if problem.voting == "mean":
+    # For these the cost of combining does not depend on which votes occur.
+    plain = problem.voting == "mean" or (problem.voting == "hard" and len(problem.levels) <= 2)
+    if plain:
         cost.check_combining(problem, (), trees, max_seconds)
+    if problem.voting == "mean":
         mode = HISTOGRAM if outcome_count(problem, HISTOGRAM) <= REGRESSION_HISTOGRAMS else PRODUCTS
     else:
         mode = MAJORITY if problem.voting == "hard" else HISTOGRAM
     vectors_each = int(SHARD_SECONDS / cost.vector_seconds(problem))
     tally = partial(tally_points, problem, mode, vectors_each=vectors_each, jobs=jobs, progress=progress)
     stride = int(cost.walk_seconds(problem) / FORETASTE_SECONDS)
-    if problem.voting != "mean" and stride > 2:
-        # The cost of combining depends on which votes occur. A refusal should not wait for the whole walk.
+    if not plain and stride > 2:
+        # A refusal should not wait for the whole walk: a part of it meets nearly every vote.
         cost.check_combining(problem, vote_laws(problem, mode, tally(stride=stride)), trees, max_seconds)
     tallies = tally()
     laws = [] if mode == PRODUCTS else vote_laws(problem, mode, tallies)

@@ -60,7 +60,7 @@ def vector_seconds(problem: Problem) -> float:
     regression = problem.voting == "mean"
     leaves, classes = (25, 6) if regression else (6, len(problem.levels))
     each = leaves + sqrt(levels) * (4 + 3 * features + classes)
-    once = 200 + problem.draws * (15 * levels * features + 5 * problem.draws * regression)
+    once = 300 + problem.draws * (25 * levels * features + 5 * problem.draws * regression)
     return (each + once * bool(problem.subsample)) * 1e-9
 
 
@@ -116,7 +116,7 @@ def convolution_seconds(law: VoteLaw, trees: int) -> float:
 
 
 def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> float:
-    """The time to go from one tree to forests at every point. With no laws, the least that it can be."""
+    """The time to go from one tree to forests at every point. Regression and two-class hard voting need no laws."""
     sizes = forest_sizes(trees)
     if not laws:
         return len(problem.points) * sum(series_seconds(problem.ways, size) for size in sizes)

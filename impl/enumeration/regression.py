@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import lcm
 
 from flint import fmpq, fmpz
 
@@ -10,7 +9,6 @@ from treelemma.impl.enumeration.convolution import equal_means
 from treelemma.impl.enumeration.exact import ratio
 from treelemma.impl.enumeration.one_tree import Moments, VoteLaw
 from treelemma.impl.enumeration.results import Comparison, Limit, PointResult, RowResult
-from treelemma.impl.enumeration.series import binomial_terms
 
 
 def _mean_and_variance(*parts: Moments) -> tuple[fmpq, fmpq]:
@@ -29,19 +27,26 @@ def _spread(inside: Moments, outside: Moments, trees: int) -> tuple[Fraction, Fr
 
     With k such trees the gap is (B − k)/B times the difference of two independent means, of k and B − k trees.
     """
-    multiple = fmpz(lcm(*range(1, trees + 1)))
-    defined = inverse = first = second = fmpz(0)
-    for left_out, ways in enumerate(binomial_terms(inside.ways, outside.ways, trees)):
-        if left_out:
-            defined += ways
-            inverse += ways * (multiple // left_out)
-            first += ways * left_out
-            second += ways * left_out**2
-    mean_inverse, mean, mean_square = (
-        fmpq(inverse, multiple * defined),
-        fmpq(first, defined),
-        fmpq(second, defined),
+    stay, either, chance = (
+        fmpz(inside.ways),
+        fmpz(inside.ways + outside.ways),
+        fmpq(outside.ways, inside.ways + outside.ways),
     )
+
+    def harmonic(low: int, high: int) -> fmpq:
+        """Σ eitherʲ⁻ˡᵒʷ · stayʰⁱᵍʰ⁻¹⁻ʲ ÷ j over low ≤ j < high, by halves so that few products are long."""
+        middle = (low + high) // 2
+        if middle == low:
+            return fmpq(1, low)
+        return harmonic(low, middle) * stay ** (high - middle) + harmonic(middle, high) * either ** (
+            middle - low
+        )
+
+    # The means of 1/k, k and k², given k > 0. The first uses Σ C(B,k) qᵏ pᴮ⁻ᵏ ÷ k = Σ pᴮ⁻ʲ ((p + q)ʲ − pʲ) ÷ j.
+    defined = either**trees - stay**trees
+    mean_inverse = (either * harmonic(1, trees + 1) - stay**trees * fmpq.harmonic(trees)) / defined
+    mean = trees * chance * fmpq(either**trees, defined)
+    mean_square = mean * (1 + (trees - 1) * chance)
     (mean_in, variance_in), (mean_out, variance_out) = _mean_and_variance(inside), _mean_and_variance(outside)
     gap = (
         variance_out * (trees**2 * mean_inverse - 2 * trees + mean)

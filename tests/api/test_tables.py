@@ -186,3 +186,11 @@ def test_the_task_follows_the_target():
     assert task(range(30), "classification") == "classification"
     with pytest.raises(InputError, match="--task"):
         task(range(30))
+
+
+@pytest.mark.parametrize("slip", ["YES", "yes.", "ｙｅｓ"])
+def test_classes_spelled_two_ways(slip, read):
+    content = f"y\nyes\nno\n{slip}\n"
+    with pytest.raises(InputError, match=r"holds both .*--text"):
+        task_of(read(content).column("y"), None)
+    assert task_of(read(content, text=["y"]).column("y"), None) == "classification"
