@@ -55,7 +55,7 @@ class Ensemble:
         require(
             counted and (classes is None or len(classes) > 1 or scoring.cutoff == np.inf), "a class is lost"
         )
-        categorical = np.array([feature.categories is not None for feature in self.features])
+        categorical = np.array([feature.is_categorical for feature in self.features])
         splits = np.count_nonzero(np.append(categorical, False)[nodes.feature]) if categorical.any() else 0
         agree = splits == len(nodes.sets.nodes) and categorical[nodes.feature[nodes.sets.nodes]].all()
         require(agree, "a feature is split both as a number and as a category")

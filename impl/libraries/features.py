@@ -22,6 +22,7 @@ class Categories:
     labels: tuple[Hashable, ...] = ()
     # What the library does with any other label: treats it as missing, as in no set, or as the next known one.
     unseen: Literal["missing", "other", "next"] = "other"
+    ordered: bool = False  # Whether the codes are split by thresholds, as numbers are, and not by sets.
     codes_in_arrays: bool = False  # Whether the library takes labels from data frames only.
     # For a library that keeps hashes of labels: the code of each of these labels, or OTHER.
     lookup: Callable[[Sequence[Hashable]], list[int]] | None = None
@@ -37,9 +38,14 @@ class Feature:
         None  # Values in it, ends included, are missing just as NaN is.
     )
 
+    @property
+    def is_categorical(self) -> bool:
+        """Whether its splits have sets of codes, not thresholds."""
+        return self.categories is not None and not self.categories.ordered
+
     def encode(self, values: NDArray[Any]) -> Floats:
         """A table's column as the numbers that are routed: NaN for None, and codes for labels."""
-        if self.categories is None or not self.categories.labels:
+        if self.categories is None or not (self.categories.labels or self.categories.lookup):
             return self.numbers(values)
         distinct, places = _distinct(values)
         codes = self._known_codes(distinct)
@@ -64,7 +70,7 @@ class Feature:
             return None
         if self.categories is None:
             return float(number)
-        labels, code = self.categories.labels, int(number)
+        labels, code = self.categories.labels, math.floor(number)
         return labels[code] if 0 <= code < len(labels) and labels[code] is not None else code
 
     def _known_codes(self, labels: list[Hashable]) -> list[tuple[Hashable, float | None]]:

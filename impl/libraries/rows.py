@@ -77,7 +77,7 @@ def accepted(features: Sequence[Feature], rows: ArrayLike) -> Floats:
             _refuse(feature, column, np.abs(column) > feature.largest, "is too large for the model's library")
         if not feature.accepts_missing:
             _refuse(feature, column, np.isnan(column), "the model's library rejects")
-        if feature.categories is not None:
+        if feature.is_categorical:
             _refuse(feature, column, np.isinf(column) | (np.floor(column) < column), "is no category's code")
     return table
 

@@ -1,6 +1,5 @@
 """LightGBM: estimators, boosters and text files."""
 
-import json
 import re
 from dataclasses import replace
 from typing import Any
@@ -11,9 +10,9 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.assembly import MOST_OUTPUTS, assemble, within
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import LINEAR_LEAVES, Unrepresentable, require
-from treelemma.impl.libraries.features import Categories, Feature
 from treelemma.impl.libraries.reader import Format, Reader
-from treelemma.impl.libraries.readers.lightgbm.trees import ZERO, draft_of, with_zero_band
+from treelemma.impl.libraries.readers.lightgbm.columns import features_of
+from treelemma.impl.libraries.readers.lightgbm.trees import draft_of, with_zero_band
 from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
 from treelemma.impl.libraries.settings import Settings, directions
 
@@ -72,13 +71,12 @@ def _read(text: bytes) -> tuple[Ensemble, bool]:
     draft, zero_is_missing = draft_of(trees)
     nodes = assemble(draft, with_zero_band)
     parameters = dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", closing))
-    names = header["feature_names"].split(" ")
-    require(len(names) == int(header["max_feature_idx"]) + 1, "a feature has no name")
+    features = features_of(header, parameters.get("categorical_feature", ""), closing, zero_is_missing)
     ensemble = Ensemble(
         library="LightGBM",
         estimator="Booster",
-        features=_features(names, header, parameters, closing, zero_is_missing),
-        named=names != [f"Column_{place}" for place in range(len(names))],
+        features=features,
+        named=any(feature.name != f"Column_{place}" for place, feature in enumerate(features)),
         nodes=nodes,
         scoring=_scoring(header, len(trees)),
         settings=_settings(header, parameters),
@@ -89,42 +87,6 @@ def _read(text: bytes) -> tuple[Ensemble, bool]:
 def _has_own_constants(tree: dict[bytes, bytes]) -> bool:
     """A linear tree with no slopes still predicts by its constants, not by its leaves' values."""
     return tree.get(b"is_linear") == b"1" and tree[b"leaf_const"] != tree[b"leaf_value"]
-
-
-def _features(
-    names: list[str],
-    header: dict[str, str],
-    parameters: dict[str, str],
-    closing: str,
-    zero_is_missing: set[int],
-) -> tuple[Feature, ...]:
-    # A numeric feature shows its range in brackets, an unused one "none", and a categorical one its codes.
-    shown = dict(zip(range(len(names)), header["feature_infos"].split(" "), strict=True))
-    categorical = {place for place, info in shown.items() if info != "none" and not info.startswith("[")}
-    categorical.update(
-        int(place) for place in parameters.get("categorical_feature", "").split(",") if place.isdigit()
-    )
-    _, saved, listed = closing.rpartition("\npandas_categorical:")
-    lists = (json.loads(listed) if saved else None) or []
-    # There is a list for each category column of the data frame, but the file does not say which columns
-    # those were. They are known when they are just the columns that were split as categories.
-    labels = dict(zip(sorted(categorical), lists, strict=True)) if len(lists) == len(categorical) else {}
-    if lists and not labels:
-        raise Unrepresentable(
-            "category columns that differ from its categorical features (ordered categories, say)",
-            "The model does not say which columns it recodes. Fit it on their codes, or name exactly the "
-            "category columns in categorical_feature.",
-        )
-    features = []
-    for place, name in enumerate(names):
-        own = tuple(labels.get(place, ()))
-        require(len(set(own)) == len(own), "a category is listed twice")
-        categories = (
-            Categories(labels=own, unseen="missing", codes_in_arrays=True) if place in categorical else None
-        )
-        band = (-ZERO, ZERO) if place in zero_is_missing else None
-        features.append(Feature(name=name, categories=categories, missing_range=band))
-    return tuple(features)
 
 
 def _scoring(header: dict[str, str], trees: int) -> Scoring:

@@ -16,6 +16,8 @@ from treelemma.impl.libraries.readers.xgboost.learner import read_learner
 from treelemma.impl.libraries.settings import Settings, directions
 from treelemma.impl.libraries.thresholds import same_float32
 
+DEFAULTS = Settings(max_depth=6, min_leaf_weight=1.0)
+
 
 def read(model: Any) -> Ensemble:
     is_estimator = hasattr(model, "get_booster")
@@ -51,12 +53,9 @@ def _chooses_one(model: Any, scoring: Any) -> bool:
 def _settings(learner: dict[str, Any], ensemble: Ensemble) -> Settings:
     booster = learner["gradient_booster"]
     booster = booster.get("gbtree", booster)
-    # A booster gets its updaters when it trains. One without was loaded, and shows defaults, not its settings.
-    if not booster["updater"]:
-        return ensemble.settings
     declared = booster["tree_train_param"]
     signs = [sign for sign in declared["monotone_constraints"].strip("()[] ").split(",") if sign.strip()]
-    return Settings(
+    settings = Settings(
         objective=ensemble.settings.objective,
         max_depth=int(declared["max_depth"]) or None,
         max_leaves=int(declared["max_leaves"]) or None,
@@ -65,6 +64,15 @@ def _settings(learner: dict[str, Any], ensemble: Ensemble) -> Settings:
         subsampled=float(declared["subsample"]) < 1,
         parameters=declared | booster["gbtree_train_param"],
     )
+    # A booster that was loaded shows the defaults, whatever it was trained with. It has no metrics until it is
+    # evaluated, and its trees may then still give it away.
+    if replace(settings, objective="", parameters={}) != DEFAULTS:
+        return settings
+    nodes = ensemble.nodes
+    assert nodes.weight is not None
+    if not learner["metrics"] or (nodes.weight[nodes.parent >= 0] < 0.999).any() or nodes.depth.max() > 6:
+        return ensemble.settings
+    return settings
 
 
 def _read_document(document: dict[str, Any]) -> Ensemble:
