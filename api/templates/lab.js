@@ -22,7 +22,7 @@ function showStump(stump, setting) {
   const isUniform = stump.feature === "many_cut_noise";
   const cut = isUniform ? ((stump.last_left_level + 1) / (setting.cuts + 1)).toPrecision(3) : stump.last_left_level;
   const gains = Object.entries(stump.gains).sort((one, other) => other[1] - one[1]);
-  find("#rule").textContent = `The first sample splits on ${labels[stump.feature]} ≤ ${cut}. The best gains were: `
+  find("#rule").textContent = `This one splits on ${labels[stump.feature]} ≤ ${cut}. The best gains were: `
     + `${gains.map(([name, gain]) => `${labels[name]} ${gain.toFixed(4)}`).join(", ")}.`;
   for (const part of ["training", "holdout"]) {
     const texts = [

@@ -145,7 +145,7 @@ class ConditionalTreeClassifier(ClassifierMixin, ConditionalModel):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(likeliest)
+        return np.asarray(self.classes_[likeliest])
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The frequency of each class in the leaf."""

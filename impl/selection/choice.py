@@ -57,13 +57,13 @@ def _best_side(offered: Candidates, target: Target) -> Mask:
     That is the split of greatest gain, except that each of three or more classes is weighted by its rarity.
     """
     sizes, rows = offered.sizes, len(offered.order)
-    level = np.repeat(np.arange(len(sizes)), sizes)
     if target.classes > 2:
+        level = np.repeat(np.arange(len(sizes)), sizes)
         cells = np.bincount(level * target.classes + target.values, minlength=len(sizes) * target.classes)
         totals = np.bincount(target.values)
         sums = (cells.reshape(len(sizes), -1) - sizes[:, None] * totals / rows) / np.sqrt(totals)
     else:
-        sums = np.bincount(level, standardised(target.values)[0])[:, None]
+        sums = np.add.reduceat(standardised(target.values)[0], offered.ends - sizes)[:, None]
     if offered.by_subsets:
         from treelemma.impl.selection.subsets import best_subsets  # It loads Numba.
 

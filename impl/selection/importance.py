@@ -42,8 +42,8 @@ def permutation_importance(
     # scikit-learn shuffles one column at a time, so it is given a column of row numbers for each group.
     def scores(_: object, sources: Integers, __: object) -> dict[int, float]:
         table = X.copy()
-        for group in np.flatnonzero((sources != unmoved[:, None]).any(axis=0)):
-            table[:, groups[group]] = X[np.ix_(sources[:, group], groups[group])]
+        for group in np.flatnonzero((sources != unmoved[:, None]).any(axis=0)).tolist():
+            table[:, groups[group]] = X[:, groups[group]][sources[:, group]]
         return dict(enumerate(-np.bincount(block, losses(table))))
 
     sources = np.repeat(unmoved[:, None], len(groups), axis=1)

@@ -42,7 +42,8 @@ def shuffle_into(block: Floats, values: Floats, state: NDArray[np.uint64]) -> No
 def cut_gains(block: Floats, width: int, gains: Floats) -> None:
     """Set gains[k, m − 1] to the gain of cutting line k after m rows."""
     rows = block.shape[1]
-    totals = np.zeros(width)
+    totals, inverse = np.zeros(width), 1.0 / np.arange(1.0, rows + 1)
+    share = 1.0 / rows
     if width > 1:
         for code in block[0]:
             totals[int(code)] += 1
@@ -52,7 +53,7 @@ def cut_gains(block: Floats, width: int, gains: Floats) -> None:
             running = 0.0
             for row in range(rows - 1):
                 running += line[row]
-                out[row] = running * running / ((row + 1.0) * (rows - row - 1.0))
+                out[row] = running * running * inverse[row] * inverse[np.uint64(rows - row - 2)]
             continue
         # The sums of the squared class counts on each side change in one term for each row that moves.
         held, whole = np.zeros(width), 0.0
@@ -60,11 +61,12 @@ def cut_gains(block: Floats, width: int, gains: Floats) -> None:
             whole += total * total
         left, right = 0.0, whole
         for row in range(rows - 1):
-            place = int(line[row])
+            place = np.uint64(np.int64(line[row]))
             left += 2 * held[place] + 1
             right -= 2 * (totals[place] - held[place]) - 1
             held[place] += 1
-            out[row] = (left / (row + 1) + right / (rows - row - 1) - whole / rows) / rows
+            sides = left * inverse[row] + right * inverse[np.uint64(rows - row - 2)]
+            out[row] = (sides - whole * share) * share
 
 
 @njit(cache=True, nogil=True)

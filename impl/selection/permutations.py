@@ -4,8 +4,9 @@ A permuted target is a uniform permutation in whatever order it is read. So feat
 rows share each permutation and the gains of its cuts, and differ only in which cuts they may use.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Budget(NamedTuple):
             return cls(min(for_luck, permutations), permutations, permutations + 1)
         # The least p-value is 1/(most + 1), and must still be small when multiplied by the number of features.
         most = max(min(2 * 10**8 // rows, 10_000), 1_000, 40 * features) - 1
-        return cls(min(for_luck, most), most, max(5 * 10**6 // rows, 20))
+        return cls(min(for_luck, most), most, max(5 * 10**6 // max(rows, 10 * features), 20))
 
 
 @dataclass(frozen=True)
@@ -72,61 +73,68 @@ class Scorer:
         return best_subsets(sums, sizes, candidates.min_leaf)
 
 
-class Question(NamedTuple):
+@dataclass
+class Tally:
+    """What one feature's permutations have shown so far."""
+
     candidates: Candidates
     observed: float | None  # The best gain, on the scorer's scale. None if no p-value is wanted.
+    budget: Budget
+    drawn: int = 0
+    hits: int = 0  # Those that reached the observed gain,
+    used: int = 0  # out of this many.
+    first_gains: list[Floats] = field(default_factory=list)
+
+    @property
+    def _is_counting(self) -> bool:
+        return self.observed is not None and self.hits < self.budget.enough
+
+    @property
+    def wants_more(self) -> bool:
+        return self.drawn < (self.budget.most if self._is_counting else self.budget.for_luck)
+
+    def add(self, gains: Floats) -> None:
+        if self.drawn < self.budget.for_luck:
+            self.first_gains.append(gains[: self.budget.for_luck - self.drawn])
+        if self.observed is not None and self._is_counting:
+            reached = np.flatnonzero(gains >= self.observed * (1 - RELATIVE_TIE) - ABSOLUTE_TIE)
+            reached = reached[: self.budget.enough - self.hits]
+            self.hits += len(reached)
+            self.used += len(gains) if self._is_counting else int(reached[-1]) + 1
+        self.drawn += len(gains)
+
+    def luck(self) -> Estimate:
+        return intervals.mean(np.concatenate(self.first_gains))
+
+    def p_value(self) -> Estimate:
+        """A valid p-value, with an interval for the one over all permutations. Stopping early only widens it."""
+        chance = intervals.share(self.hits, self.used)
+        return replace(chance, value=(self.hits + 1) / (self.used + 1)) if self._is_counting else chance
 
 
-def null_gains(
-    scorer: Scorer, questions: Sequence[Question], budget: Budget, seed: int, tell: Callable[[float], None]
-) -> list[Floats]:
-    """For each question, the best gain under each permutation, for as many as it needs."""
-    rows, state = len(scorer.values), kernels.stream(seed)
-    widest = max(
-        len(each.candidates.levels) * scorer.width * each.candidates.by_subsets for each in questions
-    )
-    block = np.zeros((min(max(CELLS_AT_ONCE // max(rows, widest), 1), budget.most), rows))
-    # Sorted, so that the order of a table's rows does not change its p-values.
-    values = np.sort(scorer.values)
-    kinds: dict[tuple[bool, bytes], int] = {}
-    kind_of = [kinds.setdefault((each.by_subsets, each.ends.tobytes()), len(kinds)) for each, _ in questions]
-    found: list[list[Floats]] = [[] for _ in questions]
-    hits, drawn, waiting = [0] * len(questions), 0, list(range(len(questions)))
+def permute(scorer: Scorer, tallies: Sequence[Tally], seed: int, tell: Callable[[float], None]) -> None:
+    """Give each tally the best gains under as many permutations as it wants. They share one budget."""
+    rows, most, state = len(scorer.values), tallies[0].budget.most, kernels.stream(seed)
+    offers = [tally.candidates for tally in tallies]
+    widest = max(rows, *(len(each.levels) * scorer.width * each.by_subsets for each in offers))
+    block = np.zeros((min(max(CELLS_AT_ONCE // widest, 1), most), rows))
+    values = np.sort(scorer.values)  # So that the order of a table's rows does not change its p-values.
+    alike = defaultdict(list)
+    for tally in tallies:
+        alike[tally.candidates.by_subsets, tally.candidates.ends.tobytes()].append(tally)
+    waiting = list(alike.values())
     while waiting:
-        lines = block[: budget.most - drawn]
+        drawn = waiting[0][0].drawn
+        tell(drawn / most)
+        lines = block[: most - drawn]
         kernels.shuffle_into(lines, values, state)
-        at_cuts = scorer.cut_gains(lines)
-        best: dict[int, Floats] = {}
-        for k in waiting:
-            candidates, observed = questions[k]
-            if kind_of[k] not in best:
-                best[kind_of[k]] = (
-                    scorer.subset_gains(lines, candidates)[0]
-                    if candidates.by_subsets
-                    else kernels.greatest_at(at_cuts, candidates.cuts)
-                )
-            found[k].append(best[kind_of[k]])
-            hits[k] += budget.enough if observed is None else int(_reaches(found[k][-1], observed).sum())
-        drawn += len(lines)
-        waiting = [
-            k for k in waiting if drawn < (budget.most if hits[k] < budget.enough else budget.for_luck)
-        ]
-        tell(drawn / budget.most)
-    return list(map(np.concatenate, found))
-
-
-def _reaches(gains: Floats, observed: float) -> Mask:
-    return gains >= observed * (1 - RELATIVE_TIE) - ABSOLUTE_TIE
-
-
-def sampled_p_value(gains: Floats, observed: float, budget: Budget) -> tuple[Estimate, int]:
-    """A valid p-value with an interval for the one over all permutations, and how many permutations it used.
-
-    Stopping early only makes the Clopper–Pearson interval wider than it need be.
-    """
-    reached = np.flatnonzero(_reaches(gains, observed))
-    if len(reached) >= budget.enough:
-        used = int(reached[budget.enough - 1]) + 1
-        return intervals.share(budget.enough, used), used
-    interval = intervals.share(len(reached), len(gains))
-    return Estimate((len(reached) + 1) / (len(gains) + 1), interval.lower, interval.upper), len(gains)
+        at_cuts = None if all(kind[0].candidates.by_subsets for kind in waiting) else scorer.cut_gains(lines)
+        for kind in waiting:
+            offered = kind[0].candidates
+            if at_cuts is None or offered.by_subsets:
+                gains, _ = scorer.subset_gains(lines, offered)
+            else:
+                gains = kernels.greatest_at(at_cuts, offered.cuts)
+            for tally in kind:
+                tally.add(gains)
+        waiting = [rest for kind in waiting if (rest := [tally for tally in kind if tally.wants_more])]

@@ -8,19 +8,11 @@ from typing import Literal
 import numpy as np
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.selection import intervals
 from treelemma.impl.selection.association import Association, association, holm
 from treelemma.impl.selection.candidates import Candidates, candidates_of
 from treelemma.impl.selection.exact import MOST_ROWS, exact_test
 from treelemma.impl.selection.intervals import Estimate
-from treelemma.impl.selection.permutations import (
-    ABSOLUTE_TIE,
-    Budget,
-    Question,
-    Scorer,
-    null_gains,
-    sampled_p_value,
-)
+from treelemma.impl.selection.permutations import ABSOLUTE_TIE, Budget, Scorer, Tally, permute
 from treelemma.impl.selection.sample import Feature, Target
 from treelemma.impl.selection.subsets import is_search_complete
 
@@ -91,7 +83,7 @@ def _test_alike(
     present = features[0].present
     target = whole.among(present)
     scorer = None if target.is_constant else Scorer.of(target)
-    tests, questions = [], {}
+    tests, tallies = [], {}
     for place, given in enumerate(features):
         feature = replace(given, values=given.values[present])
         offered = candidates_of(feature, min_leaf=min_leaf)
@@ -102,19 +94,17 @@ def _test_alike(
             test, observed = _observe(test, offered, target, scorer)
             if feature.nominal and not offered.by_subsets:
                 test = replace(test, threshold=None, left_levels=(float(offered.levels[0]),))
-            questions[place] = Question(offered, observed)
+            tallies[place] = Tally(offered, observed, budget)
         tests.append(test)
         tell((place + 1) / len(features) / 2)
-    if scorer is None or not questions:
+    if scorer is None or not tallies:
         return tests
-    drawn = null_gains(scorer, list(questions.values()), budget, seed, lambda part: tell((1 + part) / 2))
-    for (place, question), gains in zip(questions.items(), drawn, strict=True):
-        test = replace(tests[place], luck=intervals.mean(gains[: budget.for_luck]).times(scorer.unit))
-        if question.observed is not None:
-            chance, used = sampled_p_value(gains, question.observed, budget)
-            test = replace(
-                test, p_value=chance.value, p_interval=(chance.lower, chance.upper), permutations=used
-            )
+    permute(scorer, list(tallies.values()), seed, lambda part: tell((1 + part) / 2))
+    for place, tally in tallies.items():
+        test = replace(tests[place], luck=tally.luck().times(scorer.unit), permutations=tally.used)
+        if tally.used:
+            chance = tally.p_value()
+            test = replace(test, p_value=chance.value, p_interval=(chance.lower, chance.upper))
         tests[place] = test
     return tests
 

@@ -118,7 +118,9 @@ def split_p_value(x: Any, y: Any, *, min_leaf: int = 1) -> float:
 def _feature_split(sample: Sample, place: int, test: SplitTest) -> FeatureSplit:
     name, feature = sample.names[place], sample.features[place]
     absence = (
-        association(Feature(1.0 * feature.present), sample.target) if not feature.present.all() else None
+        association(Feature(feature.present.astype(np.float64)), sample.target)
+        if not feature.present.all()
+        else None
     )
     return FeatureSplit(
         **vars(test),

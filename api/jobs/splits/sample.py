@@ -74,7 +74,8 @@ def read_sample(
 
 
 def _target(answer: Column, task: str | None) -> tuple[Target, list[Any]]:
-    kept, classes = ~answer.missing, []
+    kept = ~answer.missing
+    classes: list[Any] = []
     if task_of(answer, task) == "regression":
         target = Target(answer.numbers()[kept])
         if not (np.abs(target.values) <= LARGEST_TARGET).all():

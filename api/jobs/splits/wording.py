@@ -141,9 +141,13 @@ def cautions(feature: FeatureSplit) -> Iterator[str]:
     if not feature.is_search_complete:
         yield f"{name} has too many levels to try every split. Its figures are for the best of the sorted splits."
     if (feature.missing_p_value or 1) <= 0.01:
-        yield f"Whether {name} is missing is itself associated with the target (p = {_chance(feature.missing_p_value)})."
+        yield f"Whether {name} is missing says something about the target (p = {_chance(feature.missing_p_value)})."
     if feature.p_interval and not _is_significant(feature) and feature.p_interval[0] == 0:
         yield f"No permutation reached the gain of {name}, so more --permutations could make it significant."
+
+
+def _bounds(feature: FeatureSplit) -> tuple[float, float]:
+    return feature.p_interval or (feature.p_value or 1, feature.p_value or 1)
 
 
 def summary(ranked: Sequence[FeatureSplit]) -> str:
@@ -152,9 +156,9 @@ def summary(ranked: Sequence[FeatureSplit]) -> str:
         f"Better than luck: {_listed(names, 10)}." if names else "No feature does clearly better than luck."
     )
     greedy = max(ranked, key=lambda each: each.gain or 0)
-    if greedy.gain and greedy.p_value != ranked[0].p_value:
+    if greedy.gain and _bounds(greedy)[0] > _bounds(ranked[0])[1]:
         text += (
             f" The greatest gain is that of {clipped(greedy.name)}, but allowing for luck, "
-            f"{clipped(ranked[0].name)} has the strongest evidence."
+            f"{clipped(ranked[0].name)} comes first."
         )
     return text

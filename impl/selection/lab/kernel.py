@@ -12,7 +12,7 @@ from treelemma.impl.selection.kernels import uniform
 def _draw(levels: int, effect: float, label: int, state: NDArray[np.uint64]) -> int:
     """A uniform level. With an effect, a fair coin that equals the fair label with chance 1/2 + effect/2."""
     if effect:
-        return label if uniform(state) < (1 + effect) / 2 else 1 - label
+        return label ^ int(uniform(state) >= (1 + effect) / 2)
     return int(uniform(state) * levels)
 
 
@@ -64,7 +64,8 @@ def fit_stumps(
         for feature in range(len(levels)):
             count, effect, absent = levels[feature], effects[feature], missing[feature]
             held[:count] = 0
-            for label in labels:
+            for row in range(samples):
+                label = int(labels[row])
                 if not absent or uniform(state) >= absent:
                     held[_draw(count, effect, label, state), label] += 1
             gain, cut, statistic = _scan(held[:count])

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from treelemma import InputError, lab
+from treelemma.commands import application
+from treelemma.impl.selection.lab.outcome import Setting, outcome_at
+from treelemma.jobs.lab import grid
+
+
+def test_the_default_shares():
+    wins = json.loads(CliRunner().invoke(application(), ["lab", "--json"]).stdout)["wins"]
+    assert [each["share"] for each in wins.values()] == pytest.approx([0.683, 0.012, 0.131, 0.175], abs=0.01)
+    assert all(each["lower"] < each["share"] < each["upper"] for each in wins.values())
+
+
+def test_each_option_reaches_the_experiment_and_the_seed_repeats_it():
+    options = {"samples": 50, "effect": 0.3, "cuts": 7, "levels": 3, "repetitions": 200, "seed": 5}
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    found = json.loads(CliRunner().invoke(application(), ["lab", "--json", *arguments]).stdout)
+    assert found == lab(**options).to_json()
+    for name, value in options.items():
+        assert lab(**{**options, name: 2 * value}).to_json()["wins"] != found["wins"], name
+
+
+def test_the_smallest_experiment_still_reports():
+    reports = [lab(samples=2, cuts=1, levels=2, repetitions=1, seed=seed) for seed in range(8)]
+    assert {report.stump is None for report in reports} == {False, True}
+    for report in reports:
+        assert "Missing values attract splits" in str(report)
+        json.dumps(report.to_json(), allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"samples": 1}, {"effect": 1.1}, {"effect": float("nan")}, {"cuts": 0}, {"levels": 1}, {"seed": -1},
+     {"repetitions": 10**6, "samples": 10**5}],
+)  # fmt: skip
+def test_bad_options_are_named(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        lab(**options)
+
+
+def test_the_sliders_show_what_python_computed(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(grid, "GRID_REPETITIONS", 100)
+    report, errors, requests = lab(cuts=77, repetitions=500, seed=3), [], []
+    report.write_html(tmp_path / "lab.html")
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "lab.html").as_uri())
+
+    def assert_shows(outcome):
+        for name, share in outcome.wins.items():
+            assert page.inner_text(f"[data-feature={name}] .wins").startswith(f"{share.value:.1%}")
+        assert f"{outcome.stump.scores.holdout_gain:.4f}" in page.inner_text("[data-part=holdout]")
+
+    assert_shows(report)
+    curve = page.inner_html("#curve")
+    for slider, key in {
+        "samples": "End",
+        "effect": "ArrowLeft",
+        "cuts": "ArrowLeft",
+        "levels": "Home",
+    }.items():
+        page.press(f"#{slider}", key)
+    assert page.locator("output").all_inner_texts() == ["640", "0.1", "40", "2"]
+    assert_shows(outcome_at(Setting(640, 0.1, 40, 2), repetitions=100, seed=3))
+    assert page.inner_html("#curve") != curve
+    assert (errors, requests) == ([], [(tmp_path / "lab.html").as_uri()])
