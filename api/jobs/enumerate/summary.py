@@ -80,7 +80,7 @@ def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None) -> Ite
     classes = analysis.problem.class_names
     header = [*([f"P({shown(name)})" for name in classes] or ["mean", "variance"]), "infinite forest"]
     cells = [
-        [str(row.row), shown(target), *_prediction(row), _limit(row.infinite_out_of_bag)]
+        [str(row.row), written(target), *_prediction(row), _limit(row.infinite_out_of_bag)]
         for row, target in zip(rows, sample.targets, strict=True)
     ]
     yield Section(

@@ -28,7 +28,11 @@ def _compile() -> Callable[..., Any]:
         walk.walk(*arguments)
         return version
 
-    compiled: Callable[..., Any] = njit(cache=True, nogil=True, **OPTIONS)(run)
+    compiled: Callable[..., Any]
+    try:
+        compiled = njit(cache=True, nogil=True, **OPTIONS)(run)
+    except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
+        compiled = njit(nogil=True, **OPTIONS)(run)
     return compiled
 
 
