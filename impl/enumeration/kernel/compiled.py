@@ -4,7 +4,7 @@ from collections.abc import Callable
 from hashlib import sha256
 from inspect import getmembers, isfunction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from numba import njit
 from numba.extending import register_jitable
@@ -28,11 +28,10 @@ def _compile() -> Callable[..., Any]:
         walk.walk(*arguments)
         return version
 
-    compiled: Callable[..., Any]
     try:
-        compiled = njit(cache=True, nogil=True, **OPTIONS)(run)
+        compiled: Callable[..., Any] = njit(cache=True, nogil=True, **OPTIONS)(run)
     except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
-        compiled = njit(nogil=True, **OPTIONS)(run)
+        compiled = cast(Callable[..., Any], njit(nogil=True, **OPTIONS)(run))
     return compiled
 
 
