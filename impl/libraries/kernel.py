@@ -1,5 +1,6 @@
 """Routing and summing as machine code. Importing this loads Numba. Nothing here checks an index."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,9 @@ from numba import njit, uint32, uint64
 
 # Rows go down a tree side by side and without branches, so that the processor overlaps their loads.
 GROUP = 16
-_compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
+_compiled: Callable[[Callable[..., None]], Callable[..., None]] = njit(
+    cache=True, nogil=True, error_model="numpy"
+)
 
 
 @_compiled
@@ -16,8 +19,8 @@ def spread(rows: Any, slots: Any, table: Any) -> None:
     for row in range(len(rows)):
         for place in range(len(slots)):
             slot = slots[place]
-            x = rows[row, slot.feature]
-            table[row, place] = slot.missing if x != x or slot.low <= x <= slot.high else x
+            x = rows[row, slot["feature"]]
+            table[row, place] = slot["missing"] if x != x or slot["low"] <= x <= slot["high"] else x
 
 
 @_compiled
@@ -28,25 +31,25 @@ def descend(table: Any, steps: Any, spans: Any, bits: Any, trees: Any, names: An
     for number in range(len(trees)):
         tree, found = trees[number], leaves[number]
         for first in range(0, len(found), GROUP):
-            at[:] = tree.root
+            at[:] = tree["root"]
             start = uint64(first) * width
-            for _ in range(tree.depth):
+            for _ in range(tree["depth"]):
                 moved = uint32(0)
-                if tree.has_sets:
+                if tree["has_sets"]:
                     for k in range(GROUP):
                         node = at[k]
                         step, span = steps[node], spans[node]
-                        x = flat[start + uint64(k) * width + step.slot]
-                        bit = uint64(span.start) + uint64(x) if 0 <= x < span.size else uint64(0)
+                        x = flat[start + uint64(k) * width + step["slot"]]
+                        bit = uint64(span["start"]) + uint64(x) if 0 <= x < span["size"] else uint64(0)
                         listed = (bits[bit >> uint64(3)] >> (bit & uint64(7))) & uint64(1)
-                        at[k] = step.right - (uint64(x <= step.threshold) | listed)
+                        at[k] = step["right"] - (uint64(x <= step["threshold"]) | listed)
                         moved |= at[k] ^ node
                 else:
                     for k in range(GROUP):
                         node = at[k]
                         step = steps[node]
-                        x = flat[start + uint64(k) * width + step.slot]
-                        at[k] = step.right - uint32(x <= step.threshold)
+                        x = flat[start + uint64(k) * width + step["slot"]]
+                        at[k] = step["right"] - uint32(x <= step["threshold"])
                         moved |= at[k] ^ node
                 if not moved:
                     break

@@ -79,7 +79,8 @@ class Nodes:
     @cached_property
     def depth(self) -> Indices:
         """The number of splits above each node."""
-        depth, above = (self.parent != NONE).astype(np.int32), self.parent.copy()
+        depth: Indices = (self.parent != NONE).astype(np.int32)
+        above = self.parent.copy()
         # Each round doubles the length of the jumps, so a deep tree takes few rounds.
         while len(climbing := np.flatnonzero(above != NONE)):
             depth[climbing] += depth[above[climbing]]
@@ -93,4 +94,5 @@ class Nodes:
     @property
     def leaf_counts(self) -> Integers:
         """The number of leaves in each tree."""
-        return (np.diff(self.starts) + 1) // 2
+        counts: Integers = (np.diff(self.starts) + 1) // 2
+        return counts

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from joblib import cpu_count
 
+from treelemma.impl.errors import InputError
 from treelemma.impl.libraries import kernel
 from treelemma.impl.libraries.assembly import offsets, set_spans
 from treelemma.impl.libraries.features import Feature
 from treelemma.impl.libraries.nodes import Indices, Nodes
-from treelemma.impl.models import inputs
 from treelemma.impl.models.tree import Floats
 
 STEP = np.dtype([("threshold", "f8"), ("slot", "u4"), ("right", "u4")], align=True)
@@ -77,8 +77,8 @@ class Router:
 
     def each_batch(self, rows: int, work: Callable[[slice], None], threads: int | None) -> None:
         batches = [slice(start, start + self.batch) for start in range(0, rows, self.batch)]
-        if threads is not None:
-            inputs.whole("threads", threads, least=1)
+        if threads is not None and threads < 1:
+            raise InputError(f"threads is {threads}. Give 1 or more, or None for every core.")
         if len(batches) == 1:
             return work(batches[0])
         pool = ThreadPoolExecutor(threads or cpu_count())

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.features import Feature
-from treelemma.impl.models import inputs
 from treelemma.impl.models.tree import Floats
 
 
@@ -30,14 +29,21 @@ def encode(features: Sequence[Feature], X: Any, *, by_name: bool) -> Floats:
     labelled = [
         feature.categories is not None and not feature.categories.codes_in_arrays for feature in features
     ]
-    with inputs.as_input_error():
-        # As objects, a list's numbers stay numbers beside its text.
-        table = np.asarray(X, dtype=object if any(labelled) and not isinstance(X, np.ndarray) else None)
+    # As objects, a list's numbers stay numbers beside its text.
+    table = _array(X, object if any(labelled) and not isinstance(X, np.ndarray) else None)
     _require_shape(features, table.shape)
     if table.dtype.kind in "fiub" and not any(labelled):
         return table.astype(np.float64, copy=False)
     parts = zip(features, labelled, table.T, strict=True)
     return np.column_stack([(one.encode if labels else one.numbers)(column) for one, labels, column in parts])
+
+
+def _array(X: Any, dtype: Any) -> NDArray[Any]:
+    try:
+        # A masked entry is missing, whatever lies under the mask.
+        return np.asarray(np.where(X.mask, np.nan, X) if np.ma.isMaskedArray(X) else X, dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The table is not an array of numbers: {error} Give rows of one length.") from error
 
 
 def _matching(features: Sequence[Feature], columns: list[Any]) -> list[Any]:
@@ -65,17 +71,17 @@ def _require_shape(features: Sequence[Feature], shape: tuple[int, ...]) -> None:
 
 def accepted(features: Sequence[Feature], rows: ArrayLike) -> Floats:
     """Coded rows as floats, if the model's library would take them."""
-    with inputs.as_input_error():
-        table = np.asarray(rows, dtype=np.float64)
+    table = _array(rows, np.float64)
     _require_shape(features, table.shape)
     largest = np.fmax(
         np.fmax.reduce(table, axis=None, initial=0), -np.fmin.reduce(table, axis=None, initial=0)
     )
+    has_gaps = np.isnan(table).any()
     for place, feature in enumerate(features):
         column = table[:, place]
         if largest > feature.largest:
             _refuse(feature, column, np.abs(column) > feature.largest, "is too large for the model's library")
-        if not feature.accepts_missing:
+        if has_gaps and not feature.accepts_missing:
             _refuse(feature, column, np.isnan(column), "the model's library rejects")
         if feature.is_categorical:
             _refuse(feature, column, np.isinf(column) | (np.floor(column) < column), "is no category's code")

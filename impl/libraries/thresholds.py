@@ -35,7 +35,8 @@ def _rank(numbers: NDArray[np.float32]) -> NDArray[np.int32]:
 
 def _ranked(ranks: NDArray[np.int32]) -> Floats:
     bits = np.abs(ranks) | (ranks & np.int32(-(2**31)))
-    return bits.view(np.float32).astype(np.float64).clip(-OVERFLOW, OVERFLOW)
+    numbers: Floats = bits.view(np.float32).astype(np.float64).clip(-OVERFLOW, OVERFLOW)
+    return numbers
 
 
 def _last_to_round_to(ranks: NDArray[np.int32], thresholds: Floats) -> Floats:

@@ -15,6 +15,7 @@ import skops.io
 import xgboost
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
+from threadpoolctl import threadpool_limits
 
 from treelemma import models
 
@@ -155,6 +156,7 @@ RECIPES = {
     "xgboost": lambda: xgb("XGBRegressor", d.gaps, d.y),
     "xgboost-pruned": lambda: xgb("XGBRegressor", d.X, d.y, tree_method="exact", gamma=5, max_depth=8),
     "xgboost-two": lambda: xgb("XGBClassifier", d.gaps, d.two),
+    "xgboost-chances": lambda: xgb("XGBRegressor", d.gaps, d.two, objective="binary:logistic"),
     "xgboost-hinge": lambda: xgb("XGBClassifier", d.gaps, d.two, objective="binary:hinge"),
     "xgboost-logitraw": lambda: xgb("XGBClassifier", d.gaps, d.two, objective="binary:logitraw"),
     "xgboost-three": lambda: xgb("XGBClassifier", d.gaps, d.three, num_parallel_tree=2, subsample=0.7),
@@ -225,7 +227,14 @@ def build(name):
         return RECIPES[name]()
 
 
-@pytest.fixture(params=RECIPES, scope="session")
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """On such small tables, OpenMP's threads only wait for one another."""
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(params=RECIPES)
 def case(request):
     return build(request.param)
 

@@ -78,7 +78,11 @@ def _settings(learner: dict[str, Any], ensemble: Ensemble) -> Settings:
 def _read_document(document: dict[str, Any]) -> Ensemble:
     learner = document["learner"]
     # An estimator marks the files that it saves, and it stops at its best round where a Booster does not.
-    return read_learner(learner, stops_early="scikit_learn" in learner["attributes"])
+    mark = learner["attributes"].get("scikit_learn")
+    ensemble = read_learner(learner, stops_early=mark is not None)
+    if mark is not None and json.loads(mark).get("_estimator_type") == "regressor":
+        return replace(ensemble, scoring=replace(ensemble.scoring, classes=None))
+    return ensemble
 
 
 READER = Reader(

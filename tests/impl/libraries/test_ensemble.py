@@ -1,0 +1,256 @@
+"""Structure, stored numbers, settings and streaming."""
+
+import json
+import pickle
+from copy import deepcopy
+
+import lightgbm
+import numpy as np
+import pytest
+import xgboost
+from sklearn import ensemble as forests
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeRegressor
+
+from treelemma import InputError, models, read_model
+from treelemma.impl.libraries import ensemble as ensemble_module
+from treelemma.impl.libraries.errors import LINEAR_LEAVES, OWN_PREDICTION, Unrepresentable
+
+
+def test_the_arrays_mean_what_the_kernel_does(case):
+    ensemble = read_model(case.model)
+    nodes, rows = ensemble.nodes, ensemble.encode(case.X)[:12]
+
+    def walk(node, row):
+        while not nodes.is_leaf[node]:
+            x, listed = row[nodes.feature[node]], nodes.sets.of(node)
+            low, high = ensemble.features[nodes.feature[node]].missing_range or (1, 0)
+            if np.isnan(x) or low <= x <= high:
+                goes_left = nodes.missing_left[node]
+            else:
+                goes_left = x <= nodes.threshold[node] if listed is None else x in listed
+            child = (nodes.left if goes_left else nodes.right)[node]
+            assert (nodes.parent[child], nodes.depth[child]) == (node, nodes.depth[node] + 1)
+            node = child
+        return node
+
+    assert ensemble.leaves(rows).tolist() == [[walk(root, row) for root in nodes.roots] for row in rows]
+
+
+def test_a_tree_ten_thousand_levels_deep(named_case, tmp_path):
+    depth, path = 10_000, tmp_path / "deep.json"
+    named_case("xgboost").model.get_booster()[:1].save_model(path)
+    document, size = json.loads(path.read_bytes()), 2 * depth + 1
+    (tree,) = document["learner"]["gradient_booster"]["model"]["trees"]
+    tree |= {
+        name: tree[name][:1] * size
+        for name in ("default_left", "loss_changes", "split_indices", "sum_hessian")
+    }
+    # Split k lies at 2k and has the threshold k; the leaf on its left holds k.
+    tree["left_children"] = [-1 if node % 2 or node == size - 1 else node + 1 for node in range(size)]
+    tree["right_children"] = [-1 if left < 0 else left + 1 for left in tree["left_children"]]
+    tree["split_conditions"], tree["tree_param"]["num_nodes"] = [node // 2 for node in range(size)], str(size)
+    path.write_text(json.dumps(document))
+    deep = read_model(path)
+    assert deep.nodes.tree_depths.tolist() == [depth]
+    rows = np.repeat([[-1], [4321.5], [1e9]], 5, axis=1)
+    assert deep.nodes.value[deep.leaves(rows)].ravel().tolist() == [0, 4322, depth]
+
+
+def test_threads_and_blocks_change_nothing(named_case, monkeypatch):
+    case = named_case("sklearn-forest")
+    ensemble, rows = read_model(case.model), np.tile(case.X, (41, 1))[3:]
+    monkeypatch.setattr(ensemble_module, "BLOCK_LEAVES", 30_000)
+    runs, blocks = zip(*ensemble.blocks(rows, threads=3), strict=True)
+    assert runs == (slice(0, 5000), slice(5000, len(rows)))
+    np.testing.assert_array_equal(ensemble.nodes.label[np.concatenate(blocks)], case.model.apply(rows))
+    np.testing.assert_array_equal(ensemble.scores(np.asfortranarray(rows), threads=3), case.scores(rows))
+    assert ensemble.leaves(rows[:0]).shape == (0, 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [
+        ("sklearn-extra", "count"),
+        ("sklearn-hist-frame", "count"),
+        ("lightgbm-frame", "count"),
+        ("xgboost-pruned", "weight"),
+        ("catboost-three", "weight"),
+        ("catboost", "weight"),
+    ],
+)
+def test_stored_counts_are_the_training_rows(named_case, name, stored):
+    ensemble = read_model(named_case(name).model)
+    nodes = ensemble.nodes
+    reached = np.bincount(ensemble.leaves(ensemble.encode(named_case(name).X)).ravel(), minlength=len(nodes))
+    np.testing.assert_array_equal(getattr(nodes, stored)[nodes.is_leaf], reached[nodes.is_leaf])
+
+
+def test_gains_give_the_libraries_importances(named_case):
+    model = named_case("sklearn-tree").model
+    gains = read_model(model).gains()
+    assert gains / gains.sum() == pytest.approx(model.feature_importances_)
+    model = named_case("lightgbm").model
+    assert read_model(model).gains() == pytest.approx(model.booster_.feature_importance("gain"), rel=1e-4)
+    model = named_case("xgboost-pruned").model
+    theirs = model.get_booster().get_score(importance_type="total_gain")
+    assert read_model(model).gains() == pytest.approx([theirs.get(f"f{k}", 0) for k in range(5)], rel=1e-4)
+
+
+def test_deleted_nodes_are_dropped(named_case):
+    model = named_case("xgboost-pruned").model
+    trees = json.loads(model.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    reachable = [dump.count("leaf=") for dump in model.get_booster().get_dump()]
+    assert read_model(model).nodes.leaf_counts.tolist() == reachable
+    assert sum(reachable) < sum(tree["left_children"].count(-1) for tree in trees)
+
+
+def test_a_booster_does_not_stop_early(named_case, data):
+    model = named_case("xgboost-stopped").model
+    booster = read_model(model.get_booster())
+    assert read_model(model).tree_count == model.best_iteration + 1 < booster.tree_count
+    np.testing.assert_array_equal(booster.predict(data.X), model.get_booster().inplace_predict(data.X))
+
+
+@pytest.mark.parametrize("margin", [-1e-7, 0, 8e-8, 1e-7])
+def test_xgboost_ties(data, margin):
+    model = xgboost.XGBClassifier(n_estimators=1, learning_rate=0, n_jobs=1).fit(data.X, data.two)
+    theirs = model.predict(data.X[:1], base_margin=[margin])
+    assert read_model(model).scoring.decide(np.array([[margin]])) == theirs
+
+
+@pytest.mark.parametrize(
+    ("model", "chosen"),
+    [
+        (forests.GradientBoostingClassifier(n_estimators=1), 1),
+        (forests.HistGradientBoostingClassifier(max_iter=1), 0),
+        (forests.ExtraTreesClassifier(1), 0),
+        (lightgbm.LGBMClassifier(n_estimators=1, verbose=-1, n_jobs=1), 0),
+    ],
+)
+def test_ties(model, chosen):
+    X = np.zeros((4, 1))
+    assert read_model(model.fit(X, [0, 1, 0, 1])).predict(X)[0] == model.predict(X)[0] == chosen
+
+
+def test_declared_settings(data):
+    import catboost
+
+    signs = [1, 0, -1, 0, 0]
+    for model, least in [
+        (forests.RandomForestRegressor(2, max_depth=3, min_samples_leaf=0.1, monotonic_cst=signs), 24),
+        (forests.HistGradientBoostingRegressor(max_iter=2, max_depth=3, monotonic_cst=signs), 20),
+        (
+            xgboost.XGBRegressor(n_estimators=2, max_depth=3, monotone_constraints=tuple(signs), n_jobs=1),
+            None,
+        ),
+        (
+            lightgbm.LGBMRegressor(
+                n_estimators=2, max_depth=3, monotone_constraints=signs, verbose=-1, n_jobs=1
+            ),
+            20,
+        ),
+        (
+            catboost.CatBoostRegressor(
+                2, depth=3, monotone_constraints=signs, silent=True, allow_writing_files=False
+            ),
+            1,
+        ),
+    ]:
+        settings = read_model(model.fit(data.X, data.y)).settings
+        assert (settings.max_depth, settings.min_leaf, settings.monotone) == (3, least, {0: 1, 2: -1})
+
+
+def test_a_reloaded_xgboost_model_declares_nothing(data, tmp_path):
+    for depth in (3, 6, 9):
+        model = xgboost.XGBRegressor(n_estimators=2, max_depth=depth, n_jobs=1).fit(data.X, data.y)
+        assert read_model(model).settings.max_depth == depth
+        model.save_model(tmp_path / "model.json")
+        loaded = xgboost.Booster(model_file=tmp_path / "model.json")
+        assert not read_model(loaded).settings.known
+    loaded.eval(xgboost.DMatrix(data.X, data.y))
+    assert not read_model(loaded).settings.known
+
+
+@pytest.mark.parametrize("name", ["sklearn-forest", "sklearn-bagging"])
+def test_bootstrap_counts_fill_the_leaves_as_stored(named_case, name):
+    case = named_case(name)
+    ensemble = read_model(case.model)
+    nodes, counts = ensemble.nodes, np.array(list(ensemble.bags.counts()))
+    drawn = np.bincount(ensemble.leaves(case.X).T.ravel(), counts.ravel(), len(nodes))
+    assert counts.sum(axis=1).tolist() == [ensemble.bags.draws] * ensemble.tree_count
+    np.testing.assert_array_equal(drawn[nodes.is_leaf], nodes.weight[nodes.is_leaf])
+
+
+def test_bootstrap_counts_are_refused_after_a_warm_start(data):
+    forest = forests.RandomForestRegressor(2, warm_start=True, random_state=0).fit(data.X, data.y)
+    forest.set_params(n_estimators=4).fit(data.X[:100], data.y[:100])
+    with pytest.raises(InputError, match="warm_start"):
+        list(read_model(forest).bags.counts())
+
+
+def test_linear_leaves_are_refused_by_name_but_still_route(data):
+    model = lightgbm.LGBMRegressor(n_estimators=3, linear_tree=True, verbose=-1, n_jobs=1).fit(
+        data.X[:, :2], data.y
+    )
+    with pytest.raises(Unrepresentable, match="linear_tree") as refusal:
+        read_model(model)
+    partition = refusal.value.partition
+    assert refusal.value.construct == LINEAR_LEAVES
+    np.testing.assert_array_equal(
+        partition.apply(data.X[:, :2]), model.predict(data.X[:, :2], pred_leaf=True)
+    )
+    assert np.isnan(partition.predict(data.X[:, :2])).all()
+
+
+class Renamed(DecisionTreeRegressor):
+    pass
+
+
+class Shifted(DecisionTreeRegressor):
+    def predict(self, X, check_input=True):
+        return super().predict(X) + 1
+
+
+@pytest.mark.parametrize(
+    ("model", "construct"),
+    [
+        (Shifted(), OWN_PREDICTION),
+        (forests.BaggingRegressor(Shifted()), OWN_PREDICTION),
+        (forests.BaggingRegressor(LinearRegression()), "not trees"),
+        (forests.GradientBoostingRegressor(n_estimators=1, init=LinearRegression()), "initial estimator"),
+        (make_pipeline(DecisionTreeRegressor()), r"pipeline\[-1\]"),
+        (xgboost.XGBRegressor(n_estimators=1, booster="gblinear", n_jobs=1), "linear booster"),
+        (models.LinearLeafRegressor(), LINEAR_LEAVES),
+        (models.SoftTreeRegressor(), "soft splits"),
+        (models.TrendRegressor(1), "linear trend"),
+    ],
+)
+def test_what_is_not_a_sum_of_leaves_is_refused(data, model, construct):
+    with pytest.raises(Unrepresentable, match=construct):
+        read_model(model.fit(data.X[:, :2], data.y))
+
+
+def test_a_plain_subclass_is_read(data):
+    assert read_model(Renamed().fit(data.X, data.y)).estimator == "Renamed"
+
+
+@pytest.mark.parametrize("name", ["sklearn-forest", "xgboost", "lightgbm", "catboost", "reference-tree"])
+def test_an_unfitted_model(named_case, name):
+    with pytest.raises(InputError, match="Fit it"):
+        read_model(type(named_case(name).model)())
+
+
+@pytest.mark.parametrize("other", [None, np.zeros(2), LinearRegression(), DecisionTreeRegressor])
+def test_other_objects(other):
+    with pytest.raises(InputError, match=r"No reader|not a tree model"):
+        read_model(other)
+
+
+def test_reading_leaves_the_model_alone(named_case, data):
+    for name in ("sklearn-tree", "sklearn-hist", "reference-honest"):
+        model = deepcopy(named_case(name).model)
+        before = pickle.dumps(model)
+        read_model(model).predict(data.X)
+        assert pickle.dumps(model) == before
