@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.errors import require
-from treelemma.impl.libraries.nodes import CategorySets, Flags, Nodes
+from treelemma.impl.libraries.nodes import CategorySets, Flags, Indices, Nodes
 from treelemma.impl.models.tree import NONE, Floats, Integers
 
 MOST_NODES = 200_000_000
@@ -17,6 +17,7 @@ MOST_VALUES = 1_000_000_000  # Nodes times outputs.
 MOST_FEATURES = 1_000_000
 MOST_OUTPUTS = 10_000
 MOST_SET_SPAN = 2**31  # The category splits' greatest codes, summed. Routing takes a bit for each.
+CACHED = 2**14  # Thresholds folded at once, so that the steps of a fold stay in the cache.
 
 
 def within(limit: int, size: int, things: str) -> int:
@@ -70,40 +71,40 @@ def assemble(draft: Draft, fold: Callable[[Floats], Floats]) -> Nodes:
     total = within(MOST_NODES, int(starts[-1]), "nodes")
     require(all(len(column) == total for column in draft.columns().values()), "its arrays differ in length")
     root = np.repeat(starts[:-1].astype(np.int32), draft.sizes)
+    number = np.arange(total, dtype=np.int32)
     if draft.label is None:
-        draft.label = np.arange(total, dtype=np.int32) - root
-    splits = np.flatnonzero(draft.left >= 0)
-    base, size = root[splits], np.repeat(draft.sizes, np.diff(np.searchsorted(splits, starts)))
-    left, right = draft.left[splits], draft.right[splits]
-    require(((left < size) & (right >= 0) & (right < size)).all(), "a split's child is not in its tree")
-    left, right = left + base, right + base
-    if draft.unreachable or not ((left > splits) & (right > splits)).all():
+        draft.label = number - root
+    is_split = draft.left >= 0
+    blank = (
+        is_split.astype(np.int32) - 1
+    )  # NONE at leaves, so `|` makes any entry NONE there without a branch.
+    left, right = (_indices(side, blank, draft.sizes, starts, "child") for side in (draft.left, draft.right))
+    left += root & ~blank
+    right += root & ~blank
+    if draft.unreachable or not np.array_equal((left > number) & (right > number), is_split):
         return assemble(_in_order(draft, starts, root), fold)
     # With children after parents there is no cycle; so it remains that each node has exactly one parent.
-    reached = np.zeros(total, np.bool_)
-    reached[left] = reached[right] = reached[starts[:-1]] = True
+    reached, splits = np.zeros(total + 1, np.bool_), np.flatnonzero(is_split)
+    reached[left] = reached[right] = reached[starts] = True
     require(reached.all() and 2 * len(splits) + len(draft.sizes) == total, "a node has two parents or none")
 
-    def at_splits(entries: NDArray[Any], *, elsewhere: float, dtype: DTypeLike) -> NDArray[Any]:
-        column = np.full(total, elsewhere, dtype)
-        column[splits] = entries
-        return column
-
-    feature, stated, sets = draft.feature[splits], draft.threshold[splits], _checked(draft.sets, draft.left)
-    require(((feature >= 0) & (feature < MOST_FEATURES)).all(), "a split's feature does not exist")
-    threshold = at_splits(fold(stated), elsewhere=np.nan, dtype=np.float64)
+    threshold, sets = np.full(total, np.nan), _checked(draft.sets, draft.left)
+    for first in range(0, len(splits), CACHED):
+        part = splits[first : first + CACHED]
+        threshold[part] = fold(draft.threshold[part])
     threshold[sets.nodes] = np.nan
-    require(
-        np.count_nonzero(np.isnan(threshold)) == total - len(splits) + len(sets.nodes), "a threshold is NaN"
-    )
+    without = total - len(splits) + len(sets.nodes)
+    require(np.count_nonzero(np.isnan(threshold)) == without, "a threshold is NaN")
     value = draft.value.reshape(total, -1)
     value[splits] = 0
     require(np.isfinite(value).all(), "a leaf's value is not finite")
+    if draft.gain is not None:
+        draft.gain[np.flatnonzero(~is_split)] = 0
     return Nodes(
         starts=starts,
-        feature=at_splits(feature, elsewhere=NONE, dtype=np.int32),
-        left=at_splits(left, elsewhere=NONE, dtype=np.int32),
-        right=at_splits(right, elsewhere=NONE, dtype=np.int32),
+        feature=_indices(draft.feature, blank, MOST_FEATURES, starts, "feature"),
+        left=left,
+        right=right,
         threshold=threshold,
         stated_threshold=draft.threshold,
         missing_left=draft.missing_left,
@@ -112,8 +113,23 @@ def assemble(draft: Draft, fold: Callable[[Floats], Floats]) -> Nodes:
         sets=sets,
         count=draft.count,
         weight=draft.weight,
-        gain=None if draft.gain is None else at_splits(draft.gain[splits], elsewhere=0, dtype=np.float64),
+        gain=draft.gain,
     )
+
+
+def _indices(
+    given: NDArray[Any], blank: Indices, limits: Integers | int, starts: Integers, role: str
+) -> Indices:
+    """The splits' entries, if each is below its tree's limit; and NONE at the leaves."""
+    fault = f"a split's {role} does not exist"
+    require(-(2**31) <= given.min() and given.max() < 2**31, fault)
+    indices: Indices = given.astype(np.int32)
+    indices |= blank
+    require(
+        np.array_equal(indices >> 31, blank) and (np.maximum.reduceat(indices, starts[:-1]) < limits).all(),
+        fault,
+    )
+    return indices
 
 
 def _checked(sets: CategorySets, left: NDArray[Any]) -> CategorySets:

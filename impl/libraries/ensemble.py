@@ -108,7 +108,9 @@ class Ensemble:
         scores = np.empty((len(table), self.scoring.outputs))
 
         def work(batch: slice) -> None:
-            scores[batch] = self._sum(router.descend(table[batch], router.numbers))
+            leaves = np.empty((self.tree_count, len(table[batch])), np.int32)
+            router.descend(table[batch], router.numbers, leaves)
+            scores[batch] = self._sum(leaves)
 
         router.each_batch(len(table), work, threads)
         return scores
@@ -155,7 +157,7 @@ class Ensemble:
         leaves = np.empty((self.tree_count, len(table)), np.int32)
 
         def work(batch: slice) -> None:
-            leaves[:, batch] = self._router.descend(table[batch], names)
+            self._router.descend(table[batch], names, leaves, batch.start)
 
         self._router.each_batch(len(table), work, threads)
         return leaves.T

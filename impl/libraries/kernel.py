@@ -24,12 +24,14 @@ def spread(rows: Any, slots: Any, table: Any) -> None:
 
 
 @_compiled
-def descend(table: Any, steps: Any, spans: Any, bits: Any, trees: Any, names: Any, leaves: Any) -> None:
-    """leaves[tree, row] = the name of the leaf. `table` is padded to a whole number of groups."""
+def descend(
+    table: Any, steps: Any, spans: Any, bits: Any, trees: Any, names: Any, leaves: Any, low: int, high: int
+) -> None:
+    """leaves[tree, low:high] = the names of the leaves. `table` is padded to a whole number of groups."""
     at = np.empty(GROUP, np.uint32)
     width, flat = uint64(table.shape[1]), table.ravel()
     for number in range(len(trees)):
-        tree, found = trees[number], leaves[number]
+        tree, found = trees[number], leaves[number, low:high]
         for first in range(0, len(found), GROUP):
             at[:] = tree["root"]
             start = uint64(first) * width
@@ -55,6 +57,31 @@ def descend(table: Any, steps: Any, spans: Any, bits: Any, trees: Any, names: An
                     break
             for k in range(min(GROUP, len(found) - first)):
                 found[uint64(first + k)] = names[at[k]]
+
+
+@_compiled
+def descend_symmetric(
+    columns: Any, steps: Any, trees: Any, names: Any, leaves: Any, low: int, high: int
+) -> None:
+    """As `descend`, where each level has one test, and so gives one bit of the leaf's number for many rows at once."""
+    number = np.empty(high - low, np.int64)  # As wide as the floats, so that vectors need no repacking.
+    for tree in range(len(trees)):
+        root, depth = trees[tree]["root"], trees[tree]["depth"]
+        number[:] = 0
+        for level in range(0, depth, 2):
+            upper = steps[root + (1 << level) - 1]
+            x, threshold = columns[upper["slot"]], upper["threshold"]
+            if level + 1 == depth:
+                for row in range(len(number)):
+                    number[row] = 2 * number[row] + (x[row] <= threshold)
+            else:
+                lower = steps[root + (2 << level) - 1]
+                y, second = columns[lower["slot"]], lower["threshold"]
+                for row in range(len(number)):
+                    number[row] = 4 * number[row] + 2 * (x[row] <= threshold) + (y[row] <= second)
+        found, last = leaves[tree, low:high], names[root + (2 << depth) - 2]
+        for row in range(len(number)):
+            found[row] = last - number[row]
 
 
 @_compiled

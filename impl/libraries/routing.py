@@ -53,6 +53,7 @@ class Router:
         self.trees = np.zeros(len(nodes.roots), TREE)
         self.trees["root"], self.trees["depth"] = nodes.roots, nodes.tree_depths
         self._lay_out_sets(nodes, place[nodes.sets.nodes])
+        self.symmetric = self._is_symmetric(nodes)
         rows = min(CACHE_BYTES // (8 * len(self.slots)), MOST_LEAVES // len(self.trees), 4096)
         self.batch = max(rows // kernel.GROUP, 1) * kernel.GROUP
 
@@ -67,26 +68,38 @@ class Router:
         self.steps["threshold"][places] = -np.inf  # Only a missing value can be that low.
         self.trees["has_sets"][nodes.tree[sets.nodes]] = True
 
-    def descend(self, rows: Floats, names: Indices) -> Indices:
-        """[tree, row]: the leaves that a batch reaches, named by `numbers` or by `labels`."""
-        table = np.zeros((-(-len(rows) // kernel.GROUP) * kernel.GROUP, len(self.slots)))
+    def _is_symmetric(self, nodes: Nodes) -> bool:
+        """Whether every tree is full and listed level by level, with one test to a level, as CatBoost's are."""
+        if len(nodes.sets.nodes) or (nodes.leaf_counts != np.exp2(self.trees["depth"].clip(max=32))).any():
+            return False
+        in_order = np.array_equal(self.numbers, np.arange(len(nodes)))
+        slots, thresholds = self.steps["slot"], nodes.threshold
+        same_test = (slots[1:] == slots[:-1]) & (thresholds[1:] == thresholds[:-1])
+        follows = np.where(nodes.is_leaf[1:], np.diff(nodes.label) == 1, same_test)
+        new_level = (np.diff(nodes.depth) == 1) | (nodes.depth[1:] == 0)
+        return in_order and bool((new_level | (follows & (np.diff(nodes.depth) == 0))).all())
+
+    def descend(self, rows: Floats, names: Indices, leaves: Indices, start: int = 0) -> None:
+        """Fill leaves[tree, start:] with those that a batch reaches, named by `numbers` or by `labels`."""
+        padded, slots = -(-len(rows) // kernel.GROUP) * kernel.GROUP, len(self.slots)
+        table = np.zeros((slots, padded)).T if self.symmetric else np.zeros((padded, slots))
         kernel.spread(np.ascontiguousarray(rows), self.slots, table)
-        leaves = np.empty((len(self.trees), len(rows)), np.int32)
-        kernel.descend(table, self.steps, self.spans, self.bits, self.trees, names, leaves)
-        return leaves
+        output = (self.trees, names, leaves, start, start + len(rows))
+        if self.symmetric:
+            kernel.descend_symmetric(table.T, self.steps, *output)
+        else:
+            kernel.descend(table, self.steps, self.spans, self.bits, *output)
 
     def each_batch(self, rows: int, work: Callable[[slice], None], threads: int | None) -> None:
         batches = [slice(start, start + self.batch) for start in range(0, rows, self.batch)]
         if threads is not None and threads < 1:
             raise InputError(f"threads is {threads}. Give 1 or more, or None for every core.")
-        if len(batches) == 1:
-            return work(batches[0])
-        pool = ThreadPoolExecutor(threads or cpu_count())
+        pool = ThreadPoolExecutor(threads or cpu_count()) if len(batches) > 1 and threads != 1 else None
         try:
-            list(pool.map(work, batches))
+            list(pool.map(work, batches) if pool else map(work, batches))
         finally:
-            pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one batch, not for all.
-        return None
+            if pool:
+                pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one batch, not for all.
 
 
 def _slot(features: Sequence[Feature], key: int) -> tuple[int, float, float, float]:

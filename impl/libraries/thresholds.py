@@ -35,7 +35,9 @@ def _rank(numbers: NDArray[np.float32]) -> NDArray[np.int32]:
 
 def _ranked(ranks: NDArray[np.int32]) -> Floats:
     bits = np.abs(ranks) | (ranks & np.int32(-(2**31)))
-    numbers: Floats = bits.view(np.float32).astype(np.float64).clip(-OVERFLOW, OVERFLOW)
+    numbers: Floats = bits.view(np.float32).astype(np.float64)
+    infinite = np.isinf(numbers)
+    numbers[infinite] = np.copysign(OVERFLOW, numbers[infinite])
     return numbers
 
 

@@ -194,7 +194,7 @@ RECIPES = {
         "CatBoostRegressor", d.gaps, d.y, then=lambda model: model.set_scale_and_bias(0.7, [3])
     ),
     "catboost-gaps-high": lambda: cat(
-        "CatBoostRegressor", d.gaps, d.y, nan_mode="Max", loss_function="Poisson"
+        "CatBoostRegressor", d.gaps, d.y, nan_mode="Max", depth=5, loss_function="Poisson"
     ),
     "catboost-two": lambda: cat(
         "CatBoostClassifier", d.X, d.two, then=lambda model: model.set_probability_threshold(0.6)

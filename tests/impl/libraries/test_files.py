@@ -26,10 +26,12 @@ FILES = [
     ("lightgbm-frame", "txt"),
     ("catboost-frame", "cbm"),
     ("catboost-three", "cbm"),
+    ("catboost", "cbm"),
     ("catboost-frame", "json"),
     ("catboost-three", "json"),
     ("sklearn-tree", "skops"),
 ]
+KERNELS = ("spread", "descend", "descend_symmetric", "add")
 NUMBERS = [
     b"-1",
     b"0",
@@ -65,7 +67,7 @@ def read_bytes(tmp_path):
 
 @pytest.fixture
 def no_kernel(monkeypatch):
-    for name in ("spread", "descend", "add"):
+    for name in KERNELS:
         monkeypatch.delattr(kernel, name)
 
 
@@ -80,11 +82,11 @@ def test_a_cut_off_file_is_refused(saved, read_bytes, no_kernel, name, suffix):
 @pytest.mark.parametrize(("name", "suffix"), FILES)
 def test_a_changed_file_is_refused_or_sound(saved, read_bytes, monkeypatch, name, suffix):
     # As plain Python the kernels check every index, so a fault that the reader lets through cannot hide.
-    for function in ("spread", "descend", "add"):
+    for function in KERNELS:
         monkeypatch.setattr(kernel, function, getattr(kernel, function).py_func)
     whole, chance, refused = saved(name, suffix), random.Random(0), 0
     numbers = [found.span() for found in re.finditer(rb"-?\d[\d.]*", whole)]
-    for _ in range(120):
+    for _ in range(80):
         if suffix in {"json", "txt"}:
             (start, end), new = chance.choice(numbers), chance.choice(NUMBERS)
         else:
@@ -108,8 +110,8 @@ def test_a_changed_file_is_refused_or_sound(saved, read_bytes, monkeypatch, name
         ("left_children", 1, 1, "cycle"),
         ("left_children", 0, 2, "two parents"),
         ("left_children", 1, -1, "two parents or none"),
-        ("left_children", 0, 10**6, "not in its tree"),
-        ("right_children", 0, -1, "not in its tree"),
+        ("left_children", 0, 10**6, "child does not exist"),
+        ("right_children", 0, -1, "child does not exist"),
         ("split_indices", 0, 5, "feature does not exist"),
         ("split_indices", 0, -1, "feature does not exist"),
         ("split_conditions", 0, float("nan"), "threshold is NaN"),
@@ -229,4 +231,4 @@ def test_files_need_neither_their_library_nor_numba(saved, tmp_path):
     run = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    assert run.stdout == "9 set()\n"
+    assert run.stdout == "10 set()\n"

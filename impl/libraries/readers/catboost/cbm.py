@@ -85,7 +85,7 @@ def _general(sizes: Integers, tests: Integers, steps: Integers, leaves: Integers
     own = place[:-1]
     for side, stride in zip((left, right), strides, strict=True):
         child = np.arange(len(steps)) + stride
-        require((child < end).all(), "a split's child is not in its tree")
+        require((child < end).all(), "a split's child does not exist")
         side[own[~is_leaf]] = (np.where(stride == 0, own + 1, place[child]) - root)[~is_leaf]
     test[own[~is_leaf]] = tests[~is_leaf]
     leaf[own[is_leaf]], leaf[own[holds_child] + 1] = leaves[is_leaf], leaves[holds_child]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,15 +60,16 @@ def _read(text: bytes) -> tuple[Ensemble, bool]:
         text = text.replace(b"\r\n", b"\n")
     end = text.rfind(b"\nend of trees\n")
     require(end > 0, "it ends before its last tree does")
-    opening, *blocks = text[:end].split(b"\nTree=")
-    header = {key.decode(): value.decode() for key, value in _entries(opening).items()}
+    cuts = [found.start() for found in re.compile(rb"\nTree=").finditer(text, 0, end)]
+    require(cuts, "it has no trees")
+    header = {key.decode(): value.decode() for key, value in _entries(text[: cuts[0]]).items()}
     closing = text[end:].decode()
     require(
         "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
     )
     require("\nparameters:" in closing or "\npandas_categorical:" in closing, "it ends before its parameters")
-    require(len(header["tree_sizes"].split()) == len(blocks), "a tree is missing")
-    trees = list(map(_entries, blocks))
+    require(len(header["tree_sizes"].split()) == len(cuts), "a tree is missing")
+    trees = [_entries(text[start:stop]) for start, stop in pairwise([*cuts, end])]
     draft, zero_is_missing = draft_of(trees)
     nodes = assemble(draft, with_zero_band)
     parameters = dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", closing))

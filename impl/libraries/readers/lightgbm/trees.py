@@ -57,18 +57,19 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
     splits, values = leaves - 1, column("leaf_value", "d", leaves)
     sizes = splits + leaves
     is_split = np.repeat(np.tile([True, False], len(trees)), np.column_stack([splits, leaves]).ravel())
-    is_leaf, splits_in_tree = ~is_split, np.repeat(splits.astype(np.int32), splits)
+    split_nodes, leaf_nodes = np.flatnonzero(is_split), np.flatnonzero(~is_split)
+    splits_in_tree = np.repeat(splits.astype(np.int32), splits)
 
     def by_node(at_splits: Any, at_leaves: Any, dtype: Any = np.float64) -> NDArray[Any]:
         entries = np.empty(len(is_split), dtype)
-        entries[is_split], entries[is_leaf] = at_splits, at_leaves
+        entries[split_nodes], entries[leaf_nodes] = at_splits, at_leaves
         return entries
 
     def children(name: str) -> NDArray[Any]:
         given = column(name, "i", splits)  # Leaf k is written ~k.
         require(
             ((given < splits_in_tree) & (~given <= splits_in_tree)).all(),
-            "a split's child is not in its tree",
+            "a split's child does not exist",
         )
         return by_node(np.where(given < 0, splits_in_tree + ~given, given), NONE, np.int32)
 
@@ -93,7 +94,7 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
         count=stored("count", "i"),
         weight=stored("weight", "d"),
         gain=by_node(column("split_gain", "d", splits), 0),
-        sets=_sets(trees, np.flatnonzero(is_split)[categorical], threshold[categorical], offsets(sizes)),
+        sets=_sets(trees, split_nodes[categorical], threshold[categorical], offsets(sizes)),
     )
     return draft, _zero_is_missing(feature[~categorical], kind[~categorical] & MISSING == ZERO_MISSING)
 

@@ -20,7 +20,7 @@ def draft_of(trees: list[dict[str, Any]]) -> Draft:
         return joined((packed(tree[name], code) for tree in trees), dtype)
 
     left, right = column("left_children", "i", np.int32), column("right_children", "i", np.int32)
-    require(left.min() >= -1, "a split's child is not in its tree")
+    require(left.min() >= -1, "a split's child does not exist")
     conditions, starts = column("split_conditions", "d", np.float64), offsets(sizes)
     (width,) = {max(int(tree["tree_param"]["size_leaf_vector"]), 1) for tree in trees}
     value = conditions[:, None].copy() if width == 1 else _leaf_vectors(trees, left, right, starts, width)
