@@ -1,7 +1,9 @@
 from . import claims as claims
 from . import models as models
+from . import strategies as strategies
 from .impl.errors import InputError as InputError
 from .impl.libraries.ensemble import Ensemble as Ensemble
+from .impl.libraries.errors import Unrepresentable as Unrepresentable
 from .impl.libraries.reading import read_model as read_model
 from .jobs.bound import bound as bound
 from .jobs.check import check as check
@@ -16,6 +18,11 @@ from .jobs.show import show as show
 from .jobs.splits import split_p_value as split_p_value
 from .jobs.splits import splits as splits
 from .jobs.splits.report import SplitReport as SplitReport
+from .jobs.verify import verify as verify
+from .jobs.verify.reports import ExtremeReport as ExtremeReport
+from .jobs.verify.reports import MonotonicityReport as MonotonicityReport
+from .jobs.verify.reports import RobustnessReport as RobustnessReport
+from .proofs_check.conformance.adapter import Adapter as Adapter
 from .proofs_check.conformance.law import LawResult as LawResult
 from .spec.errors import ClaimError as ClaimError
 from .tables import Reading as Reading

@@ -134,6 +134,14 @@ def test_ties(model, chosen):
     assert read_model(model.fit(X, [0, 1, 0, 1])).predict(X)[0] == model.predict(X)[0] == chosen
 
 
+@pytest.mark.parametrize(
+    "model",
+    [forests.HistGradientBoostingClassifier(max_iter=1), lightgbm.LGBMClassifier(verbose=-1, n_jobs=1)],
+)
+def test_one_class(data, model):
+    assert set(read_model(model.fit(data.X, ["only"] * len(data.X))).predict(data.X)) == {"only"}
+
+
 def test_declared_settings(data):
     import catboost
 

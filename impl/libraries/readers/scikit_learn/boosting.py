@@ -32,7 +32,7 @@ def _scoring(model: Any, base: Floats, rounds: int, *, cutoff: float) -> Scoring
         first_output=np.tile(np.arange(base.size), rounds),
         link=LINKS[type(model._loss.link).__name__],
         classes=np.asarray(model.classes_) if is_classifier(model) else None,
-        cutoff=cutoff,
+        cutoff=np.inf if len(getattr(model, "classes_", ())) == 1 else cutoff,
     )
 
 
