@@ -1,0 +1,110 @@
+"""treelemma verify"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelemma.commands._output import AsJson, Html, finish, progress_bar
+from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns
+from treelemma.impl.errors import InputError
+
+Words = list[str] | None
+
+
+def run(
+    model: Annotated[Path, typer.Argument(help="A model file of XGBoost, LightGBM or CatBoost, or skops.")],
+    query: Annotated[str, typer.Argument(help="max, min, increasing, decreasing or robust.")],
+    words: Annotated[
+        Words, typer.Argument(metavar="[FEATURE]", help="For increasing and decreasing.", show_default=False)
+    ] = None,
+    within: Annotated[
+        Words,
+        typer.Option(
+            metavar="NAME=LO:HI",
+            help="A range (an end may be empty), a value, or categories A,B. May be repeated.",
+        ),
+    ] = None,
+    missing: Annotated[bool, typer.Option("--missing", help="Also let any feature be missing.")] = False,
+    output: Annotated[
+        str | None,
+        typer.Option("--class", "--output", metavar="WHICH", help="The class or output to ask about."),
+    ] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Ask about the score before the link.")] = False,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="The rows for robust; or the labels that CatBoost hashed."),
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COL", help="A column of the table to leave out.")
+    ] = None,
+    scale: Annotated[
+        Words,
+        typer.Option(metavar="NAME=SIZE", help="The change that counts as 1; 0 holds it. May be repeated."),
+    ] = None,
+    standardize: Annotated[
+        bool, typer.Option("--standardize", help="Scale by the table's standard deviations, not by 1.")
+    ] = False,
+    threshold: Annotated[
+        float | None, typer.Option(help="For robust: the decision is whether the prediction is above this.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="The time limit of the whole search.")] = 60,
+    trust_pickle: Annotated[
+        bool, typer.Option("--trust-pickle", help="Open a pickle or joblib file, which runs its code.")
+    ] = False,
+    html: Html = None,
+    as_json: AsJson = False,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: DecimalMark = None,
+    text: TextColumns = None,
+) -> None:
+    """Prove a fitted model's extremes, monotonicity or robustness."""
+    from treelemma.report import refuse_to_overwrite
+
+    refuse_to_overwrite(model, html)
+    refuse_to_overwrite(data, html)
+    # One --within may be followed by several ranges, which arrive as words.
+    words = words or []
+    features = [word for word in words if not within or "=" not in word] or words[
+        : query.endswith("creasing")
+    ]
+    ranges = [*(within or ()), *(word for word in words if word not in features)]
+    if len(features) > 1:
+        raise InputError(f"Several features are named: {', '.join(features)}. Ask about one at a time.")
+    with progress_bar() as progress:
+        progress("Loading the search (the first run compiles it)", 0, 1)
+        from treelemma.jobs.verify import verify
+        from treelemma.tables import Reading
+
+        report = verify(
+            model,
+            query,
+            features[0] if features else None,
+            within=_by_name("--within", "NAME=LO:HI", ranges),
+            missing=missing,
+            output=output,
+            raw=raw,
+            data=data,
+            target=target,
+            scales=_by_name("--scale", "NAME=SIZE", scale or []),
+            standardize=standardize,
+            threshold=threshold,
+            seconds=seconds,
+            trust_pickle=trust_pickle,
+            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            progress=progress,
+        )
+    if html:
+        report.write_html(html)
+    finish(report, as_json)
+
+
+def _by_name(option: str, form: str, entries: list[str]) -> dict[str, str] | None:
+    found: dict[str, str] = {}
+    for entry in entries:
+        name, _, value = entry.rpartition("=")
+        if not name or name in found:
+            raise InputError(f"{option} has {entry!r}. Write {form}, once for each feature.")
+        found[name] = value
+    return found or None

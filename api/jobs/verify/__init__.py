@@ -1,0 +1,199 @@
+"""Questions about all of a fitted model's inputs."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+import numpy as np
+
+from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.libraries.reading import read_model
+from treelemma.impl.search.clock import Clock, Progress
+from treelemma.impl.search.decisions import Decisions
+from treelemma.impl.search.extremes import extreme
+from treelemma.impl.search.monotonicity import monotonicity
+from treelemma.impl.search.region import Domain, region_of
+from treelemma.impl.search.robustness import robustness
+from treelemma.impl.search.space import Space
+from treelemma.jobs.verify import options
+from treelemma.jobs.verify.naming import Naming
+from treelemma.jobs.verify.reports import ExtremeReport, MonotonicityReport, RobustnessReport, RowDistance
+from treelemma.tables import Reading
+from treelemma.tables.model_rows import ModelRows, model_rows
+
+SIGNS = {"max": 1, "min": -1, "increasing": 1, "decreasing": -1}
+QUERIES = [*SIGNS, "robust"]
+
+
+class _Options(TypedDict, total=False):
+    within: Mapping[Any, Any] | None
+    missing: bool
+    output: Any
+    raw: bool
+    data: Any
+    target: str | None
+    scales: Mapping[Any, Any] | None
+    standardize: bool
+    threshold: float | None
+    seconds: float
+    trust_pickle: bool
+    reading: Reading | None
+    progress: Progress | None
+
+
+@overload
+def verify(model: Any, query: Literal["max", "min"], **options: Unpack[_Options]) -> ExtremeReport: ...
+@overload
+def verify(
+    model: Any, query: Literal["increasing", "decreasing"], feature: str | int, **options: Unpack[_Options]
+) -> MonotonicityReport: ...
+@overload
+def verify(model: Any, query: Literal["robust"], **options: Unpack[_Options]) -> RobustnessReport: ...
+@overload
+def verify(
+    model: Any, query: str, feature: str | int | None = None, **options: Unpack[_Options]
+) -> ExtremeReport | MonotonicityReport | RobustnessReport: ...
+def verify(
+    model: Any,
+    query: str,
+    feature: str | int | None = None,
+    *,
+    within: Mapping[Any, Any] | None = None,
+    missing: bool = False,
+    output: Any = None,
+    raw: bool = False,
+    data: Any = None,
+    target: str | None = None,
+    scales: Mapping[Any, Any] | None = None,
+    standardize: bool = False,
+    threshold: float | None = None,
+    seconds: float = 60,
+    trust_pickle: bool = False,
+    reading: Reading | None = None,
+    progress: Progress | None = None,
+) -> ExtremeReport | MonotonicityReport | RobustnessReport:
+    """Bound a model's "max" or "min", decide if it is "increasing" or "decreasing" in a feature, or measure
+    how "robust" its decision is at each row of `data`. The model is a fitted object or a path.
+
+    `within` maps features to (low, high), to one value, or to categories; `missing` adds missing values.
+    `output` chooses a class or an output, and `raw` its score before the link.
+    For "robust", a feature's change is divided by its entry in `scales`, or if `standardize` by its standard
+    deviation in `data`; `threshold` turns a prediction into a decision; and `target` is a column to leave out.
+    The search stops after `seconds`, with bounds that still hold.
+    """
+    if query not in QUERIES:
+        raise InputError(
+            f"There is no query {query!r}. {did_you_mean(str(query), QUERIES)}Ask {', '.join(QUERIES)}."
+        )
+    is_robust, is_monotone = query == "robust", query.endswith("creasing")
+    if is_monotone != (feature is not None):
+        raise InputError(
+            f"Name the feature after {query}." if is_monotone else f"{query} takes no feature. Leave it out."
+        )
+    if is_robust and data is None:
+        raise InputError("robust measures from rows. Give a table of them with --data (data=).")
+    unused = {"missing": missing, "a class or output": output is not None, "raw": raw}
+    if not is_robust:
+        unused = {
+            "scales": scales is not None,
+            "standardize": standardize,
+            "a threshold": threshold is not None,
+        }
+    if any(unused.values()):
+        raise InputError(f"{query} does not take {max(unused, key=unused.__getitem__)}. Leave it out.")
+    seconds = options.number("seconds", seconds, least=1e-6, may_be_infinite=True)
+
+    ensemble = read_model(model, trust_pickle=trust_pickle)
+    given = options.by_place(ensemble, within, "within")
+    domain = options.domain_of(ensemble, given, missing)
+    table = None if data is None else model_rows(ensemble, data, target=target, reading=reading)
+    seen = {} if table is None else dict(table.labels)
+    for place in domain.codes:
+        seen[place] = seen.get(place, []) + options.labels_in(ensemble.features[place], given[place])
+    name = Naming(ensemble, seen)
+    if is_robust:
+        assert table is not None
+        stated = options.by_place(ensemble, scales, "scales")
+        sizes = options.scales_of(ensemble, stated, table.coded, standardize=standardize)
+        cut = None if threshold is None else options.number("threshold", threshold)
+        return _robust(Space(ensemble), table, name, domain, sizes.tolist(), cut, seconds, progress)
+
+    aim, called = options.target_of(ensemble, output, raw)
+    place = -1 if feature is None else options.feature_place(ensemble, feature)
+    space = Space(ensemble)
+    clock, scope = Clock(seconds, progress), _scope(space, domain)
+    if is_monotone:
+        found = monotonicity(space, place, SIGNS[query], target=aim, domain=domain, clock=clock)
+        return MonotonicityReport(
+            query=query,
+            feature=ensemble.features[place].name,
+            of=called,
+            scope=scope,
+            verdict=found.verdict,
+            witness=None if found.rows is None else (name(found.rows[0]), name(found.rows[1])),
+            predictions=found.values,
+            reason=found.doubt,
+        )
+    peak = extreme(space, SIGNS[query], target=aim, domain=domain, clock=clock)
+    return ExtremeReport(
+        query=query,
+        of=called,
+        scope=scope,
+        verdict="proved" if peak.is_complete else "undecided",
+        lower=peak.lower,
+        upper=peak.upper,
+        witness=name(peak.row),
+        prediction=peak.value,
+    )
+
+
+def _scope(space: Space, domain: Domain) -> str:
+    narrowed = [space.ensemble.features[place].name for place in (*domain.ranges, *domain.codes)]
+    limits = f" within the limits on {', '.join(narrowed)}" if narrowed else ""
+    return f"all finite inputs{limits}" + ", with or without missing values" * domain.missing
+
+
+def _robust(
+    space: Space,
+    table: ModelRows,
+    name: Naming,
+    domain: Domain,
+    scales: list[float],
+    threshold: float | None,
+    seconds: float,
+    progress: Progress | None,
+) -> RobustnessReport:
+    ensemble, decisions = space.ensemble, Decisions(space, threshold)
+    region, clock = region_of(ensemble, space.cells, domain), Clock(seconds, progress)
+    found = robustness(space, table.coded, decisions, scales=np.array(scales), region=region, clock=clock)
+    classes = ensemble.scoring.classes
+    called = (
+        [f"≤ {threshold:g}", f"> {threshold:g}"] if threshold is not None else np.asarray(classes).tolist()
+    )
+    rows = []
+    for row, (start, distance) in enumerate(zip(table.coded.tolist(), found, strict=True)):
+        witness, changed = None, []
+        if distance.witness is not None:
+            witness = {}
+            for place, (own, number) in enumerate(
+                zip(ensemble.feature_names, distance.witness.tolist(), strict=True)
+            ):
+                is_kept = number == start[place] or math.isnan(number)
+                witness[own] = (
+                    table.labels[place][row]
+                    if is_kept and place in table.labels
+                    else name.value(place, number)
+                )
+                changed += [own] * (not is_kept)
+        rows.append(
+            RowDistance(
+                row=row,
+                decision=called[distance.decision],
+                lower=distance.lower,
+                upper=distance.upper,
+                witness=witness,
+                changed=tuple(changed),
+                reason=distance.doubt,
+            )
+        )
+    return RobustnessReport(scales=dict(zip(ensemble.feature_names, scales, strict=True)), rows=tuple(rows))

@@ -1,0 +1,44 @@
+"""Coded rows as {name: value}, ready for the model's own library."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.features import OTHER
+from treelemma.impl.models.tree import Floats
+
+
+class Naming:
+    """CatBoost keeps only hashes of labels, so it needs to be shown them."""
+
+    def __init__(self, ensemble: Ensemble, seen: Mapping[int, Iterable[Any]]) -> None:
+        self._features = ensemble.features
+        self._labels: dict[int, dict[float, Any]] = {}
+        for place, feature in enumerate(self._features):
+            if feature.categories and feature.categories.lookup:
+                labels = [label for label in dict.fromkeys(seen.get(place, ())) if label is not None]
+                known = {
+                    code: label for code, label in enumerate(feature.categories.labels) if label is not None
+                }
+                other = "other"
+                while other in labels or other in known.values():
+                    other += "?"
+                codes = feature.categories.lookup(labels)
+                self._labels[place] = dict([(OTHER, other), *known.items(), *zip(codes, labels, strict=True)])
+
+    def __call__(self, row: Floats) -> dict[str, Any]:
+        return {
+            feature.name: self.value(place, float(row[place])) for place, feature in enumerate(self._features)
+        }
+
+    def value(self, place: int, number: float) -> Any:
+        feature = self._features[place]
+        if place not in self._labels:
+            return feature.decode(number)
+        if number not in self._labels[place]:
+            raise InputError(
+                f"The witness needs a category of {feature.name!r}, whose labels the model keeps only as hashes. "
+                "Give a table that holds them all with --data (data=), such as the training data."
+            )
+        return self._labels[place][number]

@@ -1,0 +1,140 @@
+"""From the names, labels and ranges that users give to the search's numbers and codes."""
+
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.features import Feature, as_text
+from treelemma.impl.models.tree import Floats
+from treelemma.impl.search.gauge import Target
+from treelemma.impl.search.region import Domain
+
+
+def feature_place(ensemble: Ensemble, name: str | int) -> int:
+    """By name, or else by position from 0."""
+    names = ensemble.feature_names
+    for spelling in (str(name), str(name).replace(" ", "_")):
+        if spelling in names:
+            return names.index(spelling)
+    if str(name) in map(str, range(len(names))):
+        return int(name)
+    listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
+    raise InputError(f"The model has no feature {name!r}. {did_you_mean(str(name), names)}It has {listed}.")
+
+
+def by_place(ensemble: Ensemble, given: Mapping[Any, Any] | None, option: str) -> dict[int, Any]:
+    if given is not None and not hasattr(given, "items"):
+        raise InputError(f"{option} is {given!r}. Give a mapping from features' names.")
+    pairs = [] if given is None else [(feature_place(ensemble, name), value) for name, value in given.items()]
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"{option} names a feature twice. Give each once.")
+    return dict(pairs)
+
+
+def number(what: str, value: Any, *, least: float = -math.inf, may_be_infinite: bool = False) -> float:
+    try:
+        read = float(value)
+    except (TypeError, ValueError, OverflowError):
+        read = math.nan
+    if not read >= least or (math.isinf(read) and not may_be_infinite):
+        wanted = "a number" if least == -math.inf else f"a number of {least:g} or more"
+        raise InputError(f"{what} is {value!r}. Give {wanted}.")
+    return read
+
+
+def domain_of(ensemble: Ensemble, within: dict[int, Any], missing: bool) -> Domain:
+    if missing and not any(feature.accepts_missing for feature in ensemble.features):
+        raise InputError("The model's library rejects missing values. Ask without them.")
+    ranges, codes = {}, {}
+    for place, given in within.items():
+        feature = ensemble.features[place]
+        if feature.categories is None:
+            ranges[place] = _range(feature.name, given)
+        else:
+            codes[place] = _codes(feature, labels_in(feature, given))
+    return Domain(ranges=ranges, codes=codes, missing=missing)
+
+
+def _range(name: str, given: Any) -> tuple[float, float]:
+    ends = (
+        given.split(":")
+        if isinstance(given, str)
+        else list(given)
+        if isinstance(given, Iterable)
+        else [given]
+    )
+    if len(ends) not in {1, 2} or ends in ([""], [None]):
+        raise InputError(f"The range of {name!r} is {given!r}. Give LO:HI or (LO, HI), or one value.")
+    low, high = (
+        limit
+        if end is None or end == ""
+        else number(f"An end of {name!r}'s range", end, may_be_infinite=True)
+        for end, limit in ((ends[0], -math.inf), (ends[-1], math.inf))
+    )
+    if low > high:
+        raise InputError(
+            f"The range of {name!r} runs from {low:g} down to {high:g}. Put the lower end first."
+        )
+    return low, high
+
+
+def labels_in(feature: Feature, given: Any) -> list[Any]:
+    assert feature.categories is not None
+    if isinstance(given, str):
+        return [given] if given in feature.categories.labels else given.split(",")
+    return list(given) if isinstance(given, Iterable) else [given]
+
+
+def _codes(feature: Feature, labels: list[Any]) -> Floats:
+    assert feature.categories is not None
+    values = np.fromiter(labels, object, len(labels))
+    if unseen := feature.unseen(values):
+        known = ", ".join(map(as_text, feature.categories.labels[:12]))
+        raise InputError(f"{feature.name!r} has no category {unseen[0]!r}. Choose among {known}.")
+    codes = feature.encode(values) if labels else np.zeros(0)
+    if not labels or not (np.isfinite(codes) & (codes == np.floor(codes))).all():
+        raise InputError(f"The categories of {feature.name!r} are given as {labels!r}. List one or more.")
+    return codes
+
+
+def scales_of(ensemble: Ensemble, scales: dict[int, Any], rows: Floats, *, standardize: bool) -> Floats:
+    found = np.array([float(feature.categories is None) for feature in ensemble.features])
+    if standardize:
+        found *= np.ma.masked_invalid(rows).std(axis=0).filled(0)
+    for place, scale in scales.items():
+        found[place] = number(f"The scale of {ensemble.features[place].name!r}", scale, least=0)
+    if not found.any():
+        raise InputError(
+            "Every feature is held as it is, so nothing can change. Give one a scale with --scale."
+        )
+    return found
+
+
+def target_of(ensemble: Ensemble, output: Any, raw: bool) -> tuple[Target, str]:
+    """The target, and what to call it."""
+    scoring = ensemble.scoring
+    is_classifier = scoring.classes is not None
+    choices = list(range(scoring.outputs)) if scoring.classes is None else scoring.classes.tolist()
+    texts, kind = list(map(as_text, choices)), "class" if is_classifier else "output"
+    if output is None and len(choices) <= 1 + is_classifier:
+        place = len(choices) - 1
+    elif isinstance(output, str | Real | np.bool_) and (output in choices or as_text(output) in texts):
+        place = choices.index(output) if output in choices else texts.index(as_text(output))
+    else:
+        problem = (
+            f"The model has {len(choices)} outputs" if output is None else f"There is no {kind} {output!r}"
+        )
+        raise InputError(f"{problem}. Choose one with --{kind} (output=): {', '.join(texts[:20])}.")
+    shares_output = scoring.outputs < len(choices)
+    target = Target(output=0 if shares_output else place, raw=raw, complement=shares_output and place == 0)
+    if not is_classifier:
+        return target, ("the raw score" if raw else "the prediction") + f" of output {place}" * (
+            len(choices) > 1
+        )
+    is_score = raw or (scoring.vote == "sum" and scoring.link.name in {"identity", "step"})
+    return target, f"the {'score' if is_score else 'probability'} of class {texts[place]}"

@@ -1,0 +1,184 @@
+"""Every query agrees with a look at every cell."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from treelemma.impl.libraries.features import Feature
+from treelemma.impl.libraries.scoring import Link
+from treelemma.impl.search import boxes
+from treelemma.impl.search.clock import Clock
+from treelemma.impl.search.decisions import Decisions
+from treelemma.impl.search.extremes import extreme
+from treelemma.impl.search.gauge import Target
+from treelemma.impl.search.monotonicity import check_constraint, monotonicity
+from treelemma.impl.search.region import Domain, region_of
+from treelemma.impl.search.robustness import robustness
+from treelemma.impl.search.space import Space
+
+X = [Feature(name="x0"), Feature(name="x1")]
+
+
+class Countdown(Clock):
+    """A clock that runs out after so many looks, so that each place to stop is tried on any machine."""
+
+    def __init__(self, looks):
+        super().__init__(60)
+        self.looks = [looks]
+
+    def is_up(self):
+        self.looks[0] -= 1
+        return self.looks[0] < 0
+
+
+def predictions(ensemble, grid, output=0):
+    scores = ensemble.scores(grid.reshape(-1, grid.shape[-1]))
+    return ensemble.scoring.link(scores)[:, output].reshape(grid.shape[:-1])
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3, 4])
+def test_extremes(generated, classes):
+    for seed in range(30):
+        case, missing = generated(seed, classes=classes), seed % 3 == 1
+        space, grid, domain = Space(case.ensemble), case.grid(missing), Domain(missing=missing)
+        output = seed % case.ensemble.scoring.outputs
+        if seed % 4 == 2:
+            domain = Domain(ranges={0: (1, 2.5)}, codes={3: np.array([0.0, 3])}, missing=missing)
+            grid = grid[~((grid[..., 0] < 1) | (grid[..., 0] > 3) | np.isin(grid[..., 3], [1, 2]))]
+        for sense in (1, -1):
+            truth = sense * (sense * predictions(case.ensemble, grid, output)).max()
+            found = extreme(space, sense, target=Target(output=output), domain=domain, clock=Clock(60))
+            assert found.is_complete
+            assert found.lower <= truth <= found.upper
+            assert found.lower <= predictions(case.ensemble, found.row[None], output)[0] <= found.upper
+            assert found.upper - found.lower < (3e-4 if seed % 2 else 1e-10)
+            assert missing or not np.isnan(found.row).any()
+            assert not domain.ranges or not (found.row[0] < 1 or found.row[0] > 2.5 or found.row[3] in {1, 2})
+
+
+@pytest.mark.parametrize(("classes", "most_bytes"), [(0, 0), (0, boxes.MOST_BYTES), (3, boxes.MOST_BYTES)])
+def test_bounds_hold_wherever_the_search_stops(generated, monkeypatch, classes, most_bytes):
+    monkeypatch.setattr(boxes, "MOST_BYTES", most_bytes)
+    stopped = 0
+    for seed in range(1, 6):
+        case = generated(seed, classes=classes, trees=30 if classes else 150, numeric=4, cuts=5)
+        space, values = Space(case.ensemble), predictions(case.ensemble, case.grid())
+        for sense, looks in itertools.product((1, -1), (0, 1, 2, 3, 4, 6, 9, 20, 10**6)):
+            found = extreme(space, sense, target=Target(), domain=Domain(), clock=Countdown(looks))
+            truth = sense * (sense * values).max()
+            assert found.lower <= truth <= found.upper
+            assert not found.is_complete or found.value == pytest.approx(truth, abs=1e-3)
+            stopped += not found.is_complete
+        assert found.is_complete
+    assert stopped > 20
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_monotonicity(generated, classes):
+    verdicts = []
+    for seed in range(50):
+        case, missing = generated(seed, classes=classes, rising=seed % 4 != 1), seed % 3 == 1
+        feature, space = int(seed % 4 == 1), Space(case.ensemble)
+        values = np.moveaxis(predictions(case.ensemble, case.grid(missing)), feature, 0)
+        steps = np.diff(values[: len(values) - missing], axis=0)
+        for direction in (1, -1):
+            options = {"target": Target(), "domain": Domain(missing=missing)}
+            found = monotonicity(space, feature, direction, **options, clock=Clock(60))
+            hurried = monotonicity(space, feature, direction, **options, clock=Countdown(seed % 3))
+            assert hurried.verdict in {found.verdict, "undecided"}
+            fall = (-direction * steps).max()
+            if found.verdict == "undecided":
+                assert classes and found.doubt == "rounding" and fall < 1e-5  # noqa: PT018
+            elif found.verdict == "proved":
+                assert fall <= (1e-15 if classes else 0)
+            else:
+                first, second = found.rows
+                assert first[feature] < second[feature]
+                np.testing.assert_array_equal(np.delete(first, feature), np.delete(second, feature))
+                assert direction * np.diff(predictions(case.ensemble, found.rows))[0] < 0
+            verdicts.append(found.verdict)
+    assert min(verdicts.count("proved"), verdicts.count("refuted")) >= 5
+    assert verdicts.count("undecided") <= 4
+
+
+def distance_by_enumeration(ensemble, row, scales, decide):
+    """The nearest input has each feature as it is, or at a threshold, or just above one."""
+    edges = [edge for cut in (0, 1, 2, 3) for edge in (cut, math.nextafter(cut, 9))]
+    edges += [math.nextafter(1.5, 0), 1.5, math.nextafter(1.5, 9)]
+    axes = [[x] if math.isnan(x) or not scale else [x, *edges] for x, scale in zip(row, scales, strict=True)]
+    axes[-1] = axes[-1][:1] if len(axes[-1]) == 1 else range(4)
+    rows = np.array(list(itertools.product(*axes)), float)
+    changes = np.nan_to_num(np.abs(rows - row))
+    changes[:, -1] = changes[:, -1] > 0
+    distances = (changes / np.where(scales, scales, 1)).max(axis=1)
+    return distances[decide(rows) != decide(row[None])].min(initial=np.inf)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_robustness(generated, classes):
+    settled = []
+    for seed in range(18):
+        ensemble, random = generated(seed, classes=classes).ensemble, np.random.default_rng(seed)
+        rows = np.column_stack([random.integers(-4, 20, (4, 3)) / 4 + 0.125, random.integers(4, size=4)])
+        rows[0, seed % 4], rows[1, 0] = np.nan, 1
+        scales, space = np.array([1, 0.5, 2 * (seed % 7 > 0), seed % 2]), Space(ensemble)
+        threshold = None if classes else float(ensemble.scores(rows)[0, 0])
+
+        def decide(rows, ensemble=ensemble, threshold=threshold):
+            scores = ensemble.scores(rows)
+            return ensemble.scoring.decide(scores) if classes else scores[:, 0] > threshold
+
+        options = {"scales": scales, "region": region_of(ensemble, space.cells, Domain())}
+        decisions = Decisions(space, threshold)
+        found = robustness(space, rows, decisions, **options, clock=Clock(60))
+        hurried = robustness(space, rows, decisions, **options, clock=Countdown(seed))
+        for row, whole, part in zip(rows, found, hurried, strict=True):
+            truth = distance_by_enumeration(ensemble, row, scales, decide)
+            for one in (whole, part):
+                assert one.lower <= truth <= one.upper
+                assert (one.doubt is None) == (one.lower == one.upper)
+                assert one.witness is None or decide(one.witness[None]) != decide(row[None])
+            # Only under softmax is a tie in the scores left open.
+            assert whole.doubt is None or (classes == 3 and seed % 5 == 2 and whole.doubt == "rounding")
+            settled.append(whole.lower)
+    assert len(set(settled)) > 10
+
+
+def decide_rising(ensemble):
+    return monotonicity(Space(ensemble), 0, 1, target=Target(), domain=Domain(), clock=Clock(60))
+
+
+def test_a_fall_of_one_unit_in_the_last_place_is_found(built):
+    assert decide_rising(built([(0, 0, False, 1.0, math.nextafter(1, 0))], X)).verdict == "refuted"
+
+
+def test_trees_that_cancel_exactly_can_still_fall_by_rounding(built):
+    assert decide_rising(built([(0, 0, False, 0.2, 0.0), (0, 0, False, 0.0, 0.2)], X)).verdict == "proved"
+    found = decide_rising(ensemble := built([0.2, (0, 0, False, 0.1, 0.0), 0.3, (0, 0, False, 0.0, 0.1)], X))
+    assert ensemble.predict(found.rows).tolist() == [0.2 + 0.1 + 0.3, 0.2 + 0.3 + 0.1]
+    assert found.verdict == "refuted"
+
+
+def test_a_close_call_is_undecided_if_the_order_of_sums_is_unknown(built):
+    found = decide_rising(built([(0, 0, False, 0.1, 0.0), (0, 0, False, 0.0, 0.1)], X, sequential=False))
+    assert (found.verdict, found.doubt) == ("undecided", "rounding")
+
+
+def test_a_fall_must_show_through_the_link(built):
+    flat = built([(0, 0, False, 60.0, 50.0)], X, link=Link("logistic"))
+    assert decide_rising(flat).verdict == "undecided"
+    trees = [(0, 0, False, 60.0, 50.0), (1, 5, False, 0.0, (1, 5.001, False, -55.0, 0.0))]
+    found = decide_rising(built(trees, X, link=Link("logistic")))
+    assert found.values == pytest.approx((0.9933, 0.0067), abs=1e-4)
+
+
+def test_a_declared_constraint_covers_missing_values_but_not_the_band(built):
+    beside_missing = built([(1, math.inf, False, 0.0, (0, 0, False, 1.0, 0.0))], X)
+    assert decide_rising(beside_missing).verdict == "proved"
+    assert np.isnan(check_constraint(beside_missing, 0, 1, seconds=60).rows[:, 1]).all()
+    banded = built([(0, 3, False, 0.0, 1.0)], [replace(X[0], missing_range=(0.0, 0.0))])
+    assert decide_rising(banded).rows[0, 0] == 0
+    assert check_constraint(banded, 0, 1, seconds=60).verdict == "proved"
