@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := $(shell find api impl proofs_check spec -type d -not -name __pycache__)
+SOURCES := $(shell find api audit impl proofs_check spec -type d -not -name __pycache__)
 
 .PHONY: check test lint
 
@@ -8,7 +8,7 @@ check: .venv/installed
 	$(BIN)/treelemma check
 
 test: .venv/installed
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
