@@ -22,7 +22,13 @@ def model_rows(
     ensemble: Ensemble, source: Any, *, target: str | None = None, reading: Reading | None = None
 ) -> ModelRows:
     """Columns match by name if the model and the table both have names; otherwise in order, but for the target."""
-    table, features = read_table(source, reading), ensemble.features
+    features = ensemble.features
+    is_plain = (
+        type(source) is np.ndarray and source.dtype == np.float64 and source.shape[1:] == (len(features),)
+    )
+    if is_plain and len(source) and target is None and not any(own.categories for own in features):
+        return ModelRows(source, {})
+    table = read_table(source, reading)
     names = _columns(ensemble, table, target)
     # A file does not tell the label "01" from the number 1, but the model does.
     textual = [

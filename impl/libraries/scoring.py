@@ -55,6 +55,7 @@ class Scoring:
     dtype: type[np.float32] | type[np.float64] = np.float64  # What the library sums in.
     # Whether the library starts from `base` and adds the trees in turn, so that our scores are its own, bit for bit.
     sequential: bool = True
+    unsure_base: bool = False  # Whether they would be, but that our `base` may differ in its last place.
     classes: NDArray[Any] | None = None  # None unless the model chooses one class for each row.
     vote: Literal["sum", "soft", "hard"] = "sum"  # Leaves hold scores, class frequencies, or one vote.
     # With one output, a score above this gives the second class. With more, the first of the greatest wins.

@@ -33,11 +33,10 @@ def maximise(problem: Problem, bound: int, floor: int, enough: int, costs: Float
 
     def look_in(box: Problem) -> None:
         nonlocal best, floor
-        if (value := ascend(box, scratch)) > floor:
+        if (value := ascend(box, costs, scratch)) > floor:
             best, floor = scratch.copy(), value
 
     root = restrict(problem, floor, bound - floor, 0, 0, costs)
-    bound = tighten(root, floor, 0)
     for sweeps in (0, 2, SWEEPS):
         if sweeps:
             bound = tighten(root, floor, sweeps)

@@ -2,12 +2,10 @@
 
 import math
 import sys
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from treelemma.impl.libraries.assembly import offsets
 from treelemma.impl.libraries.ensemble import Ensemble
@@ -15,100 +13,109 @@ from treelemma.impl.libraries.features import OTHER, Feature
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import Floats, Integers
 
+LARGEST = sys.float_info.max
 
-@dataclass(frozen=True, eq=False)
+
 class Cells:
     """Cell c is the float64 values from `lows[c]` to `highs[c]`, or one category's code.
 
     Numbers run on through the features. A feature's cells increase, and its last is NaN, the missing value.
     """
 
-    starts: Integers
-    lows: Floats
-    highs: Floats
-
-    @cached_property
-    def features(self) -> Integers:
-        """Each cell's feature."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+    def __init__(self, ensemble: Ensemble) -> None:
+        nodes, features = ensemble.nodes, ensemble.features
+        places, splits = np.arange(len(features)), np.flatnonzero(~np.isnan(nodes.threshold))
+        largest = np.minimum([feature.largest for feature in features], LARGEST)
+        is_number = np.array([feature.categories is None for feature in features])
+        self._bands = np.array([feature.missing_range or (np.nan, np.nan) for feature in features]).T
+        owner, cuts = nodes.feature[splits], nodes.threshold[splits]
+        cuts_cell = is_number[owner] & (np.abs(cuts) <= largest[owner]) & ~self._in_band(owner, cuts)
+        ends = [
+            _keys(owner[cuts_cell], cuts[cuts_cell]),
+            _keys(places[is_number], largest[is_number]),
+            _keys(places, np.inf),
+        ]
+        for place, feature in enumerate(features):
+            if feature.categories is not None:
+                ends.append(_keys(place, _codes(ensemble, place)))
+            elif feature.missing_range:
+                band = np.array(
+                    [math.nextafter(feature.missing_range[0], -math.inf), feature.missing_range[1]]
+                )
+                ends.append(_keys(place, band[np.abs(band) <= largest[place]]))
+        keys = np.sort(np.concatenate(ends))
+        self._ends = keys[np.append(True, keys[1:] != keys[:-1])]
+        self.features: Integers = self._ends.real.astype(np.int64)  # By cell.
+        self.starts: Integers = np.searchsorted(self.features, np.arange(len(features) + 1))
+        self.highs: Floats = np.where(self._ends.imag == np.inf, np.nan, self._ends.imag)
+        self.is_category: Flags = ~is_number[self.features]
+        self.is_band: Flags = self._in_band(self.features, self.highs)  # Numbers that are read as missing.
+        above = np.append(0, np.nextafter(self.highs[:-1], LARGEST))
+        above[self.starts[:-1]] = -largest
+        self.lows: Floats = np.where(self.is_category | np.isnan(self.highs), self.highs, above)
+        self.node_toggles, self.toggles = self._toggles(ensemble, splits)
 
     def of(self, feature: int) -> slice:
         """The feature's cells, but for the missing value."""
         return slice(int(self.starts[feature]), int(self.starts[feature + 1]) - 1)
 
+    def locate(self, features: Any, values: Floats) -> Integers:
+        """The cell of each feature's value. A code that has no cell of its own goes as OTHER does."""
+        cells = np.searchsorted(self._ends, _keys(features, np.where(np.isnan(values), np.inf, values)))
+        return np.where((self.lows[cells] <= values) | np.isnan(values), cells, self.starts[features])
 
-def cells_of(ensemble: Ensemble) -> Cells:
-    lows, highs = [], []
-    for place, feature in enumerate(ensemble.features):
-        if feature.categories is not None:
-            low = high = _codes(ensemble, place)
-        else:
-            largest, cuts = min(feature.largest, sys.float_info.max), ensemble.thresholds(place)
-            if feature.missing_range:
-                first, last = feature.missing_range
-                cuts = cuts[(cuts < first) | (cuts > last)]
-                cuts = np.union1d(cuts, [math.nextafter(first, -math.inf), last])
-            cuts = cuts[(cuts >= -largest) & (cuts < largest)]
-            low, high = np.append(-largest, np.nextafter(cuts, np.inf)), np.append(cuts, largest)
-        lows.append(np.append(low, np.nan))
-        highs.append(np.append(high, np.nan))
-    return Cells(offsets(list(map(len, lows))), np.concatenate(lows), np.concatenate(highs))
+    def _in_band(self, features: NDArray[Any], values: Floats) -> Flags:
+        inside: Flags = (self._bands[0, features] <= values) & (values <= self._bands[1, features])
+        return inside
+
+    def _toggles(self, ensemble: Ensemble, splits: Integers) -> tuple[Integers, Integers]:
+        """Where each node's toggles start, and the toggles: the cells at which its answer changes."""
+        nodes, sets = ensemble.nodes, ensemble.nodes.sets
+        owner, missing_left = nodes.feature[splits], nodes.missing_left[splits]
+        cuts = np.searchsorted(
+            self._ends, _keys(owner, np.minimum(nodes.threshold[splits], LARGEST)), "right"
+        )
+        # The last toggle is past the feature's cells if missing values go right.
+        toggles = np.column_stack([self.starts[owner], cuts, self.starts[owner + 1] - missing_left])
+        if self.is_band.any():
+            band = np.full(len(self.starts), -1)
+            band[self.features[self.is_band]] = np.flatnonzero(self.is_band)
+            cell = band[owner]
+            turned = cell + ((cell < cuts) != missing_left)  # With no band, two toggles at 0 cancel.
+            toggles = np.sort(np.column_stack([toggles, np.maximum(cell, 0), np.maximum(turned, 0)]))
+        listed = []
+        for node, first, end in zip(sets.nodes, sets.starts, sets.starts[1:], strict=False):
+            own = self.of(nodes.feature[node])
+            is_listed = np.append(np.isin(self.highs[own], sets.codes[first:end]), False)
+            left = np.where(np.append(self.is_band[own], True), nodes.missing_left[node], is_listed)
+            listed.append(own.start + np.flatnonzero(np.diff(left, prepend=False)))
+        counts = np.zeros(len(nodes), np.int64)
+        counts[splits], counts[sets.nodes] = toggles.shape[1], list(map(len, listed))
+        if not listed:
+            return offsets(counts), toggles.ravel()
+        owners = np.append(np.repeat(splits, counts[splits]), np.repeat(sets.nodes, counts[sets.nodes]))
+        return offsets(counts), np.concatenate([toggles.ravel(), *listed])[np.argsort(owners, kind="stable")]
+
+
+def _keys(features: ArrayLike, values: ArrayLike) -> NDArray[np.complex128]:
+    """NumPy orders complex numbers by real part and then by imaginary, so one sort serves all the features."""
+    keys = np.empty(np.broadcast(features, values).shape, np.complex128)
+    keys.real, keys.imag = features, values
+    return keys
 
 
 def _codes(ensemble: Ensemble, place: int) -> Floats:
     """OTHER, and the known categories. If the model keeps no labels, those are the listed codes and one more."""
-    categories, sets = ensemble.features[place].categories, ensemble.nodes.sets
-    assert categories is not None
-    if categories.labels or categories.lookup:
-        return np.arange(OTHER, len(categories.labels), dtype=np.float64)
+    feature, sets = ensemble.features[place], ensemble.nodes.sets
+    assert feature.categories is not None
+    if feature.categories.labels or feature.categories.lookup:
+        return np.arange(OTHER, len(feature.categories.labels), dtype=np.float64)
     own = np.repeat(ensemble.nodes.feature[sets.nodes] == place, np.diff(sets.starts))
-    listed = np.unique(sets.codes[own])
-    free = np.setdiff1d(np.arange(len(listed) + 2), listed)
-    # A code that the model reads as missing cannot stand for those that are in no set.
-    band = in_band(ensemble.features[place], free)
-    whole = np.ceil(ensemble.features[place].missing_range or ())[:1]
-    extra = whole[(whole >= 0) & (whole < 2**24) & in_band(ensemble.features[place], whole)]
-    return np.union1d(listed, [OTHER, free[~band][0], *extra]).astype(np.float64)
+    special = np.union1d(sets.codes[own], _missing_codes(feature))
+    free = np.setdiff1d(np.arange(len(special) + 1), special)[0]
+    return np.append(special, [OTHER, free]).astype(np.float64)
 
 
-def toggles_of(ensemble: Ensemble, cells: Cells) -> tuple[Integers, Integers]:
-    """Where each node's toggles start, and the toggles: the cells at which its answer changes."""
-    nodes, owners, found = ensemble.nodes, [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-    for place, feature in enumerate(ensemble.features):
-        own, splits = cells.of(place), ensemble.splits(place)
-        if not len(splits):
-            continue
-        highs, missing_left = cells.highs[own], nodes.missing_left[splits]
-        band = in_band(feature, highs)
-        if feature.is_categorical:
-            for node in splits.tolist():
-                listed = np.append(np.isin(highs, nodes.sets.of(node)), False)
-                left = np.where(np.append(band, True), nodes.missing_left[node], listed)
-                found.append(own.start + np.flatnonzero(np.diff(left, prepend=False)))
-                owners.append(np.full(len(found[-1]), node))
-            continue
-        cuts = own.start + np.searchsorted(highs, nodes.threshold[splits], "right")
-        # The last toggle is past the feature's cells if missing values go right.
-        columns = [np.full(len(splits), own.start), cuts, own.stop + ~missing_left]
-        if band.any():
-            cell = own.start + band.argmax()
-            columns += [np.full(len(splits), cell), cell + ((cell < cuts) != missing_left)]
-        found.append(np.sort(np.column_stack(columns)).ravel())
-        owners.append(np.repeat(splits, len(columns)))
-    owner = np.concatenate(owners)
-    starts = offsets(np.bincount(owner, minlength=len(nodes)))
-    return starts, np.concatenate(found)[np.argsort(owner, kind="stable")]
-
-
-def in_band(feature: Feature, values: NDArray[Any]) -> Flags:
-    """Which of these numbers the model reads as missing."""
-    first, last = feature.missing_range or (np.nan, np.nan)
-    return (first <= values) & (values <= last)
-
-
-def cell_of_code(cells: Cells, feature: int, codes: Floats) -> Integers:
-    """The cell of each of a categorical feature's codes."""
-    own = cells.of(feature)
-    places = np.searchsorted(cells.highs[own], codes)
-    known = cells.lows[own.start + places] == codes
-    return own.start + np.where(known | np.isnan(codes), places, 0)
+def _missing_codes(feature: Feature) -> list[int]:
+    low, high = feature.missing_range or (-1, -1)
+    return [math.floor(high)] if 0 <= high < 2**24 and low <= math.floor(high) else []

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from copy import copy
 from typing import TypeAlias
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -19,8 +18,8 @@ class Clock:
 
     def at_most(self, seconds: float) -> "Clock":
         """A clock for one step, which runs out no later than this one."""
-        step = copy(self)
-        step._end = min(self._end, time.monotonic() + seconds)
+        step = object.__new__(type(self))  # Several times as fast as `copy`, and steps may take microseconds.
+        vars(step).update(vars(self), _end=min(self._end, time.monotonic() + seconds))
         return step
 
     def say(self, label: str) -> None:

@@ -1,7 +1,7 @@
 """What a model decides for a row, and what it takes for another decision to win."""
 
 import math
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.gauge import Gauge, Target
 from treelemma.impl.search.space import Space
 from treelemma.impl.search.sums import Sum
+
+MOST_KEPT = 2**25  # Leaves' values, in the contests that are kept for later rows.
 
 
 class Contest(NamedTuple):
@@ -26,7 +28,7 @@ class Decisions:
 
     def __init__(self, space: Space, threshold: float | None) -> None:
         self._space, scoring = space, space.ensemble.scoring
-        self._cutoff, self._blur, self._doubt = scoring.cutoff, 0.0, space.rounding.doubt
+        self._cutoff, self._blur = scoring.cutoff, 0.0
         self._is_binary = scoring.outputs == 1
         if threshold is not None:
             if not self._is_binary:
@@ -40,34 +42,42 @@ class Decisions:
                 "Give the prediction at which yours changes, with --threshold (threshold=)."
             )
         elif not self._is_binary and scoring.link.name != "identity":
-            self._blur = (
-                space.rounding.link_error / 4
-            )  # Scores this close may give equal shares, and then the first class wins.
+            # Scores this close may give equal shares, and then the first class wins.
+            self._blur = space.rounding.link_error / 4
         self.count = 2 if self._is_binary else scoring.outputs
-        self.contest = cache(self._contest)
+        self.contest = lru_cache(MOST_KEPT // len(space.ensemble.nodes))(self._contest)
 
-    def decide(self, scores: Floats) -> tuple[Integers, Floats]:
-        """Each row's decision; and [row, decision], how far each is behind for certain, or NaN if it may not be."""
+    def decide(self, rows: Floats) -> tuple[Integers, Floats]:
+        """Each row's decision; and [row, decision], how far each is behind, or NaN if the library may not agree."""
+        scores, rounding = self._space.ensemble.scores(rows), self._space.rounding
         if self._is_binary:
             chosen = (scores[:, 0] > self._cutoff).astype(np.int64)
-            behind = np.where(chosen[:, None] == np.arange(2), 0, np.abs(scores - self._cutoff))
-            margin = np.full(behind.shape, self._doubt[0] + self._blur)
+            behind = np.repeat(np.abs(scores - self._cutoff), 2, axis=1)
         else:
             chosen = scores.argmax(axis=1)
             behind = scores.max(axis=1, keepdims=True) - scores
-            margin = self._doubt + self._doubt[chosen, None] + self._blur
-        is_close = (behind <= margin) & (margin > 0) & (chosen[:, None] != np.arange(self.count))
-        return chosen, np.where(is_close, np.nan, behind)
+        own = np.arange(len(rows)), chosen
+        behind[own] = np.inf
+        for row in np.flatnonzero(behind.min(axis=1) <= 2 * rounding.doubt.max() + self._blur):
+            doubt = rounding.doubt_at(rows[row], scores[row])
+            margin = doubt + (0 if self._is_binary else doubt[chosen[row]]) + self._blur
+            behind[row, (behind[row] <= margin) & (margin > 0)] = np.nan
+        behind[own] = 0
+        return chosen, behind
 
     def _contest(self, own: int, rival: int) -> Contest:
-        if self._is_binary:
-            sign = rival - own
-            lead = Sum(self._space, np.array([float(sign)]))
-            return Contest(lead, *lead.levels(sign * self._cutoff, tie_passes=sign < 0, blur=self._blur))
-        weights = np.zeros(self.count)
+        weights, level = np.zeros(self.count), 0.0
         weights[rival], weights[own] = 1, -1
-        lead = Sum(self._space, weights)
-        return Contest(lead, *lead.levels(0, tie_passes=rival < own, blur=self._blur))
+        if self._is_binary:
+            weights, level = weights[1:], (rival - own) * self._cutoff
+        lead, rounding = Sum(self._space, weights), self._space.rounding
+        floor, enough = lead.levels(level, self._blur)
+        if level or self._blur or not (rounding.is_exact or rounding.counts_votes):
+            return Contest(lead, floor, enough)
+        # Ties are common among votes. They are exact, so only leaves that are off the grid carry the allowance.
+        tie, allowance = round(-lead.offset / lead.unit) - (rival < own), enough - floor
+        lead.values += allowance * rounding.off_grid
+        return Contest(lead, tie, tie if rounding.is_exact else tie + allowance * (len(lead.trees) + 1))
 
 
 def _last_score(gauge: Gauge, threshold: float, side: int) -> float:

@@ -6,6 +6,7 @@ It can change only at the feature's thresholds, and there only in the trees that
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,6 @@ from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import NONE, Floats, Integers
 from treelemma.impl.search.boxes import Best
-from treelemma.impl.search.cells import in_band
 from treelemma.impl.search.clock import Clock, Progress
 from treelemma.impl.search.close_calls import Doubt, Judgement, hunt
 from treelemma.impl.search.gauge import Gauge, Target
@@ -53,7 +53,7 @@ def check_constraint(
         for output in (outputs if scoring.vote == "sum" else outputs[-1:])
     ]
     region, own = region_of(ensemble, space.cells, Domain(missing=True)), space.cells.of(feature)
-    region.box[own] &= ~in_band(ensemble.features[feature], region.highs[own])
+    region.box[own] &= ~space.cells.is_band[own]
     return _decide(space, region, feature, direction, targets, Clock(seconds, progress))
 
 
@@ -98,27 +98,27 @@ class _Line:
 
     def __init__(self, space: Space, region: Region, feature: int, direction: int) -> None:
         self.space, self.region, self.feature, self.direction = space, region, feature, direction
-        own, trees, splits = space.cells.of(feature), space.trees, space.ensemble.splits(feature)
+        own, trees = space.cells.of(feature), space.trees
+        splits = np.flatnonzero(trees.feature == feature)
         self.cells = (own.start + np.flatnonzero(region.box[own]))[::direction]
         # An ordered feature's splits all have as many toggles.
         each = int(np.diff(trees.node_toggles)[splits].max(initial=0))
         toggles = trees.toggles[trees.node_toggles[splits, None] + np.arange(each)].ravel()
         order = np.argsort(toggles)
         self.toggles, self.splits = toggles[order], np.repeat(splits, each)[order]
-        self.random = np.random.default_rng(0)
 
     def hunt(self, step: int, gauge: Gauge, fall: Fall, clock: Clock) -> Judgement:
         """Look for a fall from one cell to the next. The witness is a pair of points."""
         nodes, pair = self.space.ensemble.nodes, self.cells[step : step + 2]
         first, end = np.searchsorted(self.toggles, np.sort(pair), "right")
         splits, parts = self.splits[first:end], np.zeros(len(nodes), np.bool_)
-        trees = np.unique(nodes.tree[splits]).astype(np.int64)
+        trees = np.array(sorted(set(nodes.tree[splits].tolist())), np.int64)
         if not len(trees := trees[fall.is_used[trees]]):
             return Judgement()
         for node in splits.tolist():
             while node != NONE and not parts[node]:
                 parts[node], node = True, nodes.parent[node]
-        move = Move(self.feature, *pair.tolist(), parts)
+        move = Move(self.feature, int(pair[0]), int(pair[1]), parts)
 
         def search(box: Flags) -> Best:
             return fall.search(trees, box, move, self.region.costs, clock)
@@ -158,8 +158,12 @@ class _Line:
         moved[:, :, self.feature] = cells
         return moved
 
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
     def _variants(self, point: Integers) -> Integers:
         cells = np.flatnonzero(self.region.box)
         ends, shape = np.searchsorted(cells, self.space.cells.starts), (VARIANTS, len(point))
-        drawn = cells[self.random.integers(ends[:-1], ends[1:], shape)]
-        return np.where(self.random.random(shape) < self.random.random((VARIANTS, 1)), drawn, point)
+        drawn = cells[self._random.integers(ends[:-1], ends[1:], shape)]
+        return np.where(self._random.random(shape) < self._random.random((VARIANTS, 1)), drawn, point)

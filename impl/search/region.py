@@ -9,10 +9,9 @@ import numpy as np
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import OTHER
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import Floats, Integers
-from treelemma.impl.search.cells import Cells, cell_of_code
+from treelemma.impl.search.cells import Cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +32,8 @@ class Region(NamedTuple):
     costs: Floats  # Missing values and unknown categories make poorer witnesses.
 
     def any_rows(self, points: Integers) -> Floats:
-        return np.clip(0, self.lows[points], self.highs[points])
+        rows: Floats = np.minimum(np.maximum(self.lows[points], 0), self.highs[points])
+        return rows
 
     def plain_row(self, point: Integers) -> Floats:
         """A row in these cells, with as few digits as they allow."""
@@ -47,20 +47,18 @@ def region_of(ensemble: Ensemble, cells: Cells, domain: Domain) -> Region:
         lows[own], highs[own] = np.maximum(lows[own], low), np.minimum(highs[own], high)
     box = lows <= highs
     for place, feature in enumerate(ensemble.features):
-        own = cells.of(place)
         if place in domain.codes:
-            chosen = cell_of_code(cells, place, domain.codes[place])
-            box[own], box[chosen] = False, True
+            chosen = cells.locate(place, domain.codes[place])
+            box[cells.of(place)], box[chosen] = False, True
             lows[chosen] = highs[chosen] = domain.codes[place]
         elif feature.categories is not None:
-            # Only where labels are hashed can a real category have this code.
-            assert lows[own.start] == OTHER
-            box[own.start], costs[own.start] = feature.categories.lookup is not None, 1
-        if not box[own].any():
-            raise InputError(
-                f"The range of {feature.name!r} holds no value that the model's library takes. Widen it."
-            )
-        box[own.stop] = domain.missing and feature.accepts_missing
+            # Only where labels are hashed can a real category have the code OTHER, which is the first cell.
+            box[cells.starts[place]], costs[cells.starts[place]] = feature.categories.lookup is not None, 1
+    if not (is_open := np.logical_or.reduceat(box, cells.starts[:-1])).all():
+        name = ensemble.features[is_open.argmin()].name
+        raise InputError(f"The range of {name!r} holds no value that the model's library takes. Widen it.")
+    if domain.missing:
+        box[cells.starts[1:] - 1] = [feature.accepts_missing for feature in ensemble.features]
     return Region(box, lows, highs, costs)
 
 

@@ -52,8 +52,9 @@ class _Search:
         self.point: Integers = np.zeros(0, np.int64)
         self.best = -math.inf
         # What parts the bound from the replayed value in a box where every tree is constant.
-        whole = Sum(space, np.ones(space.ensemble.scoring.outputs))
-        self.slack = 2 * gauge.noise.max() + 4 * (whole.error + 1) * whole.unit / whole.divisor
+        outputs = space.ensemble.scoring.outputs
+        whole, units = Sum(space, np.ones(outputs)), space.ensemble.tree_count + outputs + 5
+        self.slack = 2 * gauge.noise.max() + 4 * units * whole.unit / whole.divisor
 
     def bound(self, box: Flags, start: Floats) -> _Bounded:
         return self._by_tangents(box, start) if self.sense > 0 else self._by_rivals(box)

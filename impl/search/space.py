@@ -4,17 +4,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.boxes import Best, maximise
-from treelemma.impl.search.cells import cells_of, toggles_of
+from treelemma.impl.search.cells import Cells
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.kernel.ascent import ascend
 from treelemma.impl.search.kernel.branching import choose_cut
 from treelemma.impl.search.kernel.problem import END_RUN, FIRST_RUN, NEVER, REACH, Problem
+from treelemma.impl.search.kernel.reach import first_radius
 from treelemma.impl.search.kernel.relaxation import tighten
 from treelemma.impl.search.kernel.restriction import restrict
 from treelemma.impl.search.kernel.walk import FEATURE, Room, Trees, arrange, walk
@@ -37,9 +39,9 @@ class Walked(NamedTuple):
     """Its arrays last only until the next walk."""
 
     box: Flags
-    tree_leaves: Integers
+    tree_leaves: NDArray[np.uint32]
     leaves: Integers  # The nodes that are reached before and after the move. With no move they are the same.
-    segments: Integers
+    segments: NDArray[np.uint32]
 
 
 class Space:
@@ -49,10 +51,11 @@ class Space:
             raise InputError(
                 f"The model has {len(nodes):,} nodes; verify takes {MOST_NODES:,}. Use fewer trees."
             )
-        self.ensemble, self.cells = ensemble, cells_of(ensemble)
+        self.ensemble, self.cells = ensemble, Cells(ensemble)
         self.all_trees = np.arange(ensemble.tree_count)
-        arrays = (self.cells.starts, nodes.roots, nodes.feature, nodes.left, nodes.right)
-        self.trees = Trees(*(np.array(one, np.int64) for one in (*arrays, *toggles_of(ensemble, self.cells))))
+        shape = (nodes.roots, nodes.feature, nodes.left, nodes.right)
+        arrays = (self.cells.starts, *shape, self.cells.node_toggles, self.cells.toggles)
+        self.trees = Trees(*(np.array(array, np.int64) for array in arrays))
         self._still = Move(-1, 0, 0, np.zeros(0, np.bool_))
         self._room = self._make_room(min(4 * len(nodes) + len(ensemble.features) + 64, MOST_ROOM))
         self._zeros = np.zeros(len(ensemble.features), np.int64)
@@ -131,6 +134,7 @@ class Space:
         walked = self.walk(self.all_trees[:0], np.ones(len(self._uncapped), np.bool_))
         problem = restrict(self._problem(walked, self._zeros[:0]), 0, 1, 0, 0, self.cells.lows)
         tighten(problem, 0, 0)
-        ascend(problem, self._zeros.copy())
+        ascend(problem, self.cells.lows, self._zeros.copy())
         choose_cut(problem, 1)
+        first_radius(self.trees, self.all_trees[:0], self._zeros, 0, self.cells.lows, self.cells.lows[:0])
         self.ensemble.scores(np.zeros((1, len(self._zeros))))

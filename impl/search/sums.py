@@ -52,11 +52,8 @@ class Sum(_Weighted):
         bound = ((best.bound + self.error + 1) * self.unit + self.offset) / self.divisor
         return Peak(best.point, bound, best.bound == best.value)
 
-    def levels(self, level: float, *, tie_passes: bool, blur: float = 0.0) -> tuple[int, int]:
-        """In units: up to the first, the library's sum surely does not pass the level; above the second it does."""
-        if self.is_exact and level == 0 == blur:
-            tie = round(-self.offset / self.unit) - tie_passes
-            return tie, tie
+    def levels(self, level: float, blur: float) -> tuple[int, int]:
+        """In units: the library's sum is surely below the level up to the first, and above it past the second."""
         noise = self.noise + blur
         return self._units(level - noise) - self.error - 2, self._units(level + noise) + self.error + 2
 

@@ -1,8 +1,7 @@
 """From the names, labels and ranges that users give to the search's numbers and codes."""
 
 import math
-from collections.abc import Iterable, Mapping
-from numbers import Real
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -123,7 +122,7 @@ def target_of(ensemble: Ensemble, output: Any, raw: bool) -> tuple[Target, str]:
     texts, kind = list(map(as_text, choices)), "class" if is_classifier else "output"
     if output is None and len(choices) <= 1 + is_classifier:
         place = len(choices) - 1
-    elif isinstance(output, str | Real | np.bool_) and (output in choices or as_text(output) in texts):
+    elif isinstance(output, Hashable) and (output in choices or as_text(output) in texts):
         place = choices.index(output) if output in choices else texts.index(as_text(output))
     else:
         problem = (

@@ -18,7 +18,7 @@ MOST_ROUNDS = 6
 
 
 @compiled
-def ascend(problem: Any, point: Any) -> int:
+def ascend(problem: Any, costs: Any, point: Any) -> int:
     """Start from the highest ceilings, and fill `point`. Return its sum, or NEVER if it reaches a dropped leaf."""
     segments, runs, values = problem.segments, problem.runs, problem.values
     variables = len(problem.rests)
@@ -34,7 +34,9 @@ def ascend(problem: Any, point: Any) -> int:
         choice = np.int64(low)
         if turn < variables:
             for cell in range(low, high):
-                choice = np.int64(cell) if problem.ceilings[cell] > problem.ceilings[choice] else choice
+                is_cheaper = costs[problem.cells[cell]] < costs[problem.cells[choice]]
+                if problem.ceilings[cell] + is_cheaper > problem.ceilings[choice]:
+                    choice = np.int64(cell)
         else:
             for cell in range(low, high + 1):
                 reached[cell] = gains[cell] = 0
@@ -52,7 +54,9 @@ def ascend(problem: Any, point: Any) -> int:
             choice = chosen[variable]
             for cell in range(low, high):
                 lead = min(max(reached[cell] - reached[choice], -1), 1)
-                choice = np.int64(cell) if 4 * REACH * lead + gains[cell] > gains[choice] else choice
+                is_cheaper = costs[problem.cells[cell]] < costs[problem.cells[choice]]
+                if 4 * REACH * lead + gains[cell] + is_cheaper > gains[choice]:
+                    choice = np.int64(cell)
             settled = settled + 1 if choice == chosen[variable] else 0
             if settled == variables:
                 break

@@ -52,5 +52,5 @@ def choose_cut(problem: Any, gap: int) -> tuple[int, int, int]:
             cut = low + 1
             while pulls[cut] < total / 2:
                 cut += 1
-            most, choice = total, (low, cut, high)
+            most, choice = total, (int(low), int(cut), int(high))
     return choice

@@ -24,7 +24,7 @@ def tighten(problem: Any, floor: int, sweeps: int) -> int:
     ceilings, rests, edge_segments = problem.ceilings, problem.rests, problem.edge_segments
     variable_cells, variable_edges = problem.variable_cells, problem.variable_edges
     bests = np.empty(len(problem.tree_leaves) - 1, np.int64)
-    bound = size = work = 0
+    bound, size, work = 0, np.int64(0), np.int64(0)
     for tree in range(len(bests)):
         best = NEVER
         for leaf in range(problem.tree_leaves[tree], problem.tree_leaves[tree + 1]):
@@ -45,7 +45,7 @@ def tighten(problem: Any, floor: int, sweeps: int) -> int:
     offers, tops = np.empty(size, np.int64), np.empty(len(shares), np.int64)
     owed = np.empty(len(ceilings), np.int64)
     wants, lent = np.empty(len(ceilings), np.int64), np.empty(len(ceilings), np.int64)
-    for sweep in range(min(sweeps, USUAL_WORK // work + 1)):
+    for sweep in range(min(sweeps, int(USUAL_WORK // work) + 1)):
         before = bound
         for variable in range(len(rests)):
             low, high = variable_cells[variable], variable_cells[variable + 1]

@@ -36,7 +36,7 @@ def restrict(old: Any, floor: int, gap: int, first_dropped: int, end_dropped: in
             scores[leaf], leaf_rank[leaf + 1] = old.scores[leaf], old.scores[leaf] > best - gap
     widths = np.empty(len(shares), np.uint32)
     for segment in range(len(shares)):
-        width = 0
+        width = np.int64(0)
         for run in range(old.segments[segment, FIRST_RUN], old.segments[segment, END_RUN]):
             width += np.int64(cell_rank[old.runs[run, 1]] - cell_rank[old.runs[run, 0]])
         widths[segment] = width
@@ -51,7 +51,8 @@ def restrict(old: Any, floor: int, gap: int, first_dropped: int, end_dropped: in
     rests, features = np.empty(variables, np.int64), np.empty(variables, np.int64)
     cells, ceilings = np.empty(len(old.cells), np.int64), np.empty(len(old.cells), np.int64)
     edge_trees, edge_segments = np.empty(edges, np.uint32), np.empty(edges + 1, np.uint32)
-    segments, point, most_runs = np.empty((len(shares), 4), np.uint32), np.empty(len(old.point), np.int64), 0
+    segments, point = np.empty((len(shares), 4), np.uint32), np.empty(len(old.point), np.int64)
+    most_runs = np.int64(0)
     for segment in range(len(shares)):
         most_runs += np.int64(old.segments[segment, END_RUN] - old.segments[segment, FIRST_RUN])
     runs, merged = np.empty((most_runs, 2), np.uint32), np.empty(len(cell_rank), np.uint32)

@@ -69,6 +69,8 @@ def generate(seed, *, classes=0, rising=False, trees=None, numeric=3, cuts=4):
 
     def grow(depth):
         if not depth or random.random() < 0.1:
+            if is_vote and seed % 2 == 0 and random.random() < 0.2:
+                return np.bincount(random.integers(outputs, size=3), minlength=outputs) / 3
             if is_vote:
                 return np.eye(outputs)[random.integers(outputs)]
             return np.array([random.integers(-2, 3) / 10 if seed % 5 == 2 else random.normal()])
@@ -93,7 +95,7 @@ def generate(seed, *, classes=0, rising=False, trees=None, numeric=3, cuts=4):
         ]
     scoring = {"dtype": np.float32 if seed % 2 else np.float64, "base": np.zeros(outputs)}
     if is_vote:
-        scoring |= {"divisor": len(grown), "vote": "hard"}
+        scoring |= {"divisor": len(grown), "vote": "soft"}
     elif classes:
         scoring |= {"first_output": np.arange(len(grown)) % outputs}
         scoring |= {"link": Link("softmax" if outputs > 1 else "logistic")}

@@ -52,7 +52,7 @@ def read_learner(learner: dict[str, Any], *, stops_early: bool) -> Ensemble:
         weights = packed(booster["weight_drop"], "d").astype(np.float32)
         require(len(weights) == len(outputs), "a tree has no weight")
         draft.value *= np.repeat(weights[: len(trees)], draft.sizes)[:, None]
-        scoring = replace(scoring, sequential=False)
+        scoring = replace(scoring, sequential=False, unsure_base=False)
     nodes = assemble(draft, float32_below)
     return Ensemble(
         library="XGBoost",
@@ -85,6 +85,7 @@ def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
         link=Link(link),
         dtype=np.float32,
         sequential=link not in {"logistic", "exp"},
+        unsure_base=link in {"logistic", "exp"},
         classes=np.arange(max(outputs, 2)) if chooses else None,
         cutoff=CUTOFFS.get(objective, 0.0),
     )
