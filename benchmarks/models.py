@@ -1,16 +1,12 @@
-"""Time the reference models beside scikit-learn's, then the checks that are built on them."""
+"""Time the reference models beside scikit-learn's, then their agreements with the spec."""
 
-import subprocess
-import sys
 import time
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sklearn import ensemble, tree
 from sklearn.datasets import make_friedman1
 
-from treelemma import conform, models
+from treelemma import models
 from treelemma.proofs_check.reference import AGREEMENTS, check_agreement
 
 FOREST = {"n_estimators": 10, "random_state": 0}
@@ -28,13 +24,6 @@ PAIRS = {
     ),
     "boosting, 100 rounds": (models.BoostingRegressor(), ensemble.GradientBoostingRegressor(random_state=0)),
 }
-SUITE = """
-from treelemma.testing import parametrize_with_laws
-
-@parametrize_with_laws([{!r}])
-def test_laws(estimator, law):
-    law(estimator)
-"""
 
 
 def seconds(work):
@@ -65,24 +54,13 @@ def time_models():
             print(f"| {name} | {rows:,} | {beside(*fits)} | {beside(*predictions)} |", flush=True)
 
 
-def time_checks():
-    name = "sklearn.ensemble:RandomForestRegressor"
-    with TemporaryDirectory() as folder:
-        Path(folder, "test_laws.py").write_text(SUITE.format(name))
-        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        jobs = {
-            f"all {len(AGREEMENTS)} agreements with the spec": lambda: list(map(check_agreement, AGREEMENTS)),
-            "`conform` on RandomForestRegressor, from Python": partial(conform, name),
-            "the same, from the command line": partial(
-                run, [Path(sys.executable).with_name("treelemma"), "conform", name]
-            ),
-            "the same, from pytest": partial(run, [sys.executable, "-m", "pytest"]),
-        }
-        print("\n| check | seconds |\n|---|--:|")
-        for label, job in jobs.items():
-            print(f"| {label} | {seconds(job):.1f} |", flush=True)
+def time_agreements():
+    taken = seconds(lambda: list(map(check_agreement, AGREEMENTS)))
+    print(
+        f"\n| check | seconds |\n|---|--:|\n| all {len(AGREEMENTS)} agreements with the spec | {taken:.1f} |"
+    )
 
 
 if __name__ == "__main__":
     time_models()
-    time_checks()
+    time_agreements()

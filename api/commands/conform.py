@@ -4,12 +4,11 @@ import ast
 import os
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, finish, progress_bar
+from treelemma.commands._output import AsJson, Html, finish, progress_bar
 from treelemma.impl.errors import InputError
 
 
@@ -26,24 +25,40 @@ def run(
         typer.Option("--set", metavar="NAME=VALUE", help="A setting to keep: a Python literal, else text."),
     ] = None,
     laws: Annotated[list[str] | None, typer.Option("--law", metavar="ID", help="Try only this law.")] = None,
-    html: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Also write the report as a page.")
+    adapter: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="A treelemma.Adapter, which unlocks more laws.")
     ] = None,
+    expected: Annotated[
+        list[str] | None,
+        typer.Option("--expect-failure", metavar="ID=REASON", help="A law that must be violated, and why."),
+    ] = None,
+    html: Html = None,
     as_json: AsJson = False,
 ) -> None:
     """Test an estimator against the laws that follow from the claims."""
     given = dict(map(_setting, settings or []))
+    reasons = dict(text.partition("=")[::2] for text in expected or [])
     from treelemma.jobs.conform import conform
+    from treelemma.report import visible
 
     sys.path.insert(0, os.getcwd())
     # What the estimator prints must not mix with the report.
     with redirect_stdout(sys.stderr), progress_bar() as progress:
-        report = conform(estimator, settings=given, laws=laws, progress=progress)
+        report = conform(
+            estimator,
+            settings=given,
+            adapter=adapter,
+            laws=laws,
+            expected_failures=reasons,
+            progress=progress,
+        )
     if html:
         report.write_html(html)
     for law in report.laws:
-        if law.reproduction and not as_json:  # Printed bare, so that no line is wrapped or cropped.
-            print(f"# A script that reproduces the violation of {law.id}:\n{law.reproduction}")
+        if (
+            law.reproduction and law.surprising and not as_json
+        ):  # Bare, so that no line is wrapped or cropped.
+            print(visible(f"# A script that reproduces the violation of {law.id}:\n{law.reproduction}"))
     finish(report, as_json)
 
 

@@ -1,15 +1,11 @@
-"""How to make an estimator: as a fresh object, and as source code."""
+"""How to make a fresh estimator."""
 
 import inspect
-import math
-import sys
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cache
 from typing import Any
-
-import numpy as np
 
 
 @dataclass(frozen=True)
@@ -21,24 +17,32 @@ class Recipe:
 
     @staticmethod
     def of(estimator: Any) -> "Recipe":
-        """The object's settings that are not the defaults, by `get_params` or else by attributes."""
-        declared = inspect.signature(type(estimator)).parameters
-        defaults = {name: parameter.default for name, parameter in declared.items()}
-        if hasattr(estimator, "get_params"):
-            values = estimator.get_params(deep=False)
-        else:
-            values = {name: getattr(estimator, name) for name in declared}
+        """The object's settings that are not the defaults, by `get_params` and by attributes."""
+        kind: type = type(estimator)
+        defaults, tells = _parameters(kind)[0], hasattr(estimator, "get_params")
+        values = {
+            name: getattr(estimator, name) for name in defaults if not tells or hasattr(estimator, name)
+        }
+        values |= estimator.get_params(deep=False) if tells else {}
         changed = {name: value for name, value in values.items() if repr(value) != repr(defaults.get(name))}
-        return Recipe(type(estimator), changed)
+        return Recipe(kind, changed)
 
     def build(self) -> Any:
         return self.kind(**deepcopy(dict(self.settings)))
 
-    def accepts(self, name: str) -> bool:
-        """Whether there is such a setting."""
-        if hasattr(self.kind, "get_params"):
-            return name in self.build().get_params()
-        return name in inspect.signature(self.kind).parameters
+    def accepts(self, name: str, *, vouched: bool) -> bool:
+        """Whether there is such a setting. A constructor that takes any name is believed if an adapter vouches."""
+        outer, _, inner = name.partition("__")
+        if inner:
+            return outer in self.settings and Recipe.of(self.settings[outer]).accepts(inner, vouched=vouched)
+        defaults, takes_any = _parameters(self.kind)
+        return name in defaults or (takes_any and vouched)
+
+    def value(self, name: str) -> Any:
+        """The setting as given, or else its default."""
+        outer, _, inner = name.partition("__")
+        value = self.settings.get(outer, _parameters(self.kind)[0].get(outer))
+        return Recipe.of(value).value(inner) if inner else value
 
     def given(self, name: str) -> dict[str, Any]:
         """{name: value} if the setting was given, else nothing."""
@@ -57,37 +61,20 @@ class Recipe:
             settings[outer] = Recipe.of(settings[outer]).changed({inner: value}).build() if inner else value
         return Recipe(self.kind, settings)
 
-    def source(self, imports: set[str]) -> str:
-        """The call that makes the estimator. The import statements that it needs are added to `imports`."""
-        arguments = (f"{name}={_source(value, imports)}" for name, value in self.settings.items())
-        return f"{_imported(self.kind, imports)}({', '.join(arguments)})"
-
-    def __str__(self) -> str:
-        return self.source(set())
+    def without(self, name: str) -> "Recipe":
+        return Recipe(self.kind, {other: value for other, value in self.settings.items() if other != name})
 
 
-def _source(value: Any, imports: set[str]) -> str:
-    if inspect.isclass(value) or inspect.isfunction(value):
-        return _imported(value, imports)
-    if hasattr(value, "get_params"):
-        return Recipe.of(value).source(imports)
-    match value:
-        case np.ndarray() | np.generic():
-            return _source(value.tolist(), imports)
-        case float() if not math.isfinite(value):
-            return f"float('{value}')"
-        case list() | tuple():
-            inside = ", ".join(_source(entry, imports) for entry in value)
-            return f"[{inside}]" if isinstance(value, list) else f"({inside}{',' * (len(value) == 1)})"
-    return repr(value)
-
-
-def _imported(named: Any, imports: set[str]) -> str:
-    """The name, imported from the outermost package that offers it."""
-    name: str = named.__name__
-    packages = accumulate(named.__module__.split("."), "{}.{}".format)
-    home = next(
-        (each for each in packages if getattr(sys.modules.get(each), name, None) is named), "__main__"
-    )
-    imports.add(f"# Define {name!r} here." if home == "__main__" else f"from {home} import {name}")
-    return name
+@cache
+def _parameters(kind: type) -> tuple[dict[str, Any], bool]:
+    """The constructor's defaults, with those of the parents that it hands keywords to; and whether it takes any."""
+    defaults: dict[str, Any] = {}
+    takes_any = False
+    for constructor in (vars(each)["__init__"] for each in kind.__mro__[:-1] if "__init__" in vars(each)):
+        _, *declared = inspect.signature(constructor).parameters.values()
+        named = (each for each in declared if each.kind not in {each.VAR_KEYWORD, each.VAR_POSITIONAL})
+        defaults = {each.name: each.default for each in named} | defaults
+        if not any(each.kind is each.VAR_KEYWORD for each in declared):
+            break
+        takes_any = True
+    return defaults, takes_any

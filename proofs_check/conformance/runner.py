@@ -1,133 +1,151 @@
 """Trying a law on an estimator, and saying no more than the trials showed."""
 
-import math
 import re
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
-from numbers import Integral
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.conformance import laws
-from treelemma.proofs_check.conformance.law import Law, LawResult, Violation
-from treelemma.proofs_check.conformance.samples import Sample, samples
+from treelemma.proofs_check.conformance.cases import Case, shrink
+from treelemma.proofs_check.conformance.law import Law, LawResult, NotApplicable, Outcome, Violation
+from treelemma.proofs_check.conformance.quoting import Quotes
+from treelemma.proofs_check.conformance.script import script
+from treelemma.proofs_check.conformance.search import FULL_SIZE_CASES, Failure, Search
 from treelemma.proofs_check.conformance.subject import Subject
-from treelemma.proofs_check.conformance.trial import Trial
 from treelemma.proofs_check.discovery import defined_in
-from treelemma.proofs_check.falsify import falsify
 
-LAWS = {law.id: law for law in defined_in(laws.__name__, Law)}
-
-MOST_COPIES = 500
-# Every law tries these, where they exist and the user has not chosen: a few trees, free to split, repeatably.
-COMMON: Mapping[str, strategies.SearchStrategy[Any]] = {
-    "n_estimators": strategies.integers(1, 5),
-    "min_samples_leaf": strategies.integers(1, 3),
-    "random_state": strategies.integers(0, 999),
-}
+LAWS = {law.id: law for law in sorted(defined_in(laws.__name__, Law), key=lambda law: law.id)}
+PATIENCE = 8  # So many refusals with no success end a search.
 
 
-@dataclass
-class _Tally:
-    fitted: int = 0
-    telling: int = 0
-    most_rows: int = 0
-    most_features: int = 0
-    refusals: list[str] = field(default_factory=list)  # What fit raised.
-    crashes: list[str] = field(default_factory=list)  # What a fitted model raised.
-
-    def attempt(self, trial: Trial) -> tuple[Trial, dict[str, Any]] | None:
-        """The trial and its first broken comparison, if it has one."""
-        errors = self.refusals
-        try:
-            model, errors = trial.fit(), self.crashes
-            comparisons = trial.compare(model)
-        except Exception as error:  # The estimator is anyone's code.
-            errors.append(f"{type(error).__name__}: {' '.join(str(error).split())}")
-            return None
-        self.fitted += 1
-        self.most_rows = max(self.most_rows, len(trial.X))
-        self.most_features = max(self.most_features, len(trial.X[0]))
-        self.telling += sum(bool(found["telling"]) for found in comparisons)
-        return next(((trial, found) for found in comparisons if not found["kept"]), None)
+@cache
+def _thread_pools(kind: type) -> Any:
+    """Finding them is slow, and another class may have loaded more."""
+    return ThreadpoolController()
 
 
 def run_law(law: Law, subject: Subject, *, progress: Callable[[int], None] = lambda done: None) -> LawResult:
     """`progress` is told how many of the law's examples have been tried."""
     result = partial(LawResult, law.id, law.claim, law.statement)
-    offered = {name: values for name, values in {**COMMON, **law.varies}.items() if subject.accepts(name)}
-    given = subject.given(offered)
-    if excuse := _excuse(law, subject, given):
-        return result("not-applicable", excuse)
-    free = {name: values for name, values in offered.items() if name not in given}
-    switches = {name: value for name, value in law.switches.items() if subject.accepts(name)}
-    readers = {name: read for name, read in subject.adapter.readers.items() if name in law.readers}
-    copies, tally = _copies(given.get("min_samples_leaf")), _Tally()
-
-    def attempt(case: tuple[Sample, dict[str, Any]]) -> tuple[Trial, dict[str, Any]] | None:
-        (X, y), drawn = case
-        chosen = dict(sorted({**drawn, **switches}.items()))
-        told = {name: value for name, value in {**given, **chosen}.items() if name in law.told}
-        progress(min(tally.fitted + len(tally.refusals), law.examples))
-        return tally.attempt(Trial(subject.under(chosen), X * copies, y * copies, law.judge, readers, told))
-
-    cases = strategies.tuples(samples(regression=subject.regression), strategies.fixed_dictionaries(free))
+    searches = [Search(law, subject)]
+    if freed := list(subject.given(law.tests)):
+        searches.append(Search(law, subject, freed))
     # Libraries warn of such small samples, and their threads only wait on each other.
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        failure = falsify(cases, attempt, examples=law.examples)
-    assumed = "".join(f" {text}" for name, text in law.assumes.items() if name not in readers)
-    if failure:
-        trial, found = failure
-        expected, actual = (np.asarray(found[key]).tolist() for key in ("expected", "actual"))
-        witness = Violation(str(trial.recipe), trial.X, trial.y, found["what"], expected, actual)
-        detail = f"{witness.what}: expected {expected}, got {actual}.{assumed}"
-        return result("violated", detail, witness, trial.script())
-    if obstacle := _obstacle(law, subject, tally):
-        return result("blocked", obstacle)
-    scope = f"No violation in {tally.fitted} fits, with {tally.telling:,} {law.telling}."
-    scope += f" Samples had up to {tally.most_rows} rows and {tally.most_features} features."
-    if free or switches:
-        scope += f" The law set {', '.join(map(subject.own_name, sorted({*free, *switches})))}."
-    if tally.refusals:
-        scope += f" fit refused {len(tally.refusals)} more samples ({tally.refusals[0]})."
-    return result("holds", scope + assumed)
+    with warnings.catch_warnings(action="ignore"), _thread_pools(subject.recipe.kind).limit(limits=1):
+        for search in searches:
+            try:
+                for done, case in enumerate(search.cases()):
+                    progress(done)
+                    if failure := search.attempt(case):
+                        return _violated(search, failure)
+                    if len(search.refusals) == PATIENCE and not search.judged:
+                        break
+            except NotApplicable as reason:
+                return result("not-applicable", str(reason))
+            if obstacle := _obstacle(search):
+                return result(*obstacle)
+            if search.telling:
+                return result("holds", _scope(search))
+    return result("blocked", f"The law was never put to the test: {search.fits} fits gave no {law.telling}.")
 
 
-def _excuse(law: Law, subject: Subject, given: Mapping[str, Any]) -> str | None:
-    if law.id in subject.adapter.exempt:
-        return subject.adapter.exempt[law.id]
-    if missing := [name for name in law.readers if name not in {*subject.adapter.readers, *law.assumes}]:
-        return f"There is no known way to read this estimator's {missing[0].replace('_', ' ')}."
-    if law.told and not any(map(subject.accepts, law.told)):
-        return f"The estimator has no setting called {' or '.join(law.told)}."
-    return law.excuse(given)
+def _violated(search: Search, failure: Failure) -> LawResult:
+    law, subject = search.law, search.subject
+    if not law.own_cases:
+        options: Any = {"classes": subject.task != "regression", "fixed_width": bool(subject.signs)}
+        failure = shrink(failure[0].case, failure, search.retry, menus=search.menus, **options)
+    trial, finding = failure
+    expected, actual = _plain(finding.expected), _plain(finding.actual)
+    witness = Violation(
+        Quotes().value(trial.recipe), trial.X.tolist(), trial.y.tolist(), finding.what, expected, actual
+    )
+    causes = _causes(search, trial.case)
+    detail = [f"{finding.what}: expected {expected}, got {actual}.", law.remark(trial.seen)]
+    if causes:
+        settings = (f"{name}={Quotes().value(subject.recipe.settings[name])}" for name in causes)
+        detail.append(f"The law finds no violation without {', or without '.join(settings)}.")
+    return LawResult(
+        *(law.id, law.claim, law.statement, "violated", " ".join(filter(None, detail))),
+        witness=witness,
+        reproduction=script(trial, finding),
+        causes=causes,
+        documented=trial.adapter.documented.get(law.id),
+    )
 
 
-def _copies(min_leaf: object) -> int:
-    """How often to repeat a sample, so that a large minimum leaf still leaves room for a few splits."""
-    return min(max(1, math.ceil(int(min_leaf) / 4)), MOST_COPIES) if isinstance(min_leaf, Integral) else 1
+def _causes(search: Search, case: Case) -> tuple[str, ...]:
+    """The user's settings without any one of which no case fails, but for those that the law would choose."""
+    subject = search.subject
+    chosen = ("n_estimators", "random_state", "monotonic_cst", *search.law.tests, *search.settings)
+    needed = {subject.own_name(name).partition("__")[0] for name in chosen}
+    causes = []
+    for name in sorted(subject.recipe.settings.keys() - needed):
+        other = replace(search, judged=0, refusals=[], crashes=[])
+        other.base = search.base.without(name)
+        if not any(map(other.retry, chain([case], other.cases()))) and other.judged:
+            causes.append(name)
+    return tuple(causes)
 
 
-def _obstacle(law: Law, subject: Subject, tally: _Tally) -> str | None:
+def _plain(value: Any) -> Any:
+    return np.squeeze(value).tolist()
+
+
+def _obstacle(search: Search) -> tuple[Outcome, str] | None:
     """Why trials without a violation still do not show that the law holds."""
-    if tally.crashes:
-        return f"Reading a fitted model raised {tally.crashes[0]}"
-    if len(tally.refusals) > tally.fitted:
-        refusal = tally.refusals[0]
-        blamed = set(re.findall(r"\w+", refusal)) & set(subject.recipe.settings) - set(
-            subject.adapter.spelled_out
-        )
-        if blamed and not tally.fitted:
+    if search.crashes:
+        return "blocked", f"Reading a fitted model raised {search.crashes[0]}"
+    if len(search.refusals) <= search.judged:
+        return None
+    refusal, recipe = search.refusals[0], search.subject.recipe
+    if not search.judged:
+        blamed = sorted(set(re.findall(r"\w+", refusal)) & set(recipe.settings))
+        causes = _causes(search, next(search.cases()))
+        if not _refuses_everything(search):
+            if causes:
+                return "not-applicable", f"With this {causes[0]}, fit refuses the law's settings. {refusal}"
+        elif blamed := blamed or list(causes):
             raise InputError(
-                f"{subject.recipe} cannot be fitted. {refusal} Change {' or '.join(sorted(blamed))}."
+                f"{Quotes().value(recipe)} cannot be fitted. {refusal} Change {' or '.join(blamed)}."
             )
-        return f"fit refused {len(tally.refusals)} of {len(tally.refusals) + tally.fitted} samples. {refusal}"
-    if not tally.telling:
-        return f"The law was never put to the test: {tally.fitted} fits gave no {law.telling}."
-    return None
+    return (
+        "blocked",
+        f"fit refused {len(search.refusals)} of {len(search.refusals) + search.judged} samples. {refusal}",
+    )
+
+
+def _refuses_everything(search: Search) -> bool:
+    """Whether the user's settings are at fault by themselves, and not just beside those of this law."""
+    plain = Search(replace(LAWS["saturation"], examples=PATIENCE), search.subject)
+    for case in plain.cases():
+        plain.retry(case)
+    return len(plain.refusals) == PATIENCE
+
+
+def _scope(search: Search) -> str:
+    law, subject = search.law, search.subject
+    features = f"{search.most_features} feature{'s' * (search.most_features > 1)}"
+    parts = [
+        f"No violation in {search.fits} fits of up to {search.most_rows} rows and {features}, "
+        f"with {search.telling:,} {law.telling}.",
+        law.remark(search.seen),
+    ]
+    overridden = subject.given(name for name in search.settings if name in law.forces or name in search.freed)
+    if names := [
+        subject.own_name(name) for name, value in overridden.items() if list(search.menus[name]) != [value]
+    ]:
+        parts.append(f"To be put to the test, the law chose its own {' and '.join(names)}.")
+    if search.is_large:
+        parts.append(
+            f"{FULL_SIZE_CASES} samples had the given {subject.own_name('n_estimators')}; the rest, fewer."
+        )
+    if search.refusals:
+        parts.append(f"fit refused {len(search.refusals)} more ({search.refusals[0]}).")
+    return " ".join(filter(None, parts))

@@ -1,27 +1,55 @@
-"""Training samples for the laws: small whole numbers, which every library stores exactly."""
+"""The Hypothesis strategy for training samples that every library takes."""
 
+from random import Random
+
+import numpy as np
 from hypothesis import strategies
 
-MOST_ROWS, MOST_FEATURES, VALUES = 24, 3, 16
-Sample = tuple[list[list[float]], list[int]]
+from treelemma.impl.models import inputs
+from treelemma.impl.models.tree import Floats, Integers
+
+LEVELS = 15
+# Each maps the levels 0 to 14: to whole numbers, around zero, into the unit interval, and to tenths, which no
+# float holds exactly. (offset, divisor)
+SCALES = ((1, 1), (-7, 1), (1, 16), (1, 10))
+
+
+def samples(
+    *, classes: int | None = None, max_rows: int = 32, min_features: int = 1, max_features: int = 3
+) -> strategies.SearchStrategy[tuple[Floats, Integers]]:
+    """Pairs (X, y) of 2 rows or more, rich in ties. y is never constant.
+
+    Targets are whole numbers from 1 to 9, which suit every loss. With `classes` they are 0, 1, …: at most that
+    many, with none skipped.
+    """
+    inputs.whole("max_rows", max_rows, least=2)
+    inputs.whole("max_features", max_features, least=inputs.whole("min_features", min_features, least=1))
+    if classes is not None:
+        inputs.whole("classes", classes, least=2)
+    return _samples(classes, max_rows, min_features, max_features)
 
 
 @strategies.composite
-def samples(draw: strategies.DrawFn, *, regression: bool) -> Sample:
-    """Targets are positive, to suit every loss. Classes are 0, 1 and perhaps 2, with each one present."""
-    width = draw(strategies.integers(1, MOST_FEATURES))
-    first, targets = (1, 9) if regression else (0, draw(strategies.integers(2, 3)))
-    value = strategies.integers(0, VALUES - 1)
-    row = strategies.tuples(strategies.tuples(*[value] * MOST_FEATURES), strategies.integers(0, targets - 1))
+def _samples(
+    draw: strategies.DrawFn, classes: int | None, max_rows: int, min_features: int, max_features: int
+) -> tuple[Floats, Integers]:
+    width = draw(strategies.integers(min_features, max_features))
+    targets = 9 if classes is None else draw(strategies.integers(2, classes))
+    offset, divisor = draw(strategies.sampled_from(SCALES))
+    # Rows are drawn at full width, so that the width can shrink by itself.
+    row = strategies.tuples(
+        *[strategies.integers(0, LEVELS - 1)] * max_features, strategies.integers(0, targets - 1)
+    )
     # Hypothesis keeps a list short, and shrinks one of fixed length badly. So short ones are joined.
-    rows = draw(strategies.lists(row, min_size=2, max_size=MOST_ROWS // 3))
-    for _ in range(draw(strategies.integers(0, 2))):
-        rows += draw(strategies.lists(row, min_size=1, max_size=MOST_ROWS // 3))
-    # It also repeats itself, which leaves trees little to split. So most samples shift row k by k.
-    shift = min(draw(strategies.integers(0, 3)), 1)
-    X = [[float((x + shift * k) % VALUES) for x in point[:width]] for k, (point, _) in enumerate(rows)]
-    y = [first + (target + shift * k) % targets for k, (_, target) in enumerate(rows)]
-    if regression:
-        return X, y
-    classes = sorted(set(y))
-    return X, [classes.index(label) for label in y] if len(classes) > 1 else [0] * (len(y) - 1) + [1]
+    rows = draw(strategies.lists(row, min_size=2, max_size=max_rows))
+    for _ in range(draw(strategies.integers(0, 4))):
+        rows += draw(strategies.lists(row, min_size=1, max_size=max_rows))
+    table = np.array(rows[:max_rows])
+    # It also repeats itself, which leaves trees little to split. So most samples are scrambled.
+    if seed := draw(strategies.integers(0, 2**16)):
+        table += np.reshape(Random(seed).choices(range(LEVELS * targets), k=table.size), table.shape)
+    y = table[:, -1] % targets
+    if len(set(y)) == 1:
+        y[-1] = (y[-1] + 1) % targets
+    X = (table[:, :width] % LEVELS + offset) / divisor
+    return X, y + 1 if classes is None else np.unique(y, return_inverse=True)[1]

@@ -1,61 +1,147 @@
-"""One law tried on one fitted model: by us, and by a script that does the very same."""
+"""One estimator on one case: all that a judge may ask about it."""
 
-import ast
-import inspect
-import textwrap
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import OWN_PREDICTION, Unrepresentable
+from treelemma.impl.models.tree import Floats, Integers
+from treelemma.proofs_check.conformance.cases import Case
+from treelemma.proofs_check.conformance.law import NotApplicable
+from treelemma.proofs_check.conformance.nested import completed
 from treelemma.proofs_check.conformance.recipe import Recipe
+from treelemma.proofs_check.conformance.subject import Subject
+
+METHODS = ("predict", "predict_proba", "decision_function")
 
 
-@dataclass(frozen=True)
+class Refused(Exception):
+    """The estimator would not be made or fitted. The cause is its own error."""
+
+
+def unknown(what: str, field: str) -> NotApplicable:
+    return NotApplicable(f"Nothing shows {what}. An adapter's `{field}` would.")
+
+
 class Trial:
-    recipe: Recipe
-    X: list[list[float]]
-    y: list[int]
-    judge: Callable[..., Any]
-    readers: Mapping[str, Callable[..., Any]]
-    told: Mapping[str, Any]
+    def __init__(self, subject: Subject, recipe: Recipe, case: Case, memo: dict[str, Any]) -> None:
+        self.subject, self.recipe, self.case = subject, recipe, case
+        self.X: Floats = case.column("x")
+        self.y: Integers = case.column("y")
+        self.adapter = completed(subject.adapter_for(recipe.build()), self.X.shape[1])
+        self.memo = memo  # What a judge keeps from one trial to the next.
+        self.telling = 0
+        self.fits = 0
+        self.seen: Counter[str] = Counter()
 
-    def fit(self) -> Any:
-        model = self.recipe.build()
-        model.fit(np.array(self.X), np.array(self.y))
+    def setting(self, name: str) -> Any:
+        """The setting's value in this trial; None if the estimator has no such setting."""
+        return self.recipe.value(self.subject.own_name(name)) if self.subject.accepts(name) else None
+
+    def limit(self, name: str) -> int | None:
+        """A limit on size. A minimum leaf below 1 is a share of the rows; 0 and less are no limit."""
+        value = self.setting(name)
+        if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+            return None
+        return math.ceil(float(value) * len(self.X) if float(value) < 1 else float(value))
+
+    def fit(self, X: Floats, y: Integers, *, settings: Mapping[str, Any] = {}, **arguments: Any) -> Any:
+        try:
+            model = self.subject.changed(self.recipe, settings).build()
+            model.fit(X.copy(), y.copy(), **arguments)
+        except Exception as error:  # The estimator is anyone's code.
+            raise Refused from error
+        self.fits += 1
         return model
 
-    def compare(self, model: Any) -> list[dict[str, Any]]:
-        return list(self.judge(model, np.array(self.X), **self.readers, **self.told))
+    @cached_property
+    def model(self) -> Any:
+        return self.fit(self.X, self.y)
 
-    def script(self) -> str:
-        imports = {"import numpy as np"}
-        call = self.recipe.source(imports)
-        arguments = [f"{name}={reader.__name__}" for name, reader in self.readers.items()]
-        arguments += [f"{name}={np.asarray(value).tolist()!r}" for name, value in self.told.items()]
-        header = ["from __future__ import annotations", "", *sorted(imports, reverse=True)]
-        run = [
-            f"X = np.array({self.X})",
-            f"y = np.array({self.y})",
-            f"model = {call}",
-            "model.fit(X, y)",
-            f"for found in {self.judge.__name__}({', '.join(['model', 'X', *arguments])}):",
-            '    assert found["kept"], "{what}: expected {expected}, got {actual}".format(**found)',
-        ]
-        quoted = _sources([self.judge, *self.readers.values()])
-        return "\n\n\n".join(["\n".join(header), *quoted, "\n".join(run)]) + "\n"
+    @property
+    def methods(self) -> list[str]:
+        return [name for name in METHODS if hasattr(self.model, name)]
 
+    def outputs(self, method: str, points: Floats, model: Any = None) -> NDArray[Any]:
+        """[row, output], from the estimator's own method."""
+        found = np.asarray(getattr(self.model if model is None else model, method)(points.copy()))
+        return (found if found.dtype.kind == "f" else found.astype(np.float64)).reshape(len(points), -1)
 
-def _sources(functions: list[Callable[..., Any]]) -> list[str]:
-    """The source of the functions, and of the module-level functions that they call."""
-    found: dict[Callable[..., Any], str] = {}
-    while functions:
-        function = functions.pop()
-        if function not in found:
-            found[function] = textwrap.dedent(inspect.getsource(function)).rstrip()
-            names = (node.id for node in ast.walk(ast.parse(found[function])) if isinstance(node, ast.Name))
-            functions += [
-                named for named in map(function.__globals__.get, names) if inspect.isfunction(named)
-            ]
-    return list(found.values())
+    @cached_property
+    def _read(self) -> tuple[Ensemble | None, str | None]:
+        try:
+            return self.adapter.read(self.model) if self.adapter.read else None, None
+        except Unrepresentable as error:
+            return error.partition, None if error.construct == OWN_PREDICTION else error.construct
+
+    @property
+    def ensemble(self) -> Ensemble | None:
+        """The trees, if they can be read. Their values are NaN if they do not account for the predictions."""
+        return self._read[0]
+
+    @property
+    def construct(self) -> str | None:
+        """What makes the model more than a sum of constant leaves, if its reader has met any such thing."""
+        return self._read[1]
+
+    def need(self, field: str, what: str) -> Callable[..., Any]:
+        if (function := getattr(self.adapter, field)) is None:
+            raise unknown(what, field)
+        return function  # type: ignore[no-any-return]
+
+    def leaves(self, points: Floats) -> NDArray[Any]:
+        """[tree, row]: a name for the leaf, by the estimator's own lookup if it has one."""
+        if self.adapter.leaves:
+            return np.reshape(self.adapter.leaves(self.model, points.copy()), (len(points), -1)).T
+        if self.ensemble is None:
+            raise unknown("which leaf a row reaches", "trees")
+        return self.ensemble.leaves(points).T
+
+    def bags(self, trees: int = 1) -> Integers:
+        """[tree, row]: how often the tree drew the row; once, if the estimator is not bagged."""
+        if self.adapter.bags is None:
+            return np.ones((trees, len(self.X)), np.int64)
+        drawn = self.adapter.bags(self.model)
+        return np.array([np.bincount(np.asarray(rows, np.int64), minlength=len(self.X)) for rows in drawn])
+
+    def grown_on(self, trees: int) -> Integers:
+        """The bags, if that is sure: of an unknown ensemble, not even one tree need have seen the sample as it is."""
+        if self.combines is None and (trees > 1 or self.subject.accepts("n_estimators")):
+            raise NotApplicable(
+                "Nothing shows what each tree is grown on. An adapter's `bags` or `combines` would."
+            )
+        return self.bags(trees)
+
+    def tree_outputs(self, points: Floats) -> Floats:
+        """[tree, row, output]: a regression tree's prediction, or a classification tree's class shares."""
+        if self.subject.task is None:
+            raise unknown("whether the outputs are numbers or classes", "task")
+        if self.adapter.tree_outputs is None:
+            raise unknown("what each tree predicts", "trees")
+        found = np.array(self.adapter.tree_outputs(self.model, points.copy()), np.float64)
+        if found.ndim == 3:
+            return found
+        if self.subject.task == "regression":
+            return found[..., None]
+        shares: Floats = np.eye(self.y.max() + 1)[found.astype(np.int64)]
+        return shares
+
+    @property
+    def combines(self) -> str | None:
+        return self.adapter.combines or ("average" if self.adapter.bags else None)
+
+    @cached_property
+    def points(self) -> Floats:
+        """The distinct training rows, and new ones: between them and a little beyond."""
+        spread = np.ptp(self.X) / 8 + 1 / 8
+        mixed = np.random.RandomState(0).uniform(
+            self.X.min() - spread, self.X.max() + spread, (24, self.X.shape[1])
+        )
+        return np.vstack([np.unique(self.X, axis=0), mixed.round(2)])

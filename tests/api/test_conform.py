@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import distribution
+from pathlib import Path
 
 import pytest
 from sklearn.linear_model import LinearRegression
@@ -39,17 +41,25 @@ def treelemma(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
 
 
-def test_a_real_forest_keeps_all_three_laws_alike_in_every_process(tmp_path):
-    name = "sklearn.ensemble:RandomForestRegressor"
-    done = treelemma(tmp_path, name, "--json")
+def test_a_run_is_the_same_in_every_process(tmp_path):
+    name, laws = "sklearn.ensemble:RandomForestRegressor", ["leaf-count", "oob-undefined"]
+    known = ["--expect-failure", "oob-undefined=It gives 0."]
+    done = treelemma(tmp_path, name, "--json", *known, *(f"--law={law}" for law in laws))
     printed = json.loads(done.stdout)
     assert done.returncode == 0
-    assert [(law["id"], law["claim"], law["outcome"], law["witness"]) for law in printed["laws"]] == [
-        ("leaf-count", "leaf-count-bound", "holds", None),
-        ("oob-prediction", "oob-differs", "holds", None),
-        ("saturation", "saturation", "holds", None),
+    assert [(law["id"], law["claim"], law["outcome"]) for law in printed["laws"]] == [
+        ("leaf-count", "leaf-count-bound", "holds"),
+        ("oob-undefined", "never-out-of-bag", "violated"),
     ]
-    assert printed == conform(name).to_json()
+    assert printed == conform(name, laws=laws, expected_failures={"oob-undefined": "It gives 0."}).to_json()
+
+
+def test_the_command_takes_an_adapter(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2] / "examples")
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    arguments = ["conform", "my_forest:Forest", "--law", "max-depth"]
+    assert CliRunner().invoke(application(), arguments).exit_code == 3
+    assert CliRunner().invoke(application(), [*arguments, "--adapter", "my_adapter:adapter"]).exit_code == 0
 
 
 def test_a_violation_in_a_local_module_prints_a_script_that_runs(tmp_path):
@@ -67,7 +77,7 @@ def test_a_violation_in_a_local_module_prints_a_script_that_runs(tmp_path):
     replay = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False
     )
-    assert "AssertionError: predict at" in replay.stderr
+    assert "AssertionError: expected" in replay.stderr
 
 
 def test_a_setting_without_a_value_is_refused():
@@ -86,7 +96,9 @@ def test_json_stays_valid_when_a_model_gives_nan():
     assert json.loads(json.dumps(report, allow_nan=False))["laws"][0]["witness"]["actual"] == "NaN"
 
 
-@parametrize_with_laws(["treelemma.models:ForestRegressor", ForestClassifier(3)])
+@parametrize_with_laws(
+    ["treelemma.models:ForestRegressor", ForestClassifier(3)], laws=["vote-rule", "max-depth"]
+)
 def test_the_laws_as_a_suite(estimator, law):
     law(estimator)
 
@@ -98,3 +110,45 @@ def test_the_suite_fails_on_a_violation_or_a_block_and_skips_what_does_not_apply
         LawCheck("saturation")(DecisionTreeRegressor(ccp_alpha=1e9))
     with pytest.raises(pytest.skip.Exception, match="not bagged"):
         LawCheck("oob-prediction")(DecisionTreeRegressor())
+
+
+@pytest.mark.parametrize(
+    ("estimator", "law", "raised", "exit_code"),
+    [
+        (LinearRegression(), "saturation", pytest.xfail.Exception, 0),
+        (DecisionTreeRegressor(), "saturation", pytest.fail.Exception, 1),
+        (DecisionTreeRegressor(), "vote-rule", pytest.fail.Exception, 1),
+        (DecisionTreeRegressor(ccp_alpha=1e9), "saturation", pytest.fail.Exception, 3),
+    ],
+)
+def test_expected_failures_are_strict(estimator, law, raised, exit_code):
+    reasons = {law: "It is a line."}
+    assert conform(estimator, laws=[law], expected_failures=reasons).exit_code == exit_code
+    [case] = parametrize_with_laws([estimator], laws=[law], expected_failures=lambda _: reasons).args[1]
+    with pytest.raises(raised, match="It is a line") as caught:
+        case.values[1](estimator)
+    assert caught.type is raised
+
+
+@pytest.mark.parametrize(
+    ("estimator", "options", "message"),
+    [
+        ("sklearn.ensemble:Forest", {}, "Cannot load"),
+        ("no_such_module:Forest", {}, "No module named"),
+        ("json:JSONDecoder", {}, "lacks fit or predict"),
+        (DecisionTreeRegressor, {"settings": {"depth": 3}}, "unexpected keyword argument 'depth'"),
+        (DecisionTreeRegressor, {"settings": {"max_depth": "deep"}}, "Change max_depth"),
+        (DecisionTreeRegressor, {"settings": {"monotonic_cst": {"age": 1}}}, "have no names"),
+        (DecisionTreeRegressor, {"laws": ["max_depth"]}, "Did you mean max-depth"),
+        (DecisionTreeRegressor, {"adapter": "json:loads"}, "Give a treelemma.Adapter"),
+        (DecisionTreeRegressor, {"expected_failures": {"saturation": " "}}, "has no reason"),
+        (DecisionTreeRegressor, {"expected_failures": ["saturation"]}, "need reasons"),
+    ],
+)
+def test_bad_input_is_named(estimator, options, message):
+    with pytest.raises(InputError, match=message):
+        conform(estimator, **options)
+
+
+def test_installing_adds_no_pytest_plugin():
+    assert not [point for point in distribution("treelemma").entry_points if point.group == "pytest11"]

@@ -1,4 +1,5 @@
 """Adapters, one library to a module. To add one, write a `Library` in any module here.
 
-A reader's body may use only NumPy, as `np`, and other such functions: see the package above.
+Scripts quote an adapter's functions, so these use only NumPy and the model. No module here imports its library
+until it has one of its models in hand.
 """

@@ -1,66 +1,104 @@
 """treelemma's own reference models."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from treelemma.impl.libraries.readers.reference import read
 from treelemma.impl.models.boosting import Boosted
-from treelemma.impl.models.cart import Cart
+from treelemma.impl.models.cart import TreeClassifier, TreeRegressor
+from treelemma.impl.models.conditional import ConditionalModel
 from treelemma.impl.models.forest import ForestClassifier, ForestRegressor
+from treelemma.impl.models.honest import HonestTreeRegressor
 from treelemma.impl.models.random_partition import RandomPartitionRegressor
-from treelemma.impl.models.remedies import LinearLeafRegressor, SoftTreeRegressor, TrendRegressor
-from treelemma.proofs_check.conformance.adapter import NOT_BAGGED, Adapter, Library
+from treelemma.impl.models.remedies import (
+    LinearLeafRegressor,
+    LogTargetRegressor,
+    SoftTreeRegressor,
+    TrendRegressor,
+)
+from treelemma.proofs_check.conformance.adapter import Adapter, Library
+from treelemma.proofs_check.conformance.adapters.generic import ALONE, CATEGORICAL, FITTING, UNBAGGED
+
+_CONSTANT = ("piecewise-constant", "saturation", "monotone-recoding", "leaf-value")
+_CHOSEN = ("best-split", "monotone-recoding")
+# Each of these departs from CART on purpose: the laws that it leaves, and why.
+_PURPOSES = {
+    TrendRegressor: ((*_CONSTANT, "best-split"), "It adds a line to its trees."),
+    LinearLeafRegressor: (_CONSTANT, "Its leaves are lines."),
+    SoftTreeRegressor: (_CONSTANT, "Its thresholds are soft."),
+    LogTargetRegressor: (FITTING, "It fits the logarithm of the target."),
+    HonestTreeRegressor: (
+        (*_CHOSEN, "leaf-value"),
+        "Some rows choose its cuts, and the others fill its leaves.",
+    ),
+    RandomPartitionRegressor: (_CHOSEN, "Its cuts ignore the data."),
+    ConditionalModel: (_CHOSEN, "A test on the features' values chooses among them."),
+}
+_ONE = Adapter(
+    read=read,
+    leaves=lambda model, X: model.apply(X),
+    quoted={
+        "depths": lambda model: [model.tree_.depth],
+        "leaf_counts": lambda model: [model.tree_.leaf_count],
+    },
+    exempt=ALONE,
+)
+_MANY = Adapter(
+    read=read,
+    combines="average",
+    leaves=lambda model, X: np.transpose([tree.apply(X) for tree in model.trees_]),
+    tree_outputs=lambda model, X: [tree.predict(X) for tree in model.trees_],
+    quoted={
+        "depths": lambda model: [tree.depth for tree in model.trees_],
+        "leaf_counts": lambda model: [tree.leaf_count for tree in model.trees_],
+    },
+    exempt=UNBAGGED,
+)
+_FOREST = replace(
+    _MANY,
+    bags=lambda model: [np.repeat(range(len(counts)), counts) for counts in model.bootstrap_counts_],
+    oob=lambda model: model.oob_prediction_,
+    exempt={},
+)
 
 
-def trees_of(model: Any) -> list[Any]:
-    return list(model.trees_) if hasattr(model, "trees_") else [model.tree_]
-
-
-def leaf_counts(model: Any, X: Any) -> list[int]:
-    return [tree.leaf_count for tree in trees_of(model)]
-
-
-def thresholds(model: Any, X: Any) -> list[tuple[int, float]]:
-    pairs = [zip(tree.feature, tree.threshold.tolist(), strict=True) for tree in trees_of(model)]
-    return [(feature, threshold) for tree in pairs for feature, threshold in tree if feature >= 0]
-
-
-def bootstrap_counts(model: Any, X: Any) -> Any:
-    return model.bootstrap_counts_
-
-
-def tree_outputs(model: Any, X: Any) -> Any:
-    if not hasattr(model, "classes_"):
-        return np.array([tree.predict(X) for tree in model.trees_])
-    cast = np.array([ballots[leaf] for ballots, leaf in zip(model.ballots_, model.apply(X).T, strict=True)])
+def ballots(model: Any, X: Any) -> Any:
+    cast = np.array([own[leaf] for own, leaf in zip(model.ballots_, model.apply(X).T, strict=True)])
     return cast / cast.sum(axis=2, keepdims=True)
 
 
-def oob_outputs(model: Any, X: Any) -> Any:
-    return np.ma.filled(model.oob_prediction_.astype(float), np.nan)
-
-
-_NOT_CONSTANT = {
-    TrendRegressor: "it adds a line to its trees",
-    LinearLeafRegressor: "its leaves are lines",
-    SoftTreeRegressor: "its thresholds are soft",
-}
+def _family(model: Any) -> Adapter | None:
+    match model:
+        case ForestClassifier():
+            return replace(_FOREST, tree_outputs=ballots)
+        case ForestRegressor():
+            return _FOREST
+        case Boosted():
+            binned = {"best-split": "Only the edges of bins are open to it."} if model.max_bins else {}
+            return replace(_MANY, combines="boosting", exempt=UNBAGGED | binned)
+        case RandomPartitionRegressor():
+            return _MANY
+        case TreeClassifier() | TreeRegressor():
+            return replace(_ONE, names={"sample_weight": "counts"})
+        case ConditionalModel() if len(model.nominal):
+            return replace(_ONE, read=None, exempt=ALONE | CATEGORICAL)
+        case ConditionalModel():
+            return replace(_ONE, settings={"alpha": 1.0, "min_samples_split": 2})
+        case HonestTreeRegressor() | LinearLeafRegressor() | SoftTreeRegressor():
+            return _ONE
+    return None
 
 
 def _adapt(model: Any) -> Adapter | None:
-    readers: dict[str, Callable[..., Any]] = {"leaf_counts": leaf_counts, "thresholds": thresholds}
-    if isinstance(model, ForestClassifier | ForestRegressor):
-        return Adapter(
-            readers | {read.__name__: read for read in (bootstrap_counts, tree_outputs, oob_outputs)}
-        )
-    if not isinstance(model, Cart | Boosted | RandomPartitionRegressor):
+    if (adapter := _family(model)) is None:
         return None
-    exempt = dict(NOT_BAGGED)
-    for kind, reason in _NOT_CONSTANT.items():
-        if isinstance(model, kind):
-            exempt["saturation"] = f"The claim is about hard splits and constant leaves, and {reason}."
-    return Adapter(readers, exempt=exempt)
+    left = {
+        law: reason for kind, (laws, reason) in _PURPOSES.items() if isinstance(model, kind) for law in laws
+    }
+    criterion: Any = "gini" if hasattr(model, "predict_proba") else "squared_error"
+    return replace(adapter, criterion=criterion, exempt={**adapter.exempt, **left})
 
 
-REFERENCE = Library(_adapt)
+REFERENCE = Library("treelemma.impl.models", _adapt)

@@ -1,74 +1,30 @@
 """scikit-learn's trees, forests, bagging and boostings."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
 
-from treelemma.proofs_check.conformance.adapter import NOT_BAGGED, Adapter, Library
-from treelemma.proofs_check.conformance.adapters.generic import leaves_reached
+from treelemma.impl.libraries.readers.scikit_learn import read
+from treelemma.proofs_check.conformance.adapter import Adapter, Library
+from treelemma.proofs_check.conformance.adapters.generic import (
+    ALONE,
+    CATEGORICAL,
+    SQUARED_ONLY,
+    UNBAGGED,
+    altering,
+)
 
-
-def members(model: Any, X: Any) -> list[tuple[Any, Any]]:
-    """Each tree, with the columns of X that it sees."""
-    trees = getattr(model, "estimators_", [model])
-    trees = trees.ravel() if isinstance(trees, np.ndarray) else trees
-    columns = getattr(model, "estimators_features_", [np.arange(X.shape[1])] * len(trees))
-    return list(zip(trees, columns, strict=True))
-
-
-def member_leaves(model: Any, X: Any) -> list[int]:
-    return [len(np.unique(member.apply(X[:, columns]))) for member, columns in members(model, X)]
-
-
-def thresholds(model: Any, X: Any) -> list[tuple[int, float]]:
-    return [
-        (columns[feature], float(threshold))
-        for member, columns in members(model, X)
-        for feature, threshold in zip(member.tree_.feature, member.tree_.threshold, strict=True)
-        if feature >= 0
-    ]
-
-
-def bootstrap_counts(model: Any, X: Any) -> Any:
-    return np.array([np.bincount(drawn, minlength=len(X)) for drawn in model.estimators_samples_])
-
-
-def tree_outputs(model: Any, X: Any) -> Any:
-    if not hasattr(model, "classes_"):
-        return np.array([member.predict(X[:, columns]) for member, columns in members(model, X)])
-    outputs = np.zeros((len(model.estimators_), len(X), len(model.classes_)))
-    for shares, (member, columns) in zip(outputs, members(model, X), strict=True):
-        # A member knows classes by their places in model.classes_, and perhaps not all of them.
-        if hasattr(member, "predict_proba"):
-            shares[:, member.classes_.astype(int)] = member.predict_proba(X[:, columns])
-        else:
-            shares[np.arange(len(X)), member.predict(X[:, columns])] = 1
-    return outputs
-
-
-def oob_outputs(model: Any, X: Any) -> Any:
-    return model.oob_decision_function_ if hasattr(model, "classes_") else model.oob_prediction_
-
-
-def histogram_nodes(model: Any) -> list[Any]:
-    """No public method shows a histogram booster's trees."""
-    return [predictor.nodes for iteration in model._predictors for predictor in iteration]
-
-
-def histogram_leaves(model: Any, X: Any) -> list[int]:
-    return [int(nodes["is_leaf"].sum()) for nodes in histogram_nodes(model)]
-
-
-def histogram_thresholds(model: Any, X: Any) -> list[tuple[int, float]]:
-    splits = [node for nodes in histogram_nodes(model) for node in nodes if not node["is_leaf"]]
-    return [(node["feature_idx"], float(node["num_threshold"])) for node in splits]
-
-
-_TREES = tree.DecisionTreeClassifier | tree.DecisionTreeRegressor
-_READ_TREES = {"leaf_counts": leaves_reached, "thresholds": thresholds}
-_READ_BAGS = {"bootstrap_counts": bootstrap_counts, "tree_outputs": tree_outputs, "oob_outputs": oob_outputs}
+_CRITERIA: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+_INNER = ("max_depth", "min_samples_leaf", "max_leaf_nodes", "monotonic_cst")
+_WEIGHTS = {"sample_weight": "sample_weight"}
+_MEMBERS: dict[str, Any] = {
+    "depths": lambda model: [tree.get_depth() for tree in np.ravel(model.estimators_)],
+    "leaf_counts": lambda model: [tree.get_n_leaves() for tree in np.ravel(model.estimators_)],
+}
+_MINIMUM_IGNORES_WEIGHTS = "scikit-learn's user guide says that min_samples_leaf takes no account of weights."
 
 
 def _family(model: Any, *names: str) -> bool:
@@ -76,47 +32,151 @@ def _family(model: Any, *names: str) -> bool:
     return isinstance(model, tuple(kinds))
 
 
+def _set(model: Any, **plain: Any) -> list[str]:
+    """Those of these settings that the model has, with another value."""
+    return [name for name, value in plain.items() if repr(getattr(model, name, value)) != repr(value)]
+
+
+def _cart(model: Any) -> Adapter:
+    """What follows from the settings of a tree, or from those that an ensemble hands to its trees."""
+    exempt = altering(_set(model, min_weight_fraction_leaf=0.0), ["best-split"])
+    exempt |= altering(_set(model, class_weight=None, monotonic_cst=None))
+    if getattr(model, "splitter", "best") == "random" or _family(model, "ExtraTrees"):
+        exempt |= dict.fromkeys(("best-split", "monotone-recoding"), "Its thresholds are drawn at random.")
+    criterion = getattr(model, "criterion", None)
+    criterion = _CRITERIA.get(str(criterion), criterion)
+    return Adapter(
+        names=_WEIGHTS,
+        read=read,
+        criterion=criterion
+        if criterion in {"squared_error", "absolute_error", "poisson", "gini", "entropy"}
+        else None,
+        all_features=repr(model.max_features) in {"None", "1.0"},
+        leaves=lambda model, X: model.apply(X),
+        quoted=_MEMBERS,
+        steady={"max_features": None},
+        exempt=exempt,
+        documented={"weights-as-repeats": _MINIMUM_IGNORES_WEIGHTS} if model.min_samples_leaf != 1 else {},
+    )
+
+
+def _bagged(model: Any) -> Adapter:
+    resized = repr(model.max_samples) not in {"None", "1.0"}
+    return Adapter(
+        bags=lambda model: model.estimators_samples_,
+        oob=(lambda model: model.oob_decision_function_)
+        if is_classifier(model)
+        else (lambda model: model.oob_prediction_),
+        oob_score=lambda model: model.oob_score_,
+        tree_outputs=(lambda model, X: [tree.predict_proba(X) for tree in model.estimators_])
+        if is_classifier(model)
+        else (lambda model, X: [tree.predict(X) for tree in model.estimators_]),
+        exempt={"bootstrap-law": "max_samples is set, so a bag is not n draws."} if resized else {},
+    )
+
+
+def member_outputs(model: Any, X: Any) -> Any:
+    members = list(zip(model.estimators_, model.estimators_features_, strict=True))
+    if not hasattr(members[0][0], "predict_proba"):
+        return [member.predict(X[:, columns]) for member, columns in members]
+    classes = np.eye(len(model.classes_))  # A member may not have met them all.
+    return [member.predict_proba(X[:, columns]) @ classes[member.classes_] for member, columns in members]
+
+
 def _around_trees(model: Any) -> Adapter:
     """Bagging and AdaBoost take their trees' settings from an inner estimator, which may be no tree at all."""
-    bagged = _family(model, "Bagging")
-    readers, exempt = (_READ_BAGS, {}) if bagged else ({}, NOT_BAGGED)
-    inner = model.estimator
+    is_bagging, inner = _family(model, "Bagging"), model.estimator
     if inner is None:  # The documented defaults.
         kind, depth = (
             (tree.DecisionTreeClassifier, 1) if is_classifier(model) else (tree.DecisionTreeRegressor, 3)
         )
-        inner = kind(max_depth=None if bagged else depth)
-    if not isinstance(inner, _TREES):
-        return Adapter(readers, exempt=exempt)
+        inner = kind(max_depth=None if is_bagging else depth)
+    trees = Adapter()
+    if isinstance(inner, tree.BaseDecisionTree):
+        names = {name: f"estimator__{name}" for name in _INNER}
+        trees = replace(_cart(inner), names=names, settings={"estimator": inner}, steady={})
+    if not is_bagging:
+        left = ("vote-rule", "leaf-value", "best-split", "min-leaf-size", "monotone-constraint")
+        return replace(
+            trees,
+            read=None,
+            leaves=trees.leaves
+            and (lambda model, X: np.transpose([tree.apply(X) for tree in model.estimators_])),
+            exempt={
+                **trees.exempt,
+                **UNBAGGED,
+                **dict.fromkeys(left, "AdaBoost weights its rows and its trees."),
+            },
+        )
+    every_column = repr(model.max_features) == "1.0" and not model.bootstrap_features
+    exempt = {"weights-as-repeats": "Weights set only the chances of the draw."}
+    if not every_column:
+        exempt["monotone-constraint"] = "The trees number the features differently."
+    return replace(
+        Adapter(exempt=exempt).over(_bagged(model)).over(trees),
+        read=read,
+        all_features=trees.all_features and every_column,
+        tree_outputs=member_outputs,
+        leaves=trees.leaves
+        and (
+            lambda model, X: np.transpose(
+                [tree.apply(X[:, kept]) for tree, kept in zip(model.estimators_, model.estimators_features_)]  # noqa: B905
+            )
+        ),
+    )
+
+
+def _boosting(model: Any) -> dict[str, str]:
+    others = _set(model, subsample=1.0, init=None, interaction_cst=None)
+    if (
+        getattr(model, "early_stopping", model.n_iter_no_change is not None) is True
+    ):  # Some rows are held back.
+        others.append("early stopping")
+    return UNBAGGED | altering(others) | ({} if model.loss == "squared_error" else SQUARED_ONLY)
+
+
+def _histogram(model: Any) -> Adapter:
+    exempt = altering(_set(model, max_bins=255), ["best-split"]) | altering(_set(model, monotonic_cst=None))
+    is_plain = isinstance(model.categorical_features, str | None)
     return Adapter(
-        {**readers, "leaf_counts": member_leaves, "thresholds": thresholds},
-        names={name: f"estimator__{name}" for name in ("max_depth", "min_samples_leaf")},
-        spelled_out={"estimator": inner},
-        exempt=exempt,
+        names={"n_estimators": "max_iter", **_WEIGHTS},
+        read=read,
+        criterion="squared_error",
+        all_features=model.max_features == 1,
+        combines="boosting",
+        l2=model.l2_regularization,
+        # No public method shows these trees. In a script, a leaf is known by its value.
+        quoted={
+            "depths": lambda model: [tree.get_max_depth() for tree in np.ravel(model._predictors)],
+            "leaf_counts": lambda model: [tree.get_n_leaf_nodes() for tree in np.ravel(model._predictors)],
+            "leaves": lambda model, X: np.transpose(
+                [
+                    tree.predict(X, *model._bin_mapper.make_known_categories_bitsets(), 1)
+                    for tree in np.ravel(model._predictors)
+                ]
+            ),
+        },
+        exempt=exempt | _boosting(model) | ({} if is_plain else CATEGORICAL),
     )
 
 
 def _adapt(model: Any) -> Adapter | None:
-    if isinstance(model, _TREES):
-        return Adapter(_READ_TREES, exempt=NOT_BAGGED)
+    if isinstance(model, tree.BaseDecisionTree):
+        alone: dict[str, Any] = {
+            "depths": lambda model: [model.get_depth()],
+            "leaf_counts": lambda model: [model.get_n_leaves()],
+        }
+        return Adapter(quoted=alone, exempt=ALONE).over(_cart(model))
     if _family(model, "RandomForest", "ExtraTrees"):
-        return Adapter(_READ_TREES | _READ_BAGS)
+        return _bagged(model).over(_cart(model))
     if _family(model, "Bagging", "AdaBoost"):
         return _around_trees(model)
     if _family(model, "GradientBoosting"):
-        start = {
-            "saturation": "Boosting starts from the estimator in init, so it is not a sum of trees alone."
-        }
-        return Adapter(_READ_TREES, exempt=NOT_BAGGED | (start if hasattr(model.init, "fit") else {}))
-    if _family(model, "HistGradientBoosting"):
-        # With categories, columns are renumbered and a split is a set, with no threshold.
-        sets = {"saturation": "categorical_features is set, and a categorical split has no threshold."}
-        is_plain = isinstance(model.categorical_features, str | None)
-        readers = {"leaf_counts": histogram_leaves, "thresholds": histogram_thresholds}
-        return Adapter(
-            readers, names={"n_estimators": "max_iter"}, exempt=NOT_BAGGED | ({} if is_plain else sets)
-        )
-    return None
+        exempt = _boosting(model)
+        if model.n_iter_no_change and model.min_samples_leaf < 1:
+            exempt |= altering(["n_iter_no_change"], ["min-leaf-size", "leaf-count"])
+        return Adapter(criterion="squared_error", combines="boosting", exempt=exempt).over(_cart(model))
+    return _histogram(model) if _family(model, "HistGradientBoosting") else None
 
 
-SCIKIT_LEARN = Library(_adapt)
+SCIKIT_LEARN = Library("sklearn", _adapt)

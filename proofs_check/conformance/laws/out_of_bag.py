@@ -3,54 +3,102 @@
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies
+from numpy.typing import NDArray
 
-from treelemma.proofs_check.conformance.law import Comparisons, Law
+from treelemma.impl.models.tree import Floats
+from treelemma.proofs_check.conformance.law import Finding, Law, NotApplicable
+from treelemma.proofs_check.conformance.trial import Trial
+from treelemma.proofs_check.conformance.votes import TOLERANCE, dissent, tallies
 
 
-def oob_prediction(
-    model: Any, X: Any, bootstrap_counts: Any, tree_outputs: Any, oob_outputs: Any
-) -> Comparisons:
-    left_out = bootstrap_counts(model, X) == 0
-    outputs, reported = tree_outputs(model, X), oob_outputs(model, X)
+def require_bootstrap(trial: Trial) -> None:
+    trial.need("bags", "that the estimator is bagged, and which rows each tree drew")
+    if trial.subject.accepts("bootstrap") and not trial.setting("bootstrap"):
+        raise NotApplicable("bootstrap is off, so nothing is out of bag.")
 
-    def under(votes: Any) -> Comparisons:
-        for row in np.flatnonzero(left_out.any(axis=0)):  # A row in every bag has no OOB prediction to judge.
-            trees = np.flatnonzero(left_out[:, row])
-            expected, whole = votes[trees, row].mean(axis=0), votes[:, row].mean(axis=0)
-            if reported.ndim < votes.ndim - 1:  # Only the winner is reported. Any rule for ties is valid.
-                expected, whole = (model.classes_[np.isclose(each, each.max())] for each in (expected, whole))
-                kept, telling = reported[row] in expected, not set(whole) & set(expected)
-                expected = " or ".join(map(str, expected))
-            else:
-                kept = np.allclose(reported[row], expected, rtol=1e-6)
-                telling = not np.allclose(whole, expected)
-            yield {
-                "what": f"The OOB prediction of row {row}, which trees {trees.tolist()} left out",
-                "expected": expected,
-                "actual": reported[row],
-                "kept": kept,
-                "telling": telling,
-            }
 
-    # Soft and hard voting are both valid, but one of them must account for every row.
-    conventions = [outputs]
-    if outputs.ndim == 3:
-        classes = np.eye(outputs.shape[2])
-        conventions += [classes[outputs.argmax(axis=2)], classes[::-1][outputs[..., ::-1].argmax(axis=2)]]
-    accounts = [list(under(votes)) for votes in conventions]
-    yield from min(accounts, key=lambda account: sum(not found["kept"] for found in account))
+def _read(trial: Trial) -> tuple[NDArray[np.bool_], Floats]:
+    """[tree, row]: whether the row was left out; and [row, output]: its OOB prediction, or NaN."""
+    require_bootstrap(trial)
+    given = trial.need("oob", "the OOB predictions")(trial.model)
+    if not isinstance(given, np.ndarray):  # One None may stand for a whole row of shares.
+        given = np.array(np.broadcast_arrays(*(np.array(entry, np.float64) for entry in given)))
+    return trial.bags() == 0, np.ma.filled(given.astype(np.float64), np.nan).reshape(len(trial.X), -1)
+
+
+def oob_prediction(trial: Trial) -> Finding | None:
+    left_out, reported = _read(trial)
+    rows, classes = np.flatnonzero(left_out.any(axis=0)), trial.subject.task == "classification"
+    outputs, as_classes = trial.tree_outputs(trial.X)[:, rows], classes and reported.shape[1] == 1
+    conventions = tallies(outputs, left_out[:, rows], classes=classes)
+    whole = outputs.mean(axis=0).argmax(axis=1)[:, None] if as_classes else outputs.mean(axis=0)
+    trial.telling += int((~conventions[0].admits(whole, as_classes=as_classes)).sum())
+    if not (found := dissent(conventions, reported[rows], as_classes=as_classes)):
+        # With undefined rows, a wrong score is the other law's to find.
+        return _score(trial, reported, rows) if len(rows) == len(trial.X) else None
+    tally, place = found
+    row, (expected, literal, test) = rows[place], tally.claim(place, as_classes=as_classes)
+    what = f"The OOB prediction of row {row}, which the trees {np.flatnonzero(left_out[:, row]).tolist()} left out"
+    return Finding(what, expected, reported[row], f"expected, actual = {literal}, oob(model)[{row}]", test)
+
+
+def oob_undefined(trial: Trial) -> Finding | None:
+    left_out, reported = _read(trial)
+    defined = left_out.any(axis=0)
+    trial.telling += int((~defined).sum())
+    for row in np.flatnonzero(~defined & ~np.isnan(reported).all(axis=1)):
+        code = (
+            f"assert all({row} in bag for bag in bags(model))\nexpected, actual = np.nan, oob(model)[{row}]"
+        )
+        test = "actual is None or np.ma.is_masked(actual) or np.isnan(actual).all()"
+        return Finding(
+            f"The OOB prediction of row {row}, which every tree drew", "undefined", reported[row], code, test
+        )
+    return None if defined.all() else _score(trial, reported, np.flatnonzero(defined))
+
+
+def _score(trial: Trial, reported: Floats, rows: NDArray[Any]) -> Finding | None:
+    """The OOB score must be that of the estimator's own OOB predictions, on just the rows that have one."""
+    y, given = trial.y[rows], reported[rows]
+    if trial.adapter.oob_score is None or len(set(y)) < 2 or np.isnan(given).any():
+        return None
+    if trial.subject.task == "regression":
+        least = most = 1 - ((y - given[:, 0]) ** 2).mean() / y.var()
+    elif given.shape[1] == 1:
+        least = most = (given[:, 0] == y).mean()
+    else:
+        best = given >= given.max(axis=1, keepdims=True) - TOLERANCE
+        right = best[np.arange(len(y)), y]
+        least, most = (right & (best.sum(axis=1) == 1)).mean(), right.mean()
+    actual, room = trial.adapter.oob_score(trial.model), TOLERANCE * (1 + abs(least))
+    if least - room <= actual <= most + room:
+        return None
+    return Finding(
+        f"The OOB score, which only the rows {rows.tolist()} can enter",
+        least if least == most else f"from {least} to {most}",
+        actual,
+        f"expected, actual = ({least}, {most}), oob_score(model)",
+        "expected[0] - 1e-6 <= actual <= expected[1] + 1e-6",
+    )
 
 
 OOB_PREDICTION = Law(
-    "oob-prediction",
-    "oob-differs",
-    "A row's OOB prediction comes from just the trees that drew it zero times.",
-    oob_prediction,
+    id="oob-prediction",
+    claim="oob-differs",
+    statement="A row's OOB prediction comes from just the trees that drew it zero times.",
+    judge=oob_prediction,
     telling="rows on which the OOB trees and the whole forest differ",
-    varies={"bootstrap": strategies.just(True), "n_estimators": strategies.integers(2, 6)},
-    switches={"oob_score": True},
-    excuse=lambda given: (
-        None if given.get("bootstrap", True) else "bootstrap is off, so nothing is out of bag."
-    ),
+    varies={"bootstrap": (True,), "n_estimators": (2, 3, 4, 8)},
+    forces={"oob_score": (True,)},
+    tests=("n_estimators",),
+)
+OOB_UNDEFINED = Law(
+    id="oob-undefined",
+    claim="never-out-of-bag",
+    statement="A row that every tree drew has no OOB prediction, and stays out of the OOB score.",
+    judge=oob_undefined,
+    telling="rows that every tree drew",
+    varies={"bootstrap": (True,)},
+    forces={"oob_score": (True,)},
+    tests=("n_estimators",),
 )

@@ -1,195 +1,157 @@
-import runpy
-import sys
+"""Each law catches a planted fault, and lets valid conventions be."""
+
+import re
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn import ensemble, tree
-from sklearn.linear_model import LinearRegression
 
-from treelemma import InputError, conform, models
+from treelemma import Adapter, conform, models
 from treelemma.proofs_check.conformance.runner import LAWS
+from treelemma.spec.catalogue import catalogue
 
-BAGGED = [
-    ensemble.RandomForestClassifier(),
-    ensemble.ExtraTreesRegressor(),
-    ensemble.BaggingClassifier(bootstrap_features=True),
-    models.ForestClassifier(voting="soft"),
-]
-UNBAGGED = [
-    tree.DecisionTreeClassifier(min_samples_leaf=0.2),
-    tree.ExtraTreeRegressor(min_samples_leaf=40, max_depth=10),
-    ensemble.GradientBoostingClassifier(),
-    ensemble.HistGradientBoostingRegressor(max_iter=2),
-    ensemble.AdaBoostRegressor(n_estimators=1),
-    models.TreeClassifier(),
-    models.BoostingRegressor(max_bins=4),
-    models.RandomPartitionRegressor(),
-]
-
-FAULTY = """
-import numpy as np
-from sklearn import ensemble, tree
-
-class OneLevelMore(ensemble.RandomForestClassifier):
-    def fit(self, X, y):
-        self.max_depth += 1
-        return super().fit(X, y)
-
-class OneRowFewer(ensemble.RandomForestClassifier):
-    def fit(self, X, y):
-        self.min_samples_leaf = max(1, self.min_samples_leaf - 1)
-        return super().fit(X, y)
-
-class InnerDepthIgnored(ensemble.BaggingRegressor):
-    def fit(self, X, y):
-        self.estimator.max_depth = None
-        return super().fit(X, y)
-
-class FaintTrend(ensemble.GradientBoostingRegressor):
-    def predict(self, X):
-        return super().predict(X) + 1e-20 * X[:, -1]
-
-class StrictComparison(tree.DecisionTreeRegressor):
-    def predict(self, X):
-        return super().predict(np.nextafter(X.astype("float32"), np.float32("inf")))
-
-class DriftingShares(tree.DecisionTreeClassifier):
-    def predict_proba(self, X):
-        return super().predict_proba(X) * (X[:, :1] > -1e5)
-
-class WholeForestMean(ensemble.RandomForestRegressor):
-    def fit(self, X, y):
-        self.oob_prediction_ = super().fit(X, y).predict(X)
-        return self
-
-class WholeForestVote(ensemble.ExtraTreesClassifier):
-    def fit(self, X, y):
-        self.oob_decision_function_ = super().fit(X, y).predict_proba(X)
-        return self
-"""
-CAUGHT_BY = {
-    "OneLevelMore": "leaf-count",
-    "OneRowFewer": "leaf-count",
-    "InnerDepthIgnored": "leaf-count",
-    "FaintTrend": "saturation",
-    "StrictComparison": "saturation",
-    "DriftingShares": "saturation",
-    "WholeForestMean": "oob-prediction",
-    "WholeForestVote": "oob-prediction",
+PLANTED = {
+    "max-depth": "OneLevelMore InnerDepthIgnored OwnTooDeep",
+    "min-leaf-size": "OneRowFewer OwnMinimumIgnored",
+    "leaf-count": "OneLevelMore OneRowFewer OneLeafMore OwnTooDeep",
+    "leaf-value": "ShrunkenMeans SmoothedShares RepeatsForgotten RateAppliedTwice OwnSquaredTargets",
+    "best-split": "EntropyForGini LastFeatureUnseen OwnSquaredTargets",
+    "piecewise-constant": "StrictComparison Smoothed",
+    "saturation": "FaintTrend StrictComparison DriftingShares",
+    "vote-rule": "LastTreeSilent FirstTreeDecides LastRoundLost",
+    "oob-prediction": "WholeForestMean WholeForestVote TrainingScore",
+    "oob-undefined": "OwnZeroForUndefined",
+    "bootstrap-law": "OneDrawShort OneBagForAll FirstRowFavoured RepeatsForgotten",
+    "monotone-constraint": "FallingIgnored",
+    "monotone-recoding": "RoundedFeatures",
+    "weights-as-repeats": "WeightsIgnored ZeroWeightsCount",
 }
 
 
-def result_of(estimator, law, **settings):
-    return conform(estimator, settings=settings, laws=[law])[law]
+def test_every_law_has_a_planted_fault_and_a_claim():
+    assert set(PLANTED) == set(LAWS)
+    assert {law.claim for law in LAWS.values()} <= set(catalogue())
+    page = (Path(__file__).parents[3] / "docs" / "conform.md").read_text(encoding="utf-8")
+    assert all(f"| `{law.id}` | `{law.claim}` |" in page for law in LAWS.values())
 
 
-@pytest.mark.parametrize("estimator", BAGGED + UNBAGGED, ids=repr)
-def test_real_estimators_keep_the_laws(estimator):
-    outcomes = {law.id: law.outcome for law in conform(estimator).laws}
-    bagged = "holds" if estimator in BAGGED else "not-applicable"
-    assert outcomes == {"leaf-count": "holds", "saturation": "holds", "oob-prediction": bagged}
-    assert not hasattr(estimator, "n_features_in_")
+@pytest.mark.parametrize(("law", "name"), [(law, name) for law in PLANTED for name in PLANTED[law].split()])
+def test_a_planted_fault_is_caught_shrunk_and_reproduced(law, name, result_of, replay):
+    is_own = name.startswith("Own")
+    result = result_of(f"planted:{name}", law, "my_adapter:adapter" if is_own else None)
+    assert result.outcome == "violated", result.detail
+    assert len(result.witness.y) <= 16
+    assert len(result.reproduction.splitlines()) <= (32 if is_own else 18)
+    assert replay(result.reproduction)
+    # The same script passes once the fault is mended.
+    parent = getattr(import_module("planted"), name).__base__
+    mended = f"from {parent.__module__} import {parent.__name__} as {name}"
+    assert not replay(result.reproduction.replace(f"from planted import {name}", mended))
 
 
-@pytest.mark.filterwarnings("ignore:Some inputs do not have OOB scores")
-@pytest.mark.parametrize(("name", "law"), CAUGHT_BY.items())
-def test_a_planted_fault_is_caught_shrunk_and_reproduced(name, law, tmp_path, monkeypatch):
-    (tmp_path / f"faulty_{name}.py").write_text(FAULTY)
-    monkeypatch.syspath_prepend(tmp_path)
-    result = result_of(f"faulty_{name}:{name}", law)
-    assert result.outcome == "violated"
-    assert len(result.witness.y) <= 6
-    assert "treelemma" not in result.reproduction
-    (tmp_path / "script.py").write_text(result.reproduction, encoding="utf-8")
-    with pytest.raises(AssertionError) as raised:
-        runpy.run_path(str(tmp_path / "script.py"))
-    assert str(raised.value).startswith(result.witness.what)
-    del sys.modules[f"faulty_{name}"]
+@pytest.mark.parametrize(
+    ("parent", "depth", "settings"),
+    [
+        ("sklearn.ensemble:HistGradientBoostingRegressor", "max_depth", {}),
+        ("xgboost:XGBRegressor", "max_depth", {}),
+        ("lightgbm:LGBMRegressor", "max_depth", {}),
+        ("catboost:CatBoostRegressor", "depth", {}),
+        ("catboost:CatBoostRegressor", "depth", {"grow_policy": "Depthwise"}),
+    ],
+)
+def test_each_boosting_library_shows_its_faults_in_its_own_terms(
+    parent, depth, settings, replay, monkeypatch
+):
+    module, name = parent.split(":")
+    sound = getattr(import_module(module), name)
+
+    class Faulty(sound):
+        def fit(self, X, y):
+            if law in {"leaf-value", "best-split"}:
+                return super().fit(X, y**2)
+            self.set_params(**{depth: self.get_params()[depth] + 1})
+            return super().fit(X, y)
+
+    Faulty.__module__ = "planted"
+    monkeypatch.setattr(import_module("planted"), "Faulty", Faulty, raising=False)
+    laws = ["max-depth", "leaf-value"] + ["leaf-count", "best-split"] * (module != "catboost")
+    for law in laws:
+        result = conform(Faulty, settings=settings, laws=[law])[law]
+        assert result.outcome == "violated", result
+        assert replay(result.reproduction)
+        assert not replay(result.reproduction.replace("planted import", f"{module} import {name} as"))
 
 
-def test_every_law_has_a_planted_fault():
-    assert set(CAUGHT_BY.values()) == set(LAWS)
-
-
-def test_a_wrong_oob_class_is_caught_where_only_classes_are_reported():
+def test_a_wrong_oob_class_is_caught_where_only_classes_are_reported(result_of):
     class WholeForestClass(models.ForestClassifier):
         def fit(self, X, y):
             self.oob_prediction_ = super().fit(X, y).predict(X)
 
     assert result_of(WholeForestClass, "oob-prediction").outcome == "violated"
+    assert result_of(WholeForestClass, "oob-undefined").outcome == "violated"
 
 
-def test_hard_oob_votes_are_a_valid_convention():
-    class HardVotes(ensemble.RandomForestClassifier):
-        @staticmethod
-        def _get_oob_predictions(member, X):
-            shares = member.predict_proba(X, check_input=False)
-            return np.eye(shares.shape[1])[shares.argmax(axis=1)][..., None]
-
-    assert result_of(HardVotes, "oob-prediction").outcome == "holds"
-
-
-class Nearest:
-    """Nothing but fit and predict."""
-
-    def __init__(self, feature=0):
-        self.feature = feature
-
-    def fit(self, X, y):
-        self.values, self.y = X[:, self.feature], y
+class HardVotesLastOnTies(ensemble.RandomForestClassifier):
+    """Its shares stay soft."""
 
     def predict(self, X):
-        return self.y[abs(X[:, [self.feature]].clip(-99, 99) - self.values).argmin(axis=1)]
+        votes = sum(
+            self._get_oob_predictions(member, X.astype("float32"))[..., 0] for member in self.estimators_
+        )
+        return votes.shape[1] - 1 - votes[:, ::-1].argmax(axis=1)
+
+    @staticmethod
+    def _get_oob_predictions(member, X):
+        shares = member.predict_proba(X)
+        return np.eye(shares.shape[1])[::-1][shares[:, ::-1].argmax(axis=1)][..., None]
 
 
-def test_a_black_box_gets_saturation_with_its_assumption_stated():
-    report = conform(Nearest(feature=-1))
-    assert [law.id for law in report.laws if law.outcome != "not-applicable"] == ["saturation"]
-    assert report["saturation"].outcome == "holds"
-    assert "Thresholds could not be read" in report["saturation"].detail
-    assert result_of(LinearRegression, "saturation").outcome == "violated"
+@pytest.mark.parametrize("law", ["vote-rule", "oob-prediction", "leaf-value"])
+def test_hard_votes_and_another_tie_rule_are_valid(law, result_of):
+    assert result_of(HardVotesLastOnTies, law).outcome == "holds"
+
+
+def test_a_tie_that_rounding_breaks_is_no_violation_of_the_weights_law(result_of):
+    class Rounding(tree.DecisionTreeClassifier):
+        def fit(self, X, y, sample_weight=None):
+            weights = np.ones(len(y)) if sample_weight is None else sample_weight
+            return super().fit(X, y, weights * (1 + 1e-9 * np.sin(np.arange(len(y)))))
+
+    result = result_of(Rounding, "weights-as-repeats")
+    assert result.outcome == "holds"
+    assert "differed at a tie" in result.detail
 
 
 @pytest.mark.parametrize(
-    ("estimator", "law", "settings", "reason"),
+    ("estimator", "law", "reason"),
     [
-        (ensemble.RandomForestRegressor, "oob-prediction", {"bootstrap": False}, "bootstrap is off"),
-        (ensemble.BaggingRegressor(LinearRegression()), "leaf-count", {}, "no known way"),
-        (ensemble.GradientBoostingRegressor(init=LinearRegression()), "saturation", {}, "init"),
-        (models.LinearLeafRegressor, "saturation", {}, "leaves are lines"),
+        (ensemble.RandomForestRegressor(bootstrap=False), "oob-prediction", "bootstrap is off"),
+        (ensemble.RandomForestRegressor(max_samples=0.5), "bootstrap-law", "max_samples"),
+        (ensemble.RandomForestRegressor(max_samples=0.5), "weights-as-repeats", "refuses the law's settings"),
+        (ensemble.GradientBoostingRegressor(subsample=0.6), "monotone-recoding", "depends on the seed"),
+        (ensemble.GradientBoostingRegressor(subsample=0.6), "weights-as-repeats", "only in distribution"),
+        ("planted:OneLeafMore", "weights-as-repeats", "fit has no argument"),
+        (tree.ExtraTreeRegressor(), "best-split", "at random"),
+        (tree.DecisionTreeClassifier(class_weight="balanced"), "leaf-value", "class_weight"),
+        (models.LinearLeafRegressor(), "saturation", "leaves are lines"),
     ],
 )
-def test_a_law_outside_its_hypotheses_does_not_apply(estimator, law, settings, reason):
-    report = conform(estimator, settings=settings, laws=[law])
+def test_a_law_outside_its_hypotheses_does_not_apply(estimator, law, reason):
+    report = conform(estimator, laws=[law])
     assert (report[law].outcome, report.exit_code) == ("not-applicable", 3)
     assert reason in report[law].detail
 
 
-@pytest.mark.parametrize(
-    ("law", "settings"),
-    [
-        ("leaf-count", {"ccp_alpha": 1e9}),
-        ("saturation", {"ccp_alpha": 1e9}),
-        ("oob-prediction", {"n_estimators": 1}),
-    ],
-)
-def test_a_law_that_was_never_exercised_does_not_hold(law, settings):
-    result = result_of(ensemble.RandomForestRegressor, law, **settings)
-    assert result.outcome == "blocked"
-    assert "never put to the test" in result.detail
+def test_a_tree_that_never_splits_puts_no_law_on_splits_to_the_test():
+    report = conform(tree.DecisionTreeRegressor(ccp_alpha=1e9))
+    assert [law.id for law in report.laws if law.outcome == "holds"] == ["leaf-value", "weights-as-repeats"]
+    assert all("never put to the test" in law.detail for law in report.laws if law.outcome == "blocked")
+    assert report.exit_code == 3
 
 
-@pytest.mark.parametrize("method", ["fit", "predict"])
-def test_an_estimator_that_raises_blocks_the_law(method):
-    def broken(*_):
-        raise RuntimeError("out of order")
-
-    report = conform(type("Broken", (Nearest,), {method: broken}))
-    assert (report["saturation"].outcome, report.exit_code) == ("blocked", 3)
-    assert "RuntimeError: out of order" in report["saturation"].detail
-
-
-def test_the_users_settings_are_kept_even_inside_an_inner_estimator():
+def test_given_settings_are_kept_even_inside_an_inner_estimator(result_of):
     seen = set()
 
     class Watched(ensemble.BaggingRegressor):
@@ -197,21 +159,21 @@ def test_the_users_settings_are_kept_even_inside_an_inner_estimator():
             seen.add((self.n_estimators, self.estimator.max_depth))
             return super().fit(X, y)
 
-    assert result_of(Watched, "leaf-count", n_estimators=1, estimator__max_depth=2).outcome == "holds"
+    assert result_of(Watched, "max-depth", n_estimators=1, estimator__max_depth=2).outcome == "holds"
     assert seen == {(1, 2)}
 
 
-@pytest.mark.parametrize(
-    ("estimator", "options", "message"),
-    [
-        ("sklearn.ensemble:Forest", {}, "Cannot load"),
-        ("no_such_module:Forest", {}, "No module named"),
-        ("json:JSONDecoder", {}, "lacks fit or predict"),
-        (tree.DecisionTreeRegressor, {"settings": {"depth": 3}}, "unexpected keyword argument 'depth'"),
-        (tree.DecisionTreeRegressor, {"settings": {"max_depth": "deep"}}, "Change max_depth"),
-        (tree.DecisionTreeRegressor, {"laws": ["leaves"]}, "Choose from: leaf-count"),
-    ],
-)
-def test_bad_input_is_named(estimator, options, message):
-    with pytest.raises(InputError, match=message):
-        conform(estimator, **options)
+def test_a_limit_that_never_binds_is_replaced_and_the_report_says_so(result_of):
+    result = result_of(tree.DecisionTreeRegressor, "max-depth", max_depth=40)
+    assert result.outcome == "holds"
+    assert "the law chose its own max_depth" in result.detail
+
+
+def test_the_bootstrap_law_states_its_false_alarm_rate(result_of):
+    result = result_of(models.ForestRegressor, "bootstrap-law")
+    assert re.search(r"900 bags.*at most 1e-06", result.detail)
+
+
+def test_an_adapter_adds_to_a_parents(result_of):
+    adapter = Adapter(documented={"leaf-value": "Its means are shrunken."})
+    assert result_of("planted:ShrunkenMeans", "leaf-value", adapter).documented == "Its means are shrunken."
