@@ -5,6 +5,8 @@ from .impl.errors import InputError as InputError
 from .impl.libraries.ensemble import Ensemble as Ensemble
 from .impl.libraries.errors import Unrepresentable as Unrepresentable
 from .impl.libraries.reading import read_model as read_model
+from .jobs.audit import audit_model as audit_model
+from .jobs.audit.report import AuditReport as AuditReport
 from .jobs.bound import bound as bound
 from .jobs.check import check as check
 from .jobs.conform import ConformanceReport as ConformanceReport

@@ -1,4 +1,4 @@
-"""The options of every command that reads a table. They are the fields of `tables.Reading`."""
+"""The options of every command that reads a model or a table. The latter's are the fields of `tables.Reading`."""
 
 from typing import Annotated
 
@@ -9,6 +9,9 @@ Separator = Annotated[str | None, typer.Option(help="What separates cells, if it
 DecimalMark = Annotated[
     str | None,
     typer.Option("--decimal", help="The decimal mark, '.' or ',', if the file leaves it in doubt."),
+]
+TrustPickle = Annotated[
+    bool, typer.Option("--trust-pickle", help="Open a pickle or joblib file, which runs its code.")
 ]
 TextColumns = Annotated[
     list[str] | None,

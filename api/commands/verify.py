@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns
+from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns, TrustPickle
 from treelemma.impl.errors import InputError
 
 Words = list[str] | None
@@ -49,9 +49,7 @@ def run(
         float | None, typer.Option(help="For robust: the decision is whether the prediction is above this.")
     ] = None,
     seconds: Annotated[float, typer.Option(help="The time limit of the whole search.")] = 60,
-    trust_pickle: Annotated[
-        bool, typer.Option("--trust-pickle", help="Open a pickle or joblib file, which runs its code.")
-    ] = False,
+    trust_pickle: TrustPickle = False,
     html: Html = None,
     as_json: AsJson = False,
     encoding: Encoding = None,

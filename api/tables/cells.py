@@ -1,5 +1,6 @@
 """What a column of written cells holds: text, or numbers with a decimal point or a decimal comma."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -56,6 +57,15 @@ class Cells:
         plain = _plain(cell, decimal)
         values = np.asarray(self._fetch(f"coalesce({plain}::double, 'nan')"))
         return Column(name, values, lambda: self._text(plain).tolist())
+
+    def labels(self, place: int, known: Sequence[str]) -> Column:
+        if place in self.kept:
+            return self.column(place)
+        source = self.sources[place]
+        query = f"select if({source} in {MISSING} and not list_contains(?, {source}), null, {source}) as v from cells"
+        return Column(
+            self.names[place], with_gaps(self.database.execute(query, [list(known)]).fetchnumpy()["v"])
+        )
 
     def _cell(self, place: int) -> str:
         return f"if({self.sources[place]} in {MISSING}, null, {self.sources[place]})"

@@ -67,7 +67,8 @@ def read_delimited(database: DuckDBPyConnection, content: bytes, copy: Path, rea
         if count and place:  # An unnamed first column holds row labels, as pandas and R write them.
             raise InputError(f"Column {place + 1} of the file has values but no name. Name it in the header.")
     places = {place: name for place, name in enumerate(header) if name}
-    return Table(list(places.values()), rows, Cells(database, places, separator, reading).column)
+    cells = Cells(database, places, separator, reading)
+    return Table(list(places.values()), rows, cells.column, load_labels=cells.labels)
 
 
 def _trimmed(name: str) -> str:

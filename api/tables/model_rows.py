@@ -1,7 +1,6 @@
 """A table as the rows that a fitted model routes."""
 
-import os
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +8,10 @@ from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.tables import Reading, Table, read_table
+from treelemma.tables import Column, Reading, Table, read_table
 from treelemma.tables.table import find, folded
+
+TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 class ModelRows(NamedTuple):
@@ -29,32 +30,40 @@ def model_rows(
     if is_plain and len(source) and target is None and not any(own.categories for own in features):
         return ModelRows(source, {})
     table = read_table(source, reading)
-    names = _columns(ensemble, table, target)
-    # A file does not tell the label "01" from the number 1, but the model does.
-    textual = [
-        name
-        for feature, name in zip(features, names, strict=True)
-        if feature.categories and any(isinstance(label, str) for label in feature.categories.labels)
-    ]
-    if isinstance(source, str | os.PathLike) and not all(table.column(name).is_text for name in textual):
-        reading = reading or Reading()
-        table = read_table(source, replace(reading, text=[*reading.text, *textual]))
-    coded, labels = [], {}
+    names = columns_for(ensemble, table, target)
+    coded, labels = np.empty((table.rows, len(features)), order="F"), {}
     for place, (feature, name) in enumerate(zip(features, names, strict=True)):
-        column, categories = table.column(name), feature.categories
-        if categories is None:
-            coded.append(column.numbers())
-        elif categories.codes_in_arrays and not table.named and not column.is_text:
-            coded.append(column.numbers())
-            labels[place] = list(map(feature.decode, coded[-1].tolist()))
+        if (categories := feature.categories) is None:
+            coded[:, place] = numbers_in(table.column(name))
+            continue
+        column = labels_in(table, name, categories.labels, are_text=categories.lookup is not None)
+        if categories.codes_in_arrays and not table.named and not column.is_text:
+            coded[:, place] = column.numbers()
+            labels[place] = list(map(feature.decode, coded[:, place].tolist()))
         else:
             places, levels = column.coded()
-            labels[place] = np.array([*levels, None], object)[places].tolist()
-            coded.append(feature.encode(np.array(labels[place], object)))
-    return ModelRows(np.column_stack(coded).astype(np.float64), labels)
+            distinct = np.array([*levels, None], object)
+            coded[:, place], labels[place] = feature.encode(distinct)[places], distinct[places].tolist()
+    return ModelRows(coded, labels)
 
 
-def _columns(ensemble: Ensemble, table: Table, target: str | None) -> list[str]:
+def labels_in(table: Table, name: str, known: Sequence[Any], *, are_text: bool = False) -> Column:
+    """A file does not tell the label "01" from the number 1, but the model's own labels do."""
+    texts = [str(label) for label in known if isinstance(label, str)]
+    return table.labels(name, texts) if texts or are_text else table.column(name)
+
+
+def numbers_in(column: Column) -> NDArray[np.float64]:
+    """A file writes truth values as words."""
+    if column.is_text:
+        places, levels = column.coded()
+        if all(level.lower() in TRUTHS for level in levels):
+            return np.array([*(TRUTHS[level.lower()] for level in levels), np.nan])[places]
+    return column.numbers()
+
+
+def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[str]:
+    """The table's column for each feature."""
     names = table.names if target is None else table.names_except(target)
     if table.named and (ensemble.named or set(ensemble.feature_names) <= set(names)):
         # LightGBM saves names with underscores for spaces.

@@ -149,7 +149,13 @@ class Table:
     """Named columns of one length."""
 
     def __init__(
-        self, names: Sequence[str], rows: int, load: Callable[[int], Column], *, named: bool = True
+        self,
+        names: Sequence[str],
+        rows: int,
+        load: Callable[[int], Column],
+        *,
+        named: bool = True,
+        load_labels: Callable[[int, Sequence[str]], Column] | None = None,
     ) -> None:
         if not names or not rows:
             raise InputError(f"The table has no {'rows of data' if names else 'columns'}. Check its source.")
@@ -159,10 +165,14 @@ class Table:
         self.names = tuple(names)
         self.rows = rows
         self.named = named  # False for an array, whose columns we call x0, x1, …: match those by position.
-        self._load = cache(load)
+        self._load, self._load_labels = cache(load), load_labels
 
     def column(self, name: str) -> Column:
         return self._load(find(self.names, name))
+
+    def labels(self, name: str, known: Sequence[str]) -> Column:
+        """A column that holds text, though in a file it may look like numbers. A known label is never missing."""
+        return self._load_labels(find(self.names, name), known) if self._load_labels else self.column(name)
 
     def names_except(self, name: str) -> tuple[str, ...]:
         place = find(self.names, name)

@@ -1,5 +1,6 @@
 """Why a model could not be read."""
 
+from collections.abc import Callable
 from typing import Any
 
 from treelemma.impl.errors import InputError
@@ -12,8 +13,10 @@ class Unrepresentable(InputError):
     """A sound model that is not a sum of constant leaves, so that an `Ensemble` would only approximate it.
 
     `construct` names what it has. Where only the predictions are at fault, `partition` is an `Ensemble`
-    that routes as the model does; its values are NaN.
+    that routes as the model does; its values are NaN. For linear leaves, `scores` stands in for its method.
     """
+
+    scores: Callable[[Any], Any] | None = None
 
     def __init__(self, construct: str, remedy: str, partition: Any = None) -> None:
         super().__init__(construct, remedy)

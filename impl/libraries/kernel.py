@@ -8,12 +8,12 @@ from numba import njit, uint32, uint64
 
 # Rows go down a tree side by side and without branches, so that the processor overlaps their loads.
 GROUP = 16
-_compiled: Callable[[Callable[..., None]], Callable[..., None]] = njit(
+compiled: Callable[[Callable[..., None]], Callable[..., None]] = njit(
     cache=True, nogil=True, error_model="numpy"
 )
 
 
-@_compiled
+@compiled
 def spread(rows: Any, slots: Any, table: Any) -> None:
     """Copy out what the splits read. A missing value becomes -inf, which goes left, or NaN, which goes right."""
     for row in range(len(rows)):
@@ -23,7 +23,7 @@ def spread(rows: Any, slots: Any, table: Any) -> None:
             table[row, place] = slot["missing"] if x != x or slot["low"] <= x <= slot["high"] else x
 
 
-@_compiled
+@compiled
 def descend(
     table: Any, steps: Any, spans: Any, bits: Any, trees: Any, names: Any, leaves: Any, low: int, high: int
 ) -> None:
@@ -59,7 +59,7 @@ def descend(
                 found[uint64(first + k)] = names[at[k]]
 
 
-@_compiled
+@compiled
 def descend_symmetric(
     columns: Any, steps: Any, trees: Any, names: Any, leaves: Any, low: int, high: int
 ) -> None:
@@ -84,7 +84,7 @@ def descend_symmetric(
             found[row] = last - number[row]
 
 
-@_compiled
+@compiled
 def add(leaves: Any, value: Any, first_output: Any, sums: Any) -> None:
     """Add the trees in turn to sums[output, row], in the type of `value` and `sums`."""
     for tree in range(len(leaves)):

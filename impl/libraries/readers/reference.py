@@ -1,6 +1,7 @@
 """Our own reference models, in which x <= t goes left."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,8 +74,15 @@ def read(model: Any) -> Ensemble:
         else Bags(rows=bags.shape[1], counts=bags.__iter__, draws=int(bags[0].sum())),
     )
     for remedy in lineage & REMEDIES.keys():
-        raise ensemble.refusal(REMEDIES[remedy], "Give a model with constant leaves.")
+        refusal = ensemble.refusal(REMEDIES[remedy], "Give a model with constant leaves.")
+        if refusal.construct == LINEAR_LEAVES:
+            refusal.scores = partial(_own_scores, model)
+        raise refusal
     return ensemble
+
+
+def _own_scores(model: Any, rows: Floats) -> Floats:
+    return np.reshape(model.predict(rows), (len(rows), 1))
 
 
 def _values(model: Any, trees: list[Tree]) -> Floats:

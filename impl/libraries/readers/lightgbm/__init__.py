@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +14,7 @@ from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import LINEAR_LEAVES, Unrepresentable, require
 from treelemma.impl.libraries.reader import Format, Reader
 from treelemma.impl.libraries.readers.lightgbm.columns import features_of
+from treelemma.impl.libraries.readers.lightgbm.linear import Lines, lines_of
 from treelemma.impl.libraries.readers.lightgbm.trees import draft_of, with_zero_band
 from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
 from treelemma.impl.libraries.settings import Settings, directions
@@ -31,7 +33,7 @@ def read(model: Any) -> Ensemble:
         raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
     booster = model if hasattr(model, "model_to_string") else model.booster_
     # Like `predict`, this stops at the best round.
-    ensemble, is_linear = _read(booster.model_to_string().encode())
+    ensemble, lines = _read(booster.model_to_string().encode())
     scoring = ensemble.scoring
     if booster is not model:
         # With a custom objective, a classifier gives scores and no classes.
@@ -42,12 +44,14 @@ def read(model: Any) -> Ensemble:
             classes=classes,
             cutoff=np.inf if chooses and len(model.classes_) == 1 else scoring.cutoff,
         )
-    return _unless_linear(replace(ensemble, estimator=type(model).__name__, scoring=scoring), is_linear)
+    return _unless_linear(replace(ensemble, estimator=type(model).__name__, scoring=scoring), lines)
 
 
-def _unless_linear(ensemble: Ensemble, is_linear: bool) -> Ensemble:
-    if is_linear:
-        raise ensemble.refusal(LINEAR_LEAVES, "Fit it with linear_tree=False.")
+def _unless_linear(ensemble: Ensemble, lines: Lines | None) -> Ensemble:
+    if lines is not None:
+        refusal = ensemble.refusal(LINEAR_LEAVES, "Fit it with linear_tree=False.")
+        refusal.scores = partial(lines.scores, ensemble)
+        raise refusal
     return ensemble
 
 
@@ -55,7 +59,7 @@ def _entries(block: bytes) -> dict[bytes, bytes]:
     return dict(line.partition(b"=")[::2] for line in block.split(b"\n"))
 
 
-def _read(text: bytes) -> tuple[Ensemble, bool]:
+def _read(text: bytes) -> tuple[Ensemble, Lines | None]:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n")
     end = text.rfind(b"\nend of trees\n")
@@ -83,12 +87,7 @@ def _read(text: bytes) -> tuple[Ensemble, bool]:
         scoring=_scoring(header, len(trees)),
         settings=_settings(header, parameters),
     )
-    return ensemble, any(tree.get(b"leaf_coeff", b"").strip() or _has_own_constants(tree) for tree in trees)
-
-
-def _has_own_constants(tree: dict[bytes, bytes]) -> bool:
-    """A linear tree with no slopes still predicts by its constants, not by its leaves' values."""
-    return tree.get(b"is_linear") == b"1" and tree[b"leaf_const"] != tree[b"leaf_value"]
+    return ensemble, lines_of(trees, ensemble)
 
 
 def _scoring(header: dict[str, str], trees: int) -> Scoring:

@@ -1,0 +1,62 @@
+"""treelemma audit"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from treelemma.commands._output import AsJson, Html, finish, progress_bar
+from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns, TrustPickle
+
+
+def run(
+    model: Annotated[Path, typer.Argument(help="An XGBoost, LightGBM, CatBoost or skops file.")],
+    data: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="The training rows: CSV, TSV or Parquet.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column that the model predicts.")
+    ] = None,
+    new: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Rows that played no part in the fit.")
+    ] = None,
+    sample: Annotated[int, typer.Option(help="The most rows for the costly measures.")] = 5_000,
+    fill: Annotated[
+        int | None, typer.Option(help="The rows that a leaf should have; the declared minimum if left out.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="The time for checking monotone constraints.")] = 20,
+    seed: Annotated[int, typer.Option(help="For the sample and the permutations.")] = 0,
+    trust_pickle: TrustPickle = False,
+    html: Html = None,
+    as_json: AsJson = False,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: DecimalMark = None,
+    text: TextColumns = None,
+) -> None:
+    """Find what a fitted model cannot do, and where it breaks its own settings."""
+    from treelemma.report import refuse_to_overwrite
+
+    for source in model, data, new:
+        refuse_to_overwrite(source, html)
+    with progress_bar() as progress:
+        from treelemma.jobs.audit import audit_model
+        from treelemma.tables import Reading
+
+        report = audit_model(
+            model,
+            data=data,
+            target=target,
+            new=new,
+            sample=sample,
+            fill=fill,
+            seconds=seconds,
+            seed=seed,
+            trust_pickle=trust_pickle,
+            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            progress=progress,
+        )
+        if html:
+            progress("Drawing the page", 0, 1)
+            report.write_html(html)
+    finish(report, as_json)

@@ -1,0 +1,87 @@
+"""Auditing a fitted model."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from treelemma.audit.case import Case
+from treelemma.audit.facts import gather
+from treelemma.audit.finding import findings_of
+from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.errors import Unrepresentable
+from treelemma.impl.libraries.reading import read_model
+from treelemma.jobs._options import MOST_SEED, whole
+from treelemma.jobs.audit.report import AuditReport
+from treelemma.jobs.audit.samples import Sampler
+from treelemma.tables import Reading
+
+MOST_SAMPLED, MOST_FILL, MOST_SECONDS = 10**6, 10**6, 10**6
+
+
+def audit_model(
+    model: Any,
+    *,
+    data: Any = None,
+    target: Any = None,
+    new: Any = None,
+    new_target: Any = None,
+    sample: int = 5_000,
+    fill: int | None = None,
+    seconds: float = 20,
+    seed: int = 0,
+    trust_pickle: bool = False,
+    reading: Reading | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> AuditReport:
+    """Find what a fitted tree model, or the file at a path, cannot do.
+
+    `data` is the training table, and `new` holds rows that played no part in the fit: each a path, a data frame
+    or an array. `target` names a column of either or both; or it holds the values for `data`, and `new_target`
+    those for `new`. The costly measures use at most `sample` rows. A leaf is short with under `fill` rows, by
+    default the declared minimum. Monotone constraints get `seconds` between them.
+    """
+    sample, seed = whole("sample", sample, 100, MOST_SAMPLED), whole("seed", seed, 0, MOST_SEED)
+    fill = None if fill is None else whole("fill", fill, 1, MOST_FILL)
+    if not isinstance(seconds, Real) or not 0 < float(seconds) <= MOST_SECONDS:
+        raise InputError(f"seconds is {seconds!r}. Give a number above 0, and at most {MOST_SECONDS:,}.")
+    is_name = isinstance(target, str)
+    if (target is not None and data is None and (new is None or not is_name)) or (
+        new is None and new_target is not None
+    ):
+        raise InputError(
+            "There is a target, but no table for it. Give --data or --new (data= or new= in Python)."
+        )
+    tell, own_scores = progress or (lambda *_: None), None
+    tell("Reading the model", 0, 1)
+    try:
+        ensemble = read_model(model, trust_pickle=trust_pickle)
+    except Unrepresentable as refusal:
+        if refusal.scores is None:
+            raise
+        ensemble, own_scores = refusal.partition, refusal.scores
+    sampler = Sampler(ensemble, reading, target if is_name else None)
+    tell("Reading the tables", 0, 1)
+    first = (
+        None
+        if data is None
+        else sampler.read(data, "the data", None if is_name else target, needs_target=True)
+    )
+    second = None if new is None else sampler.read(new, "the new rows", new_target, needs_target=data is None)
+    case = Case(
+        model=sampler.model,
+        own_scores=own_scores,
+        data=first,
+        new=second,
+        most_rows=sample,
+        fill=fill or ensemble.settings.min_leaf or 1,
+        seconds=float(seconds),
+        seed=seed,
+        progress=tell,
+    )
+    facts = gather(case)
+    return AuditReport(
+        facts=facts,
+        findings=findings_of(facts),
+        target=sampler.target,
+        assumptions=tuple(sampler.assumptions),
+    )

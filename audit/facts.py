@@ -1,0 +1,64 @@
+"""Everything that an audit measures."""
+
+from dataclasses import dataclass, field
+
+from treelemma.audit.case import Case, Sample
+from treelemma.audit.measures import bags, constraints, geometry, leaves, selection, tails
+from treelemma.audit.measures.sizes import leaf_sizes
+from treelemma.audit.measures.training import is_training_data
+from treelemma.impl.errors import InputError
+from treelemma.impl.models.tree import Integers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    case: Case = field(repr=False)
+    is_training_data: bool  # False if they are not, or if it cannot be told.
+    reaches: tuple[tails.Reach, ...]
+    new_means: tails.Means | None
+    construction: leaves.Construction
+    on_data: leaves.Occupancy | None
+    on_new: leaves.Occupancy | None
+    geometry: geometry.Geometry
+    oob: bags.OutOfBag | None
+    why_no_bags: str | None  # Of a bagged model whose bags cannot be recovered.
+    selection: selection.Selection
+    constraints: tuple[constraints.Constraint, ...]
+
+
+def gather(case: Case) -> Facts:
+    def sizes_on(sample: Sample, name: str) -> Integers:
+        return leaf_sizes(
+            case.model, sample.rows, lambda done: case.progress(f"Routing {name}", done, len(sample))
+        )
+
+    sizes = on_data = on_new = draws = oob = why_no_bags = None
+    if case.data is not None:
+        sizes = sizes_on(case.data, "the data")
+        on_data = leaves.occupancy(case, sizes, len(case.data), is_independent=False)
+    if case.new is not None:
+        on_new = leaves.occupancy(
+            case, sizes_on(case.new, "the new rows"), len(case.new), is_independent=True
+        )
+    is_training = is_training_data(case)
+    if case.model.bags is not None:
+        try:
+            draws = bags.draws_of(case, case.model.bags)
+        except InputError as error:
+            why_no_bags = str(error)
+        else:
+            oob = bags.out_of_bag(case, case.model.bags, draws, case.data if is_training else None)
+    return Facts(
+        case=case,
+        is_training_data=is_training,
+        reaches=tails.reaches(case),
+        new_means=tails.new_means(case),
+        construction=leaves.construction(case.model),
+        on_data=on_data,
+        on_new=on_new,
+        geometry=geometry.geometry(case, sizes),
+        oob=oob,
+        why_no_bags=why_no_bags,
+        selection=selection.selection(case, draws if is_training else None),
+        constraints=constraints.constraints(case),
+    )

@@ -1,0 +1,118 @@
+"""Out-of-bag (OOB) predictions exist only for rows that some tree left out."""
+
+import math
+from collections.abc import Iterator
+
+from treelemma.audit.facts import Facts
+from treelemma.audit.finding import Said, rule
+from treelemma.audit.measures.bags import OutOfBag
+from treelemma.audit.wording import counted, listed, number, percent, rows
+
+
+def _is_due_to_weights(oob: OutOfBag) -> bool:
+    return (
+        oob.expected is not None
+        and oob.expected_unweighted is not None
+        and oob.expected > 2 * oob.expected_unweighted
+    )
+
+
+def _is_library_score(oob: OutOfBag, score: float | None) -> bool:
+    return (
+        score is not None
+        and oob.library_score is not None
+        and math.isclose(score, oob.library_score, abs_tol=1e-7)
+    )
+
+
+def _never(facts: Facts, oob: OutOfBag) -> str:
+    text = f"{oob.never:,} of {oob.rows:,} training rows are in every tree's bag ({rows(oob.first_rows, oob.never)})"
+    if oob.expected is not None:
+        text += f"; with {counted(facts.case.model.tree_count, 'tree')} the lemma expects {number(oob.expected, 3)}"
+    text += "."
+    if _is_due_to_weights(oob):
+        heaviest = oob.by_weight[-1]
+        text += (
+            f" The weights are the cause: they drive the draws, and with equal weights it would expect "
+            f"{oob.expected_unweighted:.2g}. Of {counted(heaviest.rows, 'row')} of weight {heaviest.label}, "
+            f"{heaviest.never:,} are never OOB."
+        )
+    if lost := [group.label for group in oob.by_class if group.never == group.rows]:
+        text += f" No row of class {listed(lost)} is ever OOB, so OOB figures say nothing about it."
+    return text
+
+
+def _remedy(oob: OutOfBag) -> str:
+    if _is_due_to_weights(oob):
+        needed = f" With these weights it would take {oob.trees_needed:,} trees." if oob.trees_needed else ""
+        return f"Score the model by cross-validation or on a holdout, or fit it without weights.{needed}"
+    return f"{f'Grow {oob.trees_needed:,} trees or more, or use' if oob.trees_needed else 'Use'} cross-validation."
+
+
+@rule("never-out-of-bag")
+def rows_are_never_out_of_bag(facts: Facts) -> Iterator[Said]:
+    oob = facts.oob
+    if oob is None or not oob.never:
+        return
+    score, message = oob.score, _never(facts, oob)
+    recomputed = (
+        score
+        and f" On the {score.rows:,} rows where it is defined, OOB {score.metric} is {score.defined:.3f}."
+    )
+    is_right = score and _is_library_score(oob, score.defined) and not _is_library_score(oob, score.all_rows)
+    if oob.library_score is None or is_right:
+        headline = f"{counted(oob.never, 'row has', 'rows have')} no out-of-bag prediction"
+        yield Said(
+            "note", headline, message + (recomputed or ""), f"If you need one for every row: {_remedy(oob)}"
+        )
+        return
+    message += (
+        f" They have no OOB prediction, yet the library scores them, and reports {oob.library_score:.3f}."
+    )
+    if recomputed and score and _is_library_score(oob, score.all_rows):
+        message += recomputed
+    yield Said("fault", "The out-of-bag score is wrong", message, _remedy(oob))
+
+
+@rule("never-out-of-bag")
+def score_is_not_reproduced(facts: Facts) -> Iterator[Said]:
+    oob = facts.oob
+    if oob and oob.comparison and oob.comparison.unlike_library:
+        yield Said(
+            "risk",
+            "The library's out-of-bag predictions are not those of these rows",
+            f"They differ from ours on {oob.comparison.unlike_library:,} of {oob.comparison.rows:,} rows.",
+            "Check that the data are the training rows to the last digit. If they are, fit the model afresh.",
+        )
+    if oob is None or (score := oob.score) is None or oob.library_score is None:
+        return
+    if not _is_library_score(oob, score.all_rows) and not _is_library_score(oob, score.defined):
+        yield Said(
+            "note",
+            "The library's out-of-bag score is not for this target and metric",
+            f"It reports {oob.library_score:.3f}; with this target, OOB {score.metric} is {score.defined:.3f}.",
+            "Check that the target is the one that the model was fitted to, and which metric it was scored by.",
+        )
+
+
+@rule("oob-differs")
+def predictions_differ(facts: Facts) -> Iterator[Said]:
+    if facts.oob and (seen := facts.oob.comparison) and seen.differ:
+        if facts.case.model.scoring.classes is None:
+            furthest = rows(seen.first_rows[:3], min(seen.differ, 3))
+            how = f"by {number(seen.mean_gap, 3)} on average, and most in {furthest}"
+        else:
+            how = f"in class: {rows(seen.first_rows, seen.differ)}"
+        yield Said(
+            "note",
+            f"Out-of-bag and full predictions differ on {percent(seen.differ / seen.rows)} of the rows",
+            f"On {seen.differ:,} of {seen.rows:,} rows they differ {how}. More trees need not close the gap.",
+            "Use OOB predictions to estimate error, and not to say what the model predicts for a training row.",
+        )
+
+
+@rule("bootstrap-count-law")
+def bags_are_lost(facts: Facts) -> Iterator[Said]:
+    if facts.why_no_bags:
+        remedy = "Until then, trust no out-of-bag figure of this model."
+        yield Said("risk", "The bags cannot be recovered", facts.why_no_bags, remedy)

@@ -1,0 +1,135 @@
+"""A model is flat beyond its last threshold, whatever the target does there."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from treelemma.audit.facts import Facts
+from treelemma.audit.finding import Said, rule
+from treelemma.audit.measures.cuts import SENTINEL
+from treelemma.audit.measures.tails import Reach, Tail
+from treelemma.audit.wording import counted, listed, number, percent, rows
+
+IN_ORDER = 0.95  # A rank correlation with the row's number.
+MANY_OUTSIDE = (
+    0.2  # Of n + 1 rows from one source, the last is past the others on a given side with chance 1/(n + 1).
+)
+# Without the data's range to go by, a tail must be one step of many, and hold too many rows for chance.
+MANY_THRESHOLDS, MANY_ROWS = 10, 10
+TIME_WORDS = {"t", "time", "date", "datetime", "timestamp", "year", "epoch", "period"}
+TREND_REMEDIES = (
+    "Fit a linear trend first, and the trees to what is left (trend-plus-trees); or predict the change from the "
+    "last value, and add the changes up (cumulative-difference); or refit as new rows come in. More trees or depth "
+    "will not help, nor will a logarithm of the target (transformed-target-flat)."
+)
+
+
+def is_named_like_time(name: str) -> bool:
+    return any(word.lower() in TIME_WORDS for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)[-1:])
+
+
+def _stranded(reach: Reach) -> Tail | None:
+    """The tail that holds all the new rows, if the feature is like time."""
+    tail = next((tail for tail in reach.tails if tail.rows and tail.rows == reach.new_rows), None)
+    if tail is None:
+        return None
+    named, ordered = is_named_like_time(reach.name), (reach.row_order or 0) >= IN_ORDER
+    if tail.outside is None:
+        return tail if named or (reach.new_row_order or 0) >= IN_ORDER else None
+    moves_on = named or (reach.new_row_order or 0) >= IN_ORDER
+    return tail if (tail.outside and (moves_on or ordered)) or (named and ordered) else None
+
+
+def _from(tail: Tail) -> str:
+    return f"from {number(tail.edge)} {'up' if tail.side == 'above' else 'down'}"
+
+
+@rule("saturation", leads=True)
+def forecast_is_flat(facts: Facts) -> Iterator[Said]:
+    for reach in facts.reaches:
+        if tail := _stranded(reach):
+            message = (
+                f"{reach.name} behaves like time, and the model is constant in it {_from(tail)}. Every new row lies "
+                f"there ({tail.rows:,} of {reach.new_rows:,}), so no trend in {reach.name} reaches a prediction."
+            )
+            if means := facts.new_means:
+                message += (
+                    f" On {counted(means.rows, 'new row')} the model predicts {number(means.predicted, 4)} on "
+                    f"average, and the target averages {number(means.observed, 4)}."
+                )
+            yield Said(
+                "risk", f"The forecast is flat in {reach.name}", message, TREND_REMEDIES, (reach.name,)
+            )
+
+
+@rule("saturation")
+def forecast_will_go_flat(facts: Facts) -> Iterator[Said]:
+    for reach in facts.reaches:
+        could_be_time = is_named_like_time(reach.name) and (reach.row_order or 1) >= IN_ORDER
+        if reach.tails and could_be_time and reach.new_rows is None:
+            yield Said(
+                "note" if reach.row_order is None else "risk",
+                f"Predictions will stop following {reach.name}",
+                f"{reach.name} looks like time, and the model is constant in it {_from(reach.tails[1])}.",
+                f"If the target has a trend: {TREND_REMEDIES[0].lower()}{TREND_REMEDIES[1:]}",
+                (reach.name,),
+            )
+
+
+@rule("saturation")
+def new_rows_in_flat_tails(facts: Facts) -> Iterator[Said]:
+    many: list[tuple[int, str, str]] = []
+    few: list[tuple[int, str, str]] = []
+    for reach in facts.reaches:
+        for tail in () if _stranded(reach) else reach.tails:
+            if not tail.rows or not reach.new_rows:
+                continue
+            count = tail.rows if tail.outside is None else tail.outside
+            if tail.outside is None:
+                is_many = count == reach.new_rows >= MANY_ROWS and reach.thresholds >= MANY_THRESHOLDS
+            else:
+                is_many = count >= MANY_OUTSIDE * reach.new_rows
+            if is_many or tail.outside:
+                text = f"{reach.name} {_from(tail)} ({percent(count / reach.new_rows)}: {rows(tail.first_rows, count)})"
+                (many if is_many else few).append((-count, reach.name, text))
+    for found, is_many in (many, True), (few, False):
+        if found:
+            _, names, texts = zip(*sorted(found), strict=True)
+            yield Said(
+                "risk" if is_many else "note",
+                f"{'Many' if is_many else 'Some'} new rows lie where the model is flat",
+                f"New rows {'' if facts.case.data is None else 'past the range of the data '}lie in flat tails: "
+                f"{listed(texts[:3], len(texts))}. Each is predicted as if it were at the tail's edge.",
+                "Treat those predictions as extrapolation: a flat tail marks the end of the data, not of the effect. "
+                "Refit on rows that cover the range.",
+                tuple(dict.fromkeys(names)),
+            )
+
+
+@rule("model-tree-saturates")
+def leaves_are_linear(facts: Facts) -> Iterator[Said]:
+    if not facts.case.has_constant_leaves:
+        yield Said(
+            "risk",
+            "The leaves are linear, so the model need not have flat tails",
+            "The saturation lemma assumes constant leaves, and does not apply. An outer leaf carries its slope "
+            "without limit, so no flat values, step functions or risk floors are given for any of the "
+            f"{counted(len(facts.reaches), 'feature')}.",
+            "Check the predictions at the most extreme inputs that you expect, or clip the inputs.",
+        )
+
+
+@rule("flat-at-last-threshold")
+def thresholds_are_rounded(facts: Facts) -> Iterator[Said]:
+    nodes = facts.case.model.nodes
+    ordinary = np.abs(nodes.threshold) < SENTINEL
+    right = int(np.count_nonzero(nodes.stated_threshold[ordinary] > nodes.threshold[ordinary]))
+    if 0 < right < (splits := np.count_nonzero(ordinary)):
+        yield Said(
+            "note",
+            "The thresholds that the library shows are not quite its boundaries",
+            f"A value equal to a split's own threshold goes right at {right:,} of {splits:,} splits, and left at "
+            "the others, because the library rounds inputs before it compares them.",
+            "Use flat_below and flat_above, which allow for it. Round likewise if you export the trees as rules.",
+        )

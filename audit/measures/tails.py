@@ -1,0 +1,129 @@
+"""Where the model goes flat along each feature, and which new rows lie there."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from treelemma.audit.case import Case, Sample
+from treelemma.audit.measures.cuts import SENTINEL, flat_ends, ordinary_thresholds
+from treelemma.impl.libraries.nodes import Flags
+from treelemma.impl.models.tree import Floats, Integers
+
+LISTED_ROWS = 20
+LEAST_ORDERED_VALUES = 5
+
+
+@dataclass(frozen=True)
+class Tail:
+    side: Literal["below", "above"]
+    edge: float  # The tail includes it.
+    rows: int | None = None  # New rows in the tail,
+    outside: int | None = None  # those of them that are past the range of the data,
+    first_rows: tuple[int, ...] = ()  # and the first few: of the latter, if there are any.
+
+    def holds(self, values: Floats) -> Flags:
+        return values <= self.edge if self.side == "below" else values >= self.edge
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reach:
+    """One feature. Its tails leave out the splits that only part missing values from the rest."""
+
+    name: str
+    splits: int
+    thresholds: int
+    flat_below: float | None
+    flat_above: float | None
+    tails: tuple[Tail, ...]
+    new_rows: int | None  # Those in which it is present.
+    row_order: float | None  # The size of its rank correlation with the row's number in the data,
+    new_row_order: float | None  # and in the new rows.
+
+
+@dataclass(frozen=True)
+class Means:
+    predicted: float
+    observed: float
+    rows: int
+
+
+def reaches(case: Case) -> tuple[Reach, ...]:
+    data, new = (one.rows[case.chosen(len(one))] if one else None for one in (case.data, case.new))
+    found = []
+    for place, feature in enumerate(case.model.features):
+        thresholds, ends = ordinary_thresholds(case.model, place), None
+        tails: tuple[Tail, ...] = ()
+        if case.has_constant_leaves:
+            ends = flat_ends(case.model, place)
+            if len(thresholds) and feature.categories is None:
+                above = math.nextafter(thresholds[-1], math.inf)
+                tails = Tail("below", float(thresholds[0])), Tail("above", above)
+        values = None if case.new is None else _ordinary(case, case.new, place)
+        if values is not None and tails:
+            seen = None if case.data is None else _ordinary(case, case.data, place)
+            tails = tuple(_filled(tail, values, seen) for tail in tails)
+        found.append(
+            Reach(
+                name=feature.name,
+                splits=len(case.model.splits(place)),
+                thresholds=len(thresholds),
+                flat_below=ends and ends[0],
+                flat_above=ends and ends[1],
+                tails=tails,
+                new_rows=None if values is None else int(np.count_nonzero(values == values)),
+                row_order=_row_order(case, data, place),
+                new_row_order=_row_order(case, new, place),
+            )
+        )
+    return tuple(found)
+
+
+def rows_in_tails(case: Case, sample: Sample, feature: int, tails: tuple[Tail, ...]) -> Integers:
+    values = _ordinary(case, sample, feature)
+    return np.flatnonzero(np.any([tail.holds(values) for tail in tails], axis=0))
+
+
+def new_means(case: Case) -> Means | None:
+    """Of a regression, on the new rows that have a target."""
+    new, scoring = case.new, case.model.scoring
+    if (
+        new is None
+        or new.target is None
+        or scoring.classes is not None
+        or not len(rows := case.labelled(new))
+    ):
+        return None
+    predicted = scoring.link(case.scores(new.rows[rows]))
+    return Means(float(predicted.mean()), float(new.target[rows].mean()), len(rows))
+
+
+def _ordinary(case: Case, sample: Sample, feature: int) -> Floats:
+    """Without the values that may be routed as missing ones are."""
+    values = case.column(sample.rows, feature)
+    if np.isinf(values).any() or (np.abs(case.model.thresholds(feature)) >= SENTINEL).any():
+        return np.where(np.abs(values) < SENTINEL, values, np.nan)
+    return values
+
+
+def _filled(tail: Tail, values: Floats, seen: Floats | None) -> Tail:
+    inside = tail.holds(values)
+    listed, outside = inside, None
+    if seen is not None:
+        past = values < np.fmin.reduce(seen) if tail.side == "below" else values > np.fmax.reduce(seen)
+        outside = int(np.count_nonzero(inside & past))
+        listed = inside & past if outside else inside
+    first = tuple(np.flatnonzero(listed)[:LISTED_ROWS].tolist())
+    return Tail(tail.side, tail.edge, int(np.count_nonzero(inside)), outside, first)
+
+
+def _row_order(case: Case, rows: Floats | None, feature: int) -> float | None:
+    if rows is None or case.model.features[feature].is_categorical:
+        return None
+    values = case.column(rows, feature)
+    _, places, counts = np.unique(values[values == values], return_inverse=True, return_counts=True)
+    if len(counts) < LEAST_ORDERED_VALUES:
+        return None
+    ranks = (counts.cumsum() - counts / 2)[places]
+    return float(abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]))
