@@ -36,7 +36,13 @@ class ClaimPage:
         return tuple(self.claim.then.args) if isinstance(self.claim.then, sympy.And) else (self.claim.then,)
 
     @property
+    def quantifier(self) -> str:
+        return "measuring" if self.claim.kind == "empirical" else "for all"
+
+    @property
     def variables(self) -> str:
+        if self.claim.kind == "empirical":
+            return ", ".join(each.name for each in self.claim.variables)
         by_sort: dict[str, list[str]] = {}
         for each in self.claim.variables:
             if isinstance(each, Unknown):
@@ -80,6 +86,8 @@ class ClaimPage:
         """What stands in for steps, where the claim has none."""
         if self.claim.kind == "axiom":
             return "None: it is assumed."
+        if self.claim.kind == "empirical":
+            return "None: it is tested by simulation, which cannot prove it."
         settling = [each for each in self.result.evidence if each.outcome in ("proved", "refuted")]
         if not settling:
             return "None."
@@ -112,7 +120,7 @@ class ClaimPage:
         if result.verdict == "refuted":
             return self.witness_text + (f"; rests on {self.axiom_names}" if result.axioms else "")
         methods = dict.fromkeys(each.method for each in result.evidence)
-        return f"{', '.join(methods)}; rests on {self.axiom_names}"
+        return ", ".join(methods) + (f"; rests on {self.axiom_names}" if result.verdict == "proved" else "")
 
     def statement_rows(self) -> Iterator[tuple[str, str]]:
         yield "if", "\n".join(map(text_of, self.claim.given))

@@ -8,7 +8,10 @@ from sympy.printing.mathml import MathMLPresentationPrinter
 
 from treelemma.spec.language.binders import range_of
 from treelemma.spec.language.notation import added_first, pieces_of
-from treelemma.spec.language.terms import Expression, Operator
+from treelemma.spec.language.sorts import REAL
+from treelemma.spec.language.terms import Expression, Operator, rewritten
+
+_EXP = Operator("exp", (REAL,), REAL)
 
 
 class _Printer(MathMLPresentationPrinter):
@@ -24,9 +27,6 @@ class _Printer(MathMLPresentationPrinter):
 
     def _as_ordered_terms(self, total: Expression, order: object = None) -> list[Expression]:
         return added_first(total)
-
-    def _print_exp(self, power: Expression) -> Any:
-        return self._row(["exp(", power.args[0], ")"])
 
     def _print_Exp1(self, _: Expression) -> Any:
         return self._token("mi", "e")
@@ -65,5 +65,9 @@ class _Printer(MathMLPresentationPrinter):
 
 
 def mathml(expression: Expression) -> Markup:
+    # As an ordinary function, exp(−v) stays as written and is not moved into a denominator.
+    expression = rewritten(expression, {each: _EXP(each.args[0]) for each in expression.atoms(sympy.exp)})
     printer = _Printer({"mul_symbol": "dot"})
-    return Markup(f'<math displaystyle="true">{printer._print(expression).toxml()}</math>')
+    return Markup(
+        f'<math displaystyle="true">{printer._print(expression).toxml()}</math>'.replace(">-<", ">−<")
+    )

@@ -44,7 +44,7 @@ class Findings:
                 self.doubts.append(evidence.scope)
 
 
-def examine(claim: Claim, effort: int = 1) -> Findings:
+def examine(claim: Claim, effort: int = 1, *, one_witness_is_enough: bool = False) -> Findings:
     findings = Findings()
     with arithmetic.precision(DIGITS):
         if claim.kind == "empirical":
@@ -56,12 +56,16 @@ def examine(claim: Claim, effort: int = 1) -> Findings:
             _evaluate(claim, findings)
         if findings.witness is not None and claim.kind == "fallacy":
             return findings
-        if claim.kind != "axiom" and (claim.proof is not None or not findings.evidence or findings.doubts):
+        is_settled = findings.proved_from is not None or (
+            findings.witness is not None and not claim.variables
+        )
+        if claim.kind != "axiom" and (claim.proof is not None or not is_settled):
             _prove(claim, findings, effort)
         if claim.variables:
             findings.add(by_intervals(claim))
             _prefer_small_witness(findings, by_enumeration(claim, effort))
-        findings.add(by_property(claim, effort))
+        if findings.witness is None or not one_witness_is_enough:
+            findings.add(by_property(claim, effort))
         if findings.proved_from is None and findings.witness is None:
             _ask_solver_for_counterexample(claim, findings)
         if findings.proved_from is not None and claim.variables and claim.given:

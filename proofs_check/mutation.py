@@ -78,7 +78,7 @@ def _variants(expression: Expression) -> Iterator[tuple[str, Expression]]:
 def fate_of(mutant: Claim, effort: int = 1) -> Fate:
     """The prover and the trials judge it apart, so either can contradict the other."""
     try:
-        findings = examine(mutant, effort)
+        findings = examine(mutant, effort, one_witness_is_enough=True)
     except ClaimError:
         return "not proved"  # Its proof no longer fits its variables.
     is_proved = findings.proved_from is not None

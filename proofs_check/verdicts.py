@@ -111,7 +111,7 @@ def _examine_ours(id: str, effort: int) -> tuple[str, _Examined]:
 def _examine(claim: Claim, effort: int) -> _Examined:
     neighbours = []
     for neighbour in claim.neighbours:
-        found = examine(claim.changed(neighbour), effort)
+        found = examine(claim.changed(neighbour), effort, one_witness_is_enough=True)
         is_rejected, witness = found.proved_from is None, found.witness
         if claim.kind == "empirical":  # Nothing proves these, so the simulation has to contradict it.
             is_rejected, witness = found.evidence[0].outcome == "conflict", found.evidence[0].witness

@@ -3,6 +3,7 @@
 They import their work inside `run`, so that `--help` loads no solver, SymPy or Numba.
 """
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -29,6 +30,8 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Formulas have signs that not every encoding has.
     try:
         application()(prog_name="treelemma")
     except (InputError, ClaimError) as error:

@@ -13,6 +13,7 @@ from treelemma.pages import ClaimPage, justification
 from treelemma.proofs_check.provenance.entries import entry_of
 from treelemma.proofs_check.verdicts import Progress
 from treelemma.report import Report, write_whole
+from treelemma.spec.catalogue import topic_setting
 from treelemma.spec.language.claims import Claim
 from treelemma.spec.language.notation import text_of
 from treelemma.spec.origins import ORIGINS
@@ -74,7 +75,8 @@ class ShowReport(Report):
         )
         return page.summary(
             [
-                ("for all", page.variables),
+                ("setting", topic_setting(claim)),
+                (page.quantifier, page.variables),
                 *page.statement_rows(),
                 (
                     "where",

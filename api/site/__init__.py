@@ -42,6 +42,7 @@ def write_site(pages: Mapping[str, ClaimPage], folder: Path) -> None:
     topics = {
         topic: list(group) for topic, group in groupby(pages.values(), key=lambda page: topic_of(page.claim))
     }
+    topics = dict(sorted(topics.items(), key=lambda topic: topic[0] in ("Axioms", "Foundations")))
     files = {folder / "claims" / f"{id}.html": claim_html(page, pages) for id, page in pages.items()}
     files[folder / "index.html"] = (
         templates().get_template("site/index.html").render(topics=topics, pages=pages)

@@ -42,10 +42,8 @@ def variable_named(claim: Claim, name: str) -> Variable:
     numbers = [each for each in claim.variables if isinstance(each, Variable) and each.sort.is_number]
 
     def spellings(each: Variable) -> set[str]:
-        return {
-            each.name.lower(),
-            *(unicodedata.name(each.name).split()[-1].lower() for _ in each.name[:1] if len(each.name) == 1),
-        }
+        letter = unicodedata.name(each.name).split()[-1] if len(each.name) == 1 else each.name
+        return {each.name.lower(), letter.lower()}
 
     found = [each for each in numbers if each.name == name] or [
         each for each in numbers if name.lower() in spellings(each)
@@ -83,9 +81,13 @@ def choose_clause(claim: Claim, known: set[Variable]) -> Expression:
             f"{claim.id} {why}, so there is nothing to evaluate.{instead} Try occupancy-tail, say."
         )
     clause = min(clauses, key=lambda each: bool(variables_in(each.rhs) - known))
-    if missing := sorted(map(str, variables_in(clause.rhs) - known)):
-        raise InputError(f"{claim.id} needs a value for {' and '.join(missing)}. Write {missing[0]}=VALUE.")
+    require_values(claim, clause.rhs, known)
     return clause
+
+
+def require_values(claim: Claim, expression: Expression, known: set[Variable]) -> None:
+    if missing := sorted(map(str, variables_in(expression) - known)):
+        raise InputError(f"{claim.id} needs a value for {' and '.join(missing)}. Write {missing[0]}=VALUE.")
 
 
 def open_hypotheses(claim: Claim, values: Assignment) -> list[Expression]:

@@ -7,7 +7,14 @@ from fractions import Fraction
 import sympy
 
 from treelemma.impl.errors import InputError
-from treelemma.proofs_check.bounds.evaluating import EVALUATOR, choose_clause, open_hypotheses, sharper_bound
+from treelemma.proofs_check.bounds.clauses import is_numeric
+from treelemma.proofs_check.bounds.evaluating import (
+    EVALUATOR,
+    choose_clause,
+    open_hypotheses,
+    require_values,
+    sharper_bound,
+)
 from treelemma.spec.definitions.laws import Binomial
 from treelemma.spec.language import NATURAL, Claim, Expect, Expression, arithmetic
 from treelemma.spec.language.notation import text_of
@@ -32,7 +39,8 @@ def plan(claim: Claim, values: Mapping[Variable, Value], unknown: Variable, risk
         raise InputError("The risk is a chance, and must lie strictly between 0 and 1.")
     clause = choose_clause(claim, {*values, unknown})
     open_hypotheses(claim, values)
-    conditions = [each for each in claim.given if unknown in variables_in(each) <= {*values, unknown}]
+    conditions = [each for each in claim.given if unknown in variables_in(each) and is_numeric(each)]
+    require_values(claim, sympy.Tuple(*conditions), {*values, unknown})
     # Bisection finds the least value only if, once it is enough, more is too.
     falling = [clause.rhs, *(each.lts - each.gts if hasattr(each, "lts") else None for each in conditions)]
     is_upper_bound = clause.rel_op in ("<=", "<", "==")

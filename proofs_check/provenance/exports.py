@@ -30,14 +30,14 @@ def as_dot(library: Library) -> str:
 
 def as_prov_json(library: Library) -> str:
     """Claims and sources are entities. A claim is derived from what it depends on, and influenced by its sources."""
-    from prov.model import ProvDocument
+    from prov.model import ProvDocument, ProvEntity
 
     document = ProvDocument()
     claims = document.add_namespace("claim", "urn:treelemma:claim:")
     sources = document.add_namespace("source", "urn:treelemma:source:")
     terms = document.add_namespace("treelemma", "urn:treelemma:term:")
     names = {id: claims[quote(id, safe="")] for id in library.graph}
-    cited: dict[str, object] = {}
+    cited: dict[str, ProvEntity] = {}
     for entry in library.entries:
         labels = {
             terms[key]: getattr(entry, key) for key in ("kind", "statement_origin", "proof_origin", "verdict")

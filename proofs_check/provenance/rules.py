@@ -76,7 +76,8 @@ def cycle(library: Library) -> Iterator[tuple[str, str]]:
         first = min(tangle)
         if len(tangle) > 1 or graph.has_edge(first, first):
             # Every claim of a tangle depends on another of it, so a walk must come round.
-            walk, here = {}, first
+            walk: dict[str, int] = {}
+            here = first
             while here not in walk:
                 walk[here] = len(walk)
                 here = next(cited for cited in graph.successors(here) if cited in tangle)

@@ -11,8 +11,7 @@ from treelemma.proofs_check.prover.lowering import Lowering
 from treelemma.proofs_check.prover.solving import follows
 from treelemma.spec import axioms
 from treelemma.spec.language import Claim, Expect, Expression, induction, therefore
-from treelemma.spec.language.dependencies import needs_finite_means
-from treelemma.spec.language.operators import constructors_of
+from treelemma.spec.language.operators import Defined, constructors_of
 from treelemma.spec.language.proofs import Proof
 from treelemma.spec.language.sorting import sort_of
 from treelemma.spec.language.terms import Variable, exact
@@ -22,14 +21,14 @@ def likely_proofs(claim: Claim) -> Iterator[Proof]:
     """Those that assume least come first."""
     whole = sympy.Tuple(*claim.given, claim.then)
     plain = [each for each in claim.variables if isinstance(each, Variable)]
-    rules = [axioms.linearity] * (needs_finite_means(claim) or whole.has(sympy.Sum, Expect))
-    rules += [axioms.fundamental_theorem] * whole.has(sympy.Integral)
+    rules = [axioms.fundamental_theorem] * whole.has(sympy.Integral)
+    linear = [*rules, *[axioms.linearity] * whole.has(sympy.Sum, sympy.Integral, Expect, Defined)]
     parts = [
         part for part in sympy.ordered(whole.atoms(sympy.exp, sympy.log)) if part.free_symbols <= set(plain)
     ]
     tangents = [axioms.exp_tangent(v=part.args[0] if isinstance(part, sympy.exp) else part) for part in parts]
     inverses = [axioms.exp_log(v=part.args[0]) for part in parts if isinstance(part, sympy.log)]
-    offers: list[list[object]] = [[], rules, [*rules, *tangents, *inverses]]
+    offers: list[list[object]] = [[], [*rules], [*linear], [*linear, *tangents, *inverses]]
     for position, cited in enumerate(offers):
         if position == 0 or len(cited) > len(offers[position - 1]):
             yield (therefore(by=cited, at=plain),)

@@ -37,7 +37,7 @@ SMALL_CASES = 1_000
 EXAMPLES = 30
 _WIDE_GRID: dict[Any, list[Value]] = {
     NATURAL: [1, 30, 10**4, 10**9],
-    REAL: [Fraction(1, 3), Fraction(9, 10), Fraction(1, 200), Fraction(1, 10**6)],
+    REAL: [Fraction(1, 3), Fraction(1, 2), Fraction(9, 10), Fraction(1, 200), Fraction(1, 10**6)],
 }
 
 
@@ -123,7 +123,7 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
             for each, value in zip(choices, drawn, strict=True)
             if _sort(each) == ROWS and has_tree
         ]
-        spares = {
+        spares: dict[Any, list[Value]] = {
             REAL: pool,
             NATURAL: [int(each) for each in pool if each.denominator == 1 and each >= 0],
             TREE: fitted,

@@ -1,6 +1,7 @@
 """The claims. Each folder is a topic, and every claim that a module in it states is found here."""
 
 import pkgutil
+import re
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -32,7 +33,9 @@ def topic_of(claim: Claim) -> str:
 def topic_setting(claim: Claim) -> str:
     """What the claims of its topic, and then of its page, take as understood."""
     page = import_module(claim.module).__doc__ if _is_in_a_topic(claim) else None
-    return " ".join(f"{_introduction(claim).partition('.')[2]} {(page or '').partition(chr(10))[2]}".split())
+    text = f"{_introduction(claim).partition('.')[2]}\n\n{(page or '').partition(chr(10))[2]}"
+    # Indented lines are a table, and keep their breaks.
+    return re.sub(r"\n{2,}", "\n", re.sub(r"(?<=\S)\n(?=\S)", " ", text)).strip()
 
 
 def _is_in_a_topic(claim: Claim) -> bool:

@@ -81,7 +81,7 @@ occupancy_tail = lemma(
     picture=Picture(
         "A cell of mass 1/20. Both fall exponentially, the exact chance somewhat faster.",
         over=n,
-        span=(0, 3000),
+        span=(20, 2420),
         at={p: Rational(1, 20)},
         is_logarithmic=True,
         curves={"bound exp(−μ/8)": exp(-μ / 8), "exact P(N < μ/2)": tail},

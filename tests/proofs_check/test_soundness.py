@@ -1,0 +1,176 @@
+"""Wrong proofs are not accepted. These call the prover alone, so no counterexample search hides a hole in it."""
+
+from fractions import Fraction
+
+import pytest
+from hypothesis import assume, given, settings, strategies
+
+from treelemma import ClaimError
+from treelemma.claims import *
+from treelemma.proofs_check.prover import solving
+from treelemma.proofs_check.prover.joining import Gap, check_defined, check_proof
+from treelemma.spec.language.evaluation import SPEC
+from treelemma.spec.language.terms import exact
+from treelemma.spec.language.values import Undefined, Unsettled
+
+i, k, m, n = naturals("i k m n")
+t, x, y = reals("t x y")
+T, Left, Right = variables("T Left Right", TREE)
+law = variable("law", law_of(REAL))
+node = Split(i, t, Left, Right)
+rules = [known("linearity"), known("fundamental-theorem")]
+never_negative = lemma("never-negative", then=n >= 0)
+cancels = lemma("cancels", given=[Eq(y, 0)], then=Eq(y / x, 0))
+inverse = fold(n, y, returns=REAL)(lambda f: {0: 1 / y, k + 1: f(k, y)})
+
+WRONG = {
+    "a step on its author's word": {"then": x > 0, "proof": [have(x > 0)]},
+    "a hypothesis for all values of its variable": {
+        "given": [x > 0],
+        "then": ForAll(y > 0, y),
+        "proof": [have(x > 0), therefore(at=[x, y])],
+    },
+    "a cited claim without its hypotheses": {
+        "then": exp(x) <= exp(y),
+        "by": known("exp-increasing")(a=x, b=y),
+    },
+    "a negative natural number": {"then": n >= 1, "by": never_negative(n=n - 1)},
+    "a negative hint": {"given": [ForAll(k >= x, k)], "then": x <= -1, "proof": [therefore(at=[-1])]},
+    "cancelling in an instance": {"then": Ne(x, 0), "by": cancels(y=x)},
+    "the hypothesis outside an induction": {"then": x > 0, "by": hypothesis()},
+    "the hypothesis for the whole": {
+        "then": n < 1,
+        "proof": induction(n, {n + 1: [therefore(by=hypothesis(n=n + 1))]}),
+    },
+    "the hypothesis for another tree": {
+        "then": leaves(T) <= 1,
+        "proof": induction(T, {node: [therefore(by=hypothesis(T=node))]}),
+    },
+    "the hypothesis in the base case": {"then": n < 0, "proof": induction(n, by=hypothesis())},
+    "an induction without its base": {"then": n >= 1, "proof": induction(n)},
+    "the hypothesis for all parts": {
+        "then": n <= 1,
+        "proof": induction(n, {k + 1: [have(k <= 1), therefore(at=[k + 1])]}),
+    },
+    "swapped quantifiers": {"given": [ForAll(Exists(y > x, y), x)], "then": Exists(ForAll(y > x, x), y)},
+    "a captured variable": {
+        "then": Eq(Expect(x, x, law), x),
+        "by": [known("monotonicity")(X=Lambda(y, y), Y=Lambda(y, x), law=law), *rules],
+    },
+    "a product of means": {"then": Eq(Expect(x**2, x, law), Expect(x, x, law) ** 2), "by": rules},
+    "means of two laws": {"then": Eq(Expect(x, x, law), Expect(x, x, Coin(Rational(1, 2)))), "by": rules},
+    "inner and outer variables": {
+        "then": Eq(
+            Expect(Expect(Abs(x - 2 * y), y, law), x, Uniform(2)),
+            Expect(Expect(Abs(y - 2 * x), y, law), x, Uniform(2)),
+        )
+    },
+    "an infinite integral": {
+        "then": Eq(Integral(1 / x + 1, (x, 0, 1)), Integral(1 / x, (x, 0, 1)) + 1),
+        "by": rules,
+    },
+    "an unbounded function in an axiom": {
+        "then": x**2 >= 0,
+        "by": known("integral-monotonicity")(f=Lambda(y, 0), g=Lambda(y, 1 / y), a=0, b=1),
+    },
+    "an unbounded function behind a definition": {
+        "then": x**2 >= 0,
+        "by": known("monotonicity")(X=Lambda(y, inverse(m, y)), Y=Lambda(y, 0), law=law),
+    },
+    "an axiom that is not cited": {"then": Integral(x, (x, 0, y)) >= 0},
+    "a name that is solver code": {"then": variable("x) (assert false) (declare-const y", REAL) > 0},
+    "real numbers as whole ones": {"given": [x > 0], "then": x >= 1},
+}
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_wrong_proofs_have_a_gap(name):
+    claim = lemma("wrong", **WRONG[name])
+    with pytest.raises(Gap):
+        check_proof(claim, claim.proof or (therefore(at=[0, 1]),))
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        induction(T, {Split(n, t, Left, Right): []}),
+        [therefore(by=never_negative(n=x))],
+        [therefore(by=known("monotonicity")(law=law))],
+        [therefore(by=known("sum-monotonicity")(s=Lambda(T, 0)))],
+    ],
+)
+def test_ill_sorted_proofs_are_refused(proof):
+    claim = lemma("wrong", then=leaves(T) + n > 0, proof=proof)
+    with pytest.raises(ClaimError):
+        check_proof(claim, claim.proof)
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        x**-2 >= 0,
+        log(x) ** 2 >= 0,
+        sqrt(x) >= 0,
+        Expect(k, k, Binomial(n, x)) >= 0,
+        Sum(1 / k, (k, 0, n)) >= 0,
+        fold(n, returns=REAL)(lambda f: {0: 0, k + 1: f(k) + 1 / k})(n) >= 0,
+    ],
+)
+def test_a_statement_must_have_a_value(then):
+    with pytest.raises(Gap, match="has a value only if"):
+        check_defined(lemma("partial", then=then))
+
+
+def test_guards_give_a_value():
+    assert check_defined(
+        lemma("guarded", given=[y > 0], then=Implies(x > 1, If(n > 0, 1 / n, 0) >= log(x) / y))
+    )
+
+
+def test_running_out_of_effort_proves_nothing(monkeypatch):
+    monkeypatch.setattr(solving, "WORK_LIMIT", 1)
+    with pytest.raises(Gap, match="ran out"):
+        check_proof(known("wide-cell-bound"), known("wide-cell-bound").proof)
+
+
+def compound(inner):
+    tests = strategies.builds(
+        lambda relation, a, b: relation(a, b, evaluate=False),
+        strategies.sampled_from([Eq, Ne, (x < y).func, (x <= y).func, (x > y).func, (x >= y).func]),
+        inner,
+        inner,
+    )
+    tests = tests | strategies.builds(
+        lambda kind, test: kind(test, k, n), strategies.sampled_from([Every, Some]), tests
+    )
+    unary = [
+        Abs, floor, ceiling, lambda a: 1 / (a**2 + 1), lambda a: a**n, lambda a: a**2, lambda a: a * 2 ** (n - 2),
+        lambda a: Sum(a, (k, 0, n - 1)), lambda a: Product(a, (k, 1, 2)), lambda a: Integral(a * x, (x, y, 2)),
+        lambda a: Expect(a, x, Uniform(2)), lambda a: predict(stump(x, a, 3), point(y)), lambda a: a * factorial(n),
+    ]  # fmt: skip
+    binary = [lambda a, b: a + b, lambda a, b: a - b, lambda a, b: a * b, Min, Max]
+    return (
+        strategies.builds(lambda operation, a: operation(a), strategies.sampled_from(unary), inner)
+        | strategies.builds(
+            lambda operation, a, b: operation(a, b), strategies.sampled_from(binary), inner, inner
+        )
+        | strategies.builds(If, tests, inner, inner)
+    )
+
+
+atoms = strategies.sampled_from([x, y, n, k, x - y, exact(Fraction(-3, 2)) * x, n + 1])
+small = strategies.sampled_from([Fraction(-3, 2), -1, 0, Fraction(1, 2), 2])
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(strategies.recursive(atoms, compound, max_leaves=5), small, small, strategies.integers(0, 3))
+def test_the_prover_never_denies_what_evaluation_finds(expression, at_x, at_y, at_n):
+    values = {x: at_x, y: at_y, n: at_n, k: 1}
+    try:
+        value = SPEC.value_of(expression, values)
+    except (Undefined, Unsettled):
+        assume(False)
+    pinned = [Eq(name, exact(each)) for name, each in values.items()]
+    denial = lemma("denial", given=pinned, then=Ne(expression, exact(value), evaluate=False))
+    with pytest.raises(Gap):
+        check_proof(denial, (therefore(by=rules, at=[0, 1, 2]),))

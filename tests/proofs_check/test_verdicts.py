@@ -1,0 +1,144 @@
+"""A verdict is never stronger than its evidence."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from treelemma import ClaimError, check
+from treelemma.claims import *
+from treelemma.impl.models import forest, tree
+from treelemma.proofs_check.mutation import fate_of, mutants
+from treelemma.spec.language.terms import rewritten
+
+k, n = naturals("k n")
+x, y = reals("x y")
+T = variable("T", TREE)
+
+
+def verdict_of(claim):
+    return check(claim).claims[0]
+
+
+@pytest.mark.parametrize(
+    ("details", "axioms"),
+    [
+        ({"then": x**2 + y**2 >= 2 * x * y}, ()),
+        ({"then": leaves(T) > depth(T)}, ("induction",)),
+        ({"then": Eq(2 * Sum(k, (k, 1, n)), n * (n + 1))}, ("induction",)),
+        ({"then": Integral(x, (x, 0, y)) >= 0}, ("fundamental-theorem",)),
+        ({"given": [x > 0], "then": log(x) <= x - 1}, ("exp-log", "exp-tangent")),
+        ({"given": [Eq(x**2 + y**2, 25), x > 3, y > 2], "then": x < 5, "example": witness(x=4, y=3)}, ()),
+        ({"given": [x > 1000, x < 1001], "then": x**2 > 10**6}, ()),
+    ],
+)
+def test_true_claims_are_proved_unaided(details, axioms):
+    result = verdict_of(lemma("claim", **details))
+    assert (result.verdict, result.axioms) == ("proved", axioms)
+
+
+@pytest.mark.parametrize(
+    ("details", "witness"),
+    [
+        ({"then": leaves(T) <= depth(T)}, {"T": "Leaf(0)"}),
+        ({"then": Ne(7 * x, 123456)}, {"x": "123456/7"}),
+        ({"then": 2**n >= n**2}, {"n": "3"}),
+        ({"then": Eq(leaves(stump(0, 0, 0)), 3)}, {"left side": "2", "right side": "3"}),
+    ],
+)
+def test_false_claims_get_a_witness(details, witness):
+    report = check(lemma("claim", **details))
+    assert (report.claims[0].verdict, report.claims[0].witness, report.exit_code) == ("refuted", witness, 1)
+
+
+def test_passing_trials_is_not_proof():
+    report = check(lemma("true-but-hard", then=exp(x) >= 1 + x + x**2 / 2 + x**3 / 6))
+    assert (report.claims[0].verdict, report.exit_code) == ("undecided", 3)
+    assert "passed" in {each.outcome for each in report.claims[0].evidence}
+
+
+def test_hypotheses_must_be_possible():
+    result = verdict_of(lemma("vacuous", given=[leaves(T) > 3, leaves(T) < 2], then=x > 0))
+    assert result.verdict == "undecided"
+    assert "no values were found" in result.reasons[0]
+
+
+def test_a_proof_is_only_as_good_as_what_it_cites():
+    unproved = lemma("unproved", then=exp(x) >= 1 + x + x**2 / 2 + x**3 / 6)
+    middle = lemma("middle", then=exp(x) >= x + x**2 / 2 + x**3 / 6, by=unproved)
+    top = lemma("top", then=exp(x) > x + x**2 / 2 + x**3 / 6 - 1, by=middle)
+    assert verdict_of(top).reasons == ("it cites middle, which is undecided",)
+    assert verdict_of(lemma("on-a-fallacy", then=x**2 >= 0, by=known("log-flattens"))).verdict == "undecided"
+
+
+def test_a_users_axiom_shows_in_all_that_rests_on_it():
+    cubic = axiom("cubic", then=exp(x) >= 1 + x + x**2 / 2 + x**3 / 6)
+    middle = lemma("middle", then=exp(x) >= x + x**2 / 2 + x**3 / 6, by=cubic)
+    report = check(lemma("top", then=exp(x) > x + x**2 / 2 + x**3 / 6 - 1, by=middle))
+    assert (report["top"].verdict, report["top"].axioms) == ("proved", ("cubic",))
+    assert "cubic (yours)" in str(report)
+
+
+def test_a_false_axiom_proves_nothing():
+    false = axiom("false", then=x > 0)
+    report = check(claims=[false, lemma("anything", then=ForAll(y > 5, y), by=false(x=0))])
+    assert [each.verdict for each in report.claims] == ["refuted", "undecided"]
+    assert report.exit_code == 1
+
+
+@pytest.mark.parametrize("value", [1, -1])
+def test_a_stated_counterexample_is_replayed(value):
+    report = check(fallacy("true-really", given=[x >= 0], then=x**3 >= 0, counterexample=witness(x=value)))
+    assert (report.claims[0].verdict, report.exit_code) == ("proved", 1)
+
+
+def test_a_counterexample_must_be_of_its_sort():
+    with pytest.raises(ClaimError, match="natural number"):
+        check(fallacy("true-really", then=n**3 >= 0, counterexample=witness(n=-1)))
+
+
+def test_a_catalogue_id_cannot_be_taken_over():
+    with pytest.raises(ClaimError, match="Two different claims"):
+        check(lemma("mine", then=x > 0, by=axiom("induction", then=x > 0)))
+
+
+def test_a_true_neighbour_is_reported():
+    report = check(lemma("loose", then=x**2 >= -2, neighbours=[Neighbour("It is -1.", replacing={-2: -1})]))
+    assert (report.claims[0].verdict, report.exit_code) == ("undecided", 1)
+
+
+def test_editing_one_constant_fails_every_method():
+    claim = known("wide-cell-bound")
+    edit = {Rational(1, 12): Rational(1, 11), Rational(-1, 12): Rational(-1, 11)}
+    steps = tuple(replace(step, formula=rewritten(step.formula, edit)) for step in claim.proof[:1])
+    result = verdict_of(
+        replace(
+            claim, id="edited", then=rewritten(claim.then, edit), proof=steps + claim.proof[1:], neighbours=()
+        )
+    )
+    outcomes = {each.method: each.outcome for each in result.evidence}
+    assert outcomes.keys() == {"sympy", "z3", "interval", "enumeration", "property"}
+    assert set(outcomes.values()) <= {"undecided", "refuted"}
+
+
+def test_a_routing_fault_in_the_reference_conflicts_with_its_claim(monkeypatch):
+    apply = tree.Tree.apply
+    monkeypatch.setattr(
+        tree.Tree, "apply", lambda self, X: apply(self, np.nextafter(np.asarray(X, float), np.inf))
+    )
+    report = check("constant-on-gaps")
+    assert (report.claims[0].verdict, report.exit_code) == ("undecided", 1)
+
+
+def test_in_bag_trees_in_the_reference_oob_vote_conflict_with_its_claim(monkeypatch):
+    monkeypatch.setattr(forest, "out_of_bag", lambda counts: np.ones(counts.shape, dtype=bool))
+    assert check("oob-differs").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    "id", ["wide-cell-bound", "leaf-count-bound", "occupancy-tail", "saturation", "log-flattens"]
+)
+def test_no_false_mutant_is_proved(id):
+    fates = [fate_of(mutant) for mutant in mutants(known(id))]
+    assert "FALSE AND PROVED" not in fates
+    assert "refuted" in fates
