@@ -1,25 +1,22 @@
 """Questions about all of a fitted model's inputs."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Unpack, overload
 
-import numpy as np
-
 from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.reading import read_model
 from treelemma.impl.search.clock import Clock, Progress
-from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.extremes import extreme
 from treelemma.impl.search.monotonicity import monotonicity
-from treelemma.impl.search.region import Domain, region_of
-from treelemma.impl.search.robustness import robustness
+from treelemma.impl.search.region import Domain
 from treelemma.impl.search.space import Space
 from treelemma.jobs.verify import options
+from treelemma.jobs.verify.distances import distances
 from treelemma.jobs.verify.naming import Naming
-from treelemma.jobs.verify.reports import ExtremeReport, MonotonicityReport, RobustnessReport, RowDistance
+from treelemma.jobs.verify.reports import ExtremeReport, MonotonicityReport, RobustnessReport
 from treelemma.tables import Reading
-from treelemma.tables.model_rows import ModelRows, model_rows
+from treelemma.tables.model_rows import model_rows
 
 SIGNS = {"max": 1, "min": -1, "increasing": 1, "decreasing": -1}
 QUERIES = [*SIGNS, "robust"]
@@ -111,17 +108,25 @@ def verify(
     for place in domain.codes:
         seen[place] = seen.get(place, []) + options.labels_in(ensemble.features[place], given[place])
     name = Naming(ensemble, seen)
+    scope = _scope(ensemble, domain)
     if is_robust:
         assert table is not None
         stated = options.by_place(ensemble, scales, "scales")
         sizes = options.scales_of(ensemble, stated, table.coded, standardize=standardize)
         cut = None if threshold is None else options.number("threshold", threshold)
-        return _robust(Space(ensemble), table, name, domain, sizes.tolist(), cut, seconds, progress)
+        rows = distances(Space(ensemble), table, name, domain, sizes, cut, seconds, progress)
+        return RobustnessReport(
+            query=query,
+            scope=scope,
+            verdict="undecided" if any(row.reason for row in rows) else "proved",
+            scales=dict(zip(ensemble.feature_names, sizes.tolist(), strict=True)),
+            rows=rows,
+        )
 
     aim, called = options.target_of(ensemble, output, raw)
     place = -1 if feature is None else options.feature_place(ensemble, feature)
     space = Space(ensemble)
-    clock, scope = Clock(seconds, progress), _scope(space, domain)
+    clock = Clock(seconds, progress)
     if is_monotone:
         found = monotonicity(space, place, SIGNS[query], target=aim, domain=domain, clock=clock)
         return MonotonicityReport(
@@ -147,53 +152,7 @@ def verify(
     )
 
 
-def _scope(space: Space, domain: Domain) -> str:
-    narrowed = [space.ensemble.features[place].name for place in (*domain.ranges, *domain.codes)]
+def _scope(ensemble: Ensemble, domain: Domain) -> str:
+    narrowed = [ensemble.features[place].name for place in (*domain.ranges, *domain.codes)]
     limits = f" within the limits on {', '.join(narrowed)}" if narrowed else ""
     return f"all finite inputs{limits}" + ", with or without missing values" * domain.missing
-
-
-def _robust(
-    space: Space,
-    table: ModelRows,
-    name: Naming,
-    domain: Domain,
-    scales: list[float],
-    threshold: float | None,
-    seconds: float,
-    progress: Progress | None,
-) -> RobustnessReport:
-    ensemble, decisions = space.ensemble, Decisions(space, threshold)
-    region, clock = region_of(ensemble, space.cells, domain), Clock(seconds, progress)
-    found = robustness(space, table.coded, decisions, scales=np.array(scales), region=region, clock=clock)
-    classes = ensemble.scoring.classes
-    called = (
-        [f"≤ {threshold:g}", f"> {threshold:g}"] if threshold is not None else np.asarray(classes).tolist()
-    )
-    rows = []
-    for row, (start, distance) in enumerate(zip(table.coded.tolist(), found, strict=True)):
-        witness, changed = None, []
-        if distance.witness is not None:
-            witness = {}
-            for place, (own, number) in enumerate(
-                zip(ensemble.feature_names, distance.witness.tolist(), strict=True)
-            ):
-                is_kept = number == start[place] or math.isnan(number)
-                witness[own] = (
-                    table.labels[place][row]
-                    if is_kept and place in table.labels
-                    else name.value(place, number)
-                )
-                changed += [own] * (not is_kept)
-        rows.append(
-            RowDistance(
-                row=row,
-                decision=called[distance.decision],
-                lower=distance.lower,
-                upper=distance.upper,
-                witness=witness,
-                changed=tuple(changed),
-                reason=distance.doubt,
-            )
-        )
-    return RobustnessReport(scales=dict(zip(ensemble.feature_names, scales, strict=True)), rows=tuple(rows))

@@ -27,12 +27,13 @@ class Naming:
                 codes = feature.categories.lookup(labels)
                 self._labels[place] = dict([(OTHER, other), *known.items(), *zip(codes, labels, strict=True)])
 
-    def __call__(self, row: Floats) -> dict[str, Any]:
+    def __call__(self, row: Floats, known: Mapping[int, Any] | None = None) -> dict[str, Any]:
         return {
-            feature.name: self.value(place, float(row[place])) for place, feature in enumerate(self._features)
+            feature.name: known[place] if known and place in known else self._value(place, number)
+            for place, (feature, number) in enumerate(zip(self._features, row.tolist(), strict=True))
         }
 
-    def value(self, place: int, number: float) -> Any:
+    def _value(self, place: int, number: float) -> Any:
         feature = self._features[place]
         if place not in self._labels:
             return feature.decode(number)

@@ -21,22 +21,28 @@ MOST_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtremeReport(Report):
+class _Answer(Report):
     query: str
-    of: str
-    scope: str
-    verdict: Literal["proved", "undecided"]  # If proved, only the allowance for rounding parts the bounds.
-    lower: float
-    upper: float
-    witness: Row
-    prediction: float  # At the witness.
+    scope: str  # The inputs that were searched.
+    verdict: Literal["proved", "refuted", "undecided"]
 
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 
     def json_fields(self) -> dict[str, Any]:
-        return _plain(vars(self))
+        return {key: _plain(value) for key, value in vars(self).items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtremeReport(_Answer):
+    """If proved, only the allowance for rounding parts the bounds."""
+
+    of: str
+    lower: float
+    upper: float
+    witness: Row
+    prediction: float  # At the witness.
 
     def __rich__(self) -> RenderableType:
         heading = f"{self.verdict}: the {self.query}imum of {self.of}, over {self.scope}"
@@ -53,22 +59,12 @@ class ExtremeReport(Report):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MonotonicityReport(Report):
-    query: str
+class MonotonicityReport(_Answer):
     feature: str
     of: str
-    scope: str
-    verdict: Literal["proved", "refuted", "undecided"]
     witness: tuple[Row, Row] | None  # They differ in the feature alone, and the lesser is first.
     predictions: tuple[float, float] | None
     reason: Reason
-
-    @property
-    def exit_code(self) -> int:
-        return EXIT_CODES[self.verdict]
-
-    def json_fields(self) -> dict[str, Any]:
-        return _plain(vars(self))
 
     def __rich__(self) -> RenderableType:
         wrong = "falls" if self.query == "increasing" else "rises"
@@ -97,21 +93,9 @@ class RowDistance:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RobustnessReport(Report):
+class RobustnessReport(_Answer):
     scales: dict[str, float]
     rows: tuple[RowDistance, ...]
-
-    @property
-    def verdict(self) -> Literal["proved", "undecided"]:
-        return "undecided" if any(row.reason for row in self.rows) else "proved"
-
-    @property
-    def exit_code(self) -> int:
-        return EXIT_CODES[self.verdict]
-
-    def json_fields(self) -> dict[str, Any]:
-        rows = [_plain(vars(row)) for row in self.rows]
-        return {"query": "robust", "verdict": self.verdict, "scales": self.scales, "rows": rows}
 
     def __rich__(self) -> RenderableType:
         nearest = sorted(self.rows, key=lambda row: (row.upper, row.lower))[:MOST_SHOWN]
@@ -123,6 +107,7 @@ class RobustnessReport(Report):
         scaled = [f"{name} {scale:.4g}" for name, scale in self.scales.items() if scale not in {0, 1}]
         notes = ["Rows count from 0. A distance is the greatest change in any feature, divided by its scale."]
         notes.append(f"Scales, where not 1: {_some(scaled, 12)}." if scaled else "Each scale is 1.")
+        notes.append(f"The search covers {self.scope}, but missing values stay as they are.")
         notes += [f"Held as they are: {_some(held, 12)}."] * bool(held)
         if len(nearest) < len(self.rows):
             notes.append(f"These are the {len(nearest)} nearest of {len(self.rows):,} rows.")
@@ -135,15 +120,13 @@ class RobustnessReport(Report):
         return in_terminal([Section(heading, columns, lines, notes)])
 
 
-def _plain(fields: dict[str, Any]) -> dict[str, Any]:
+def _plain(value: Any) -> Any:
     """JSON has no infinity and no tuples."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return list(map(plain, value))
-        return None if isinstance(value, float) and math.isinf(value) else value
-
-    return {key: plain(value) for key, value in fields.items()}
+    if isinstance(value, RowDistance):
+        return {key: _plain(entry) for key, entry in vars(value).items()}
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and math.isinf(value) else value
 
 
 def _down(bound: float) -> str:
@@ -170,5 +153,5 @@ def _some(names: list[str], most: int) -> str:
 
 def _changes(row: RowDistance) -> str:
     if row.witness is None:
-        return "none found" if row.reason else "no input gets another decision"
+        return "none found" if row.reason else "no allowed change gets another decision"
     return _some(list(row.changed), 3)

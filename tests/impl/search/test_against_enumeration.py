@@ -182,3 +182,11 @@ def test_a_declared_constraint_covers_missing_values_but_not_the_band(built):
     banded = built([(0, 3, False, 0.0, 1.0)], [replace(X[0], missing_range=(0.0, 0.0))])
     assert decide_rising(banded).rows[0, 0] == 0
     assert check_constraint(banded, 0, 1, seconds=60).verdict == "proved"
+
+
+def test_a_tie_that_rounding_breaks_is_another_decision(built):
+    trees = [(0, 0, False, [1.0, 0.0], [0.3, 0.1]), [0.2, 0.2], [0.1, 0.3]]
+    space = Space(built(trees, X, base=np.zeros(2), divisor=1, vote="soft", classes=np.arange(2)))
+    options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
+    (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
+    assert (found.lower, found.upper, space.ensemble.predict([found.witness])[0]) == (1, 1, 1)
