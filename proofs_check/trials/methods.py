@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import islice, pairwise
 from typing import Any
 
 import sympy
@@ -113,11 +114,15 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
     choices = free_choices(claim)
     evaluator = Evaluator(STAND_INS, **({"most_steps": STEPS_A_CASE} if choices else {}))
     passed: set[str] = set()
+    variations = 1 if claim.then.has(Expect) else 3
     has_tree = TREE in map(_sort, choices)
 
     def attempt(drawn: tuple[Value, ...]) -> Assignment | None:
-        # A number that breaks a hypothesis gives way to another that was drawn; a tree, to one fitted to the rows.
-        pool = list(dict.fromkeys([*_numbers_in(drawn), 0, 1]))[:8]
+        # Spare values help to meet the hypotheses, and to hit edges: the other numbers that were drawn, the
+        # points halfway between them, and the reference tree for the rows.
+        plain = [value for value in drawn if isinstance(value, int | Fraction)]
+        halfway = (Fraction(left + right, 2) for left, right in pairwise(plain[:3]))
+        pool = list(dict.fromkeys([*halfway, *_numbers_in(drawn), 0, 1]))[:10]
         fitted = [
             tree_for(value)
             for each, value in zip(choices, drawn, strict=True)
@@ -131,11 +136,12 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
         candidates = {
             each: [value, *spares.get(_sort(each), ())] for each, value in zip(choices, drawn, strict=True)
         }
-        case = next(satisfying(evaluator, claim, candidates, most_tries=200), None)
-        holds = None if case is None else truth(evaluator, claim.then, case)
-        if holds:
-            passed.add(repr(case))
-        return case if holds is False else None
+        for case in islice(satisfying(evaluator, claim, candidates, most_tries=200), variations):
+            holds = truth(evaluator, claim.then, case)
+            if holds is False:
+                return case
+            passed.update([repr(case)] * bool(holds))
+        return None
 
     drawing = strategies.tuples(*map(values.strategy_for, choices))
     if drawing.is_empty:
