@@ -6,24 +6,7 @@ from treelemma.spec.axioms import binomial_law, linearity, product_law
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.laws import Binomial, Draws, mass
 from treelemma.spec.definitions.lists import NUMBERS, Prepend, count
-from treelemma.spec.language import (
-    NATURAL,
-    REAL,
-    Chance,
-    Expect,
-    Expression,
-    function,
-    have,
-    hypothesis,
-    indicator,
-    induction,
-    law_of,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 
 n, N = naturals("n N")

@@ -5,24 +5,7 @@ from sympy import And, Lambda
 from treelemma.spec.axioms import X, law, linearity, ω
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.laws import Uniform
-from treelemma.spec.language import (
-    NATURAL,
-    OUTCOME,
-    TRUTH,
-    Chance,
-    Every,
-    Expect,
-    ForAll,
-    Some,
-    function,
-    have,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 
 j, K = naturals("j K")

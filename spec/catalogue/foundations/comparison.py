@@ -6,18 +6,7 @@ from sympy import Eq, Implies, Integral, Lambda, Sum
 
 from treelemma.spec.axioms import integral_monotonicity, linearity, monotonicity
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language import (
-    NATURAL,
-    Every,
-    Expect,
-    Expression,
-    function,
-    have,
-    induction,
-    lemma,
-    naturals,
-    reals,
-)
+from treelemma.spec.language import *
 from treelemma.spec.language.proofs import Step
 from treelemma.spec.sources import ADAPTED
 

@@ -4,7 +4,7 @@ from sympy import Eq
 
 from treelemma.spec.definitions.lists import NUMBERS, count, count_below, joined, length
 from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size
-from treelemma.spec.language import induction, lemma, naturals, reals, variable, variables
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 
 (j,) = naturals("j")

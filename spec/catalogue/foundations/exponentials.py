@@ -3,7 +3,7 @@
 from sympy import And, Eq, exp, log
 
 from treelemma.spec.axioms import exp_log, exp_sum, exp_tangent
-from treelemma.spec.language import have, induction, lemma, naturals, reals, therefore
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 
 (n,) = naturals("n")

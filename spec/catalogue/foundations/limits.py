@@ -2,20 +2,7 @@
 
 from sympy import Abs, And, Eq, Implies, Lambda, Max, Not, floor
 
-from treelemma.spec.language import (
-    NATURAL,
-    REAL,
-    Exists,
-    ForAll,
-    TendsTo,
-    function,
-    have,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 
 n, start = naturals("n n₀")

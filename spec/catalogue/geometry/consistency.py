@@ -9,21 +9,7 @@ from treelemma.spec.catalogue.foundations.limits import stays_apart
 from treelemma.spec.catalogue.geometry.shared_masks import persistent_omission, shared_mask_bound
 from treelemma.spec.catalogue.geometry.wide_cell import wide_cell_bound
 from treelemma.spec.definitions.risk import best_cell_error, cell_error, x
-from treelemma.spec.language import (
-    NATURAL,
-    ForAll,
-    If,
-    Picture,
-    TendsTo,
-    example,
-    fallacy,
-    function,
-    have,
-    naturals,
-    reals,
-    therefore,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
 
 i, k, n = naturals("i k n")

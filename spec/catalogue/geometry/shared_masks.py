@@ -19,27 +19,7 @@ from treelemma.spec.definitions.laws import Coin, Draws, mass
 from treelemma.spec.definitions.lists import NUMBERS, count
 from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import risk, x, z
-from treelemma.spec.language import (
-    NATURAL,
-    OUTCOME,
-    REAL,
-    TRUTH,
-    Chance,
-    Expect,
-    ForAll,
-    If,
-    TendsTo,
-    example,
-    function,
-    have,
-    law_of,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED, REPROVED
 
 i, n, B, D = naturals("i n B D")

@@ -7,28 +7,7 @@ from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.laws import Coin
 from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import others, risk, x, z
-from treelemma.spec.language import (
-    NATURAL,
-    OUTCOME,
-    REAL,
-    TRUTH,
-    Chance,
-    Every,
-    Expect,
-    Expression,
-    ForAll,
-    If,
-    function,
-    have,
-    indicator,
-    law_of,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, REPROVED
 
 i, n, B, D = naturals("i n B D")

@@ -6,20 +6,7 @@ from treelemma.spec.axioms import f, fundamental_theorem, integral_additivity, l
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import cell_error, fresh_mean, others, z
-from treelemma.spec.language import (
-    TRUTH,
-    Chance,
-    Neighbour,
-    Picture,
-    example,
-    function,
-    have,
-    identity,
-    indicator,
-    lemma,
-    reals,
-    therefore,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
 a, b, c, d, x, V = reals("a b c d x V")

@@ -12,24 +12,7 @@ from treelemma.spec.catalogue.foundations.chance import chance_in_range, union_b
 from treelemma.spec.catalogue.foundations.exponentials import exp_increasing, power_below_exp
 from treelemma.spec.definitions.laws import Binomial, Draws, mass
 from treelemma.spec.definitions.lists import NUMBERS, count
-from treelemma.spec.language import (
-    REAL,
-    Chance,
-    Every,
-    Expect,
-    Expression,
-    Picture,
-    Some,
-    example,
-    have,
-    indicator,
-    law_of,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
 j, n, r, N, K = naturals("j n r N K")

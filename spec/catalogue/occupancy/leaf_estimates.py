@@ -6,24 +6,7 @@ from treelemma.spec.axioms import linearity, product_law
 from treelemma.spec.definitions.laws import Draws
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, length, numbers, total
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import (
-    REAL,
-    Expect,
-    Expression,
-    Fold,
-    If,
-    fallacy,
-    fold,
-    have,
-    induction,
-    law_of,
-    lemma,
-    naturals,
-    reals,
-    variable,
-    variables,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
 k, n, r, N = naturals("k n r N")

@@ -12,18 +12,7 @@ from treelemma.spec.catalogue.foundations.exponentials import exp_decay, halving
 from treelemma.spec.catalogue.foundations.limits import squeeze
 from treelemma.spec.catalogue.occupancy.tails import occupancy_tail
 from treelemma.spec.definitions.laws import Binomial
-from treelemma.spec.language import (
-    Chance,
-    Expect,
-    If,
-    TendsTo,
-    have,
-    indicator,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
 
 k, m, n, N, S = naturals("k m n N S")

@@ -30,24 +30,7 @@ from treelemma.spec.definitions.trees import (
     smallest_leaf,
     stump,
 )
-from treelemma.spec.language import (
-    TRUTH,
-    Fold,
-    If,
-    example,
-    fallacy,
-    fold,
-    have,
-    hypothesis,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-    variables,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
 
 i, k, m, n, D = naturals("i k m n D")

@@ -21,20 +21,7 @@ from treelemma.spec.catalogue.occupancy.empty_cells import (
 )
 from treelemma.spec.definitions.laws import Binomial, Draws, mass
 from treelemma.spec.definitions.lists import count
-from treelemma.spec.language import (
-    Chance,
-    Expect,
-    Neighbour,
-    Picture,
-    Some,
-    have,
-    identity,
-    indicator,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 
 j, n, r, N, K = naturals("j n r N K")

@@ -8,24 +8,7 @@ from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.forests import Bootstrap
 from treelemma.spec.definitions.laws import Binomial, Draws, Uniform
 from treelemma.spec.definitions.lists import NUMBERS, Prepend, count, numbers
-from treelemma.spec.language import (
-    NATURAL,
-    Chance,
-    Every,
-    Expression,
-    If,
-    example,
-    function,
-    have,
-    hypothesis,
-    indicator,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED, RANDOM_FORESTS, REPROVED
 
 i, j, k, n, B, K, N = naturals("i j k n B K N")

@@ -13,21 +13,7 @@ from treelemma.spec.definitions.forests import CHANCE_OF, Bootstrap, bags_of, fo
 from treelemma.spec.definitions.laws import Binomial
 from treelemma.spec.definitions.lists import NUMBERS, numbers
 from treelemma.spec.definitions.points import rows_of
-from treelemma.spec.language import (
-    Chance,
-    Expect,
-    Expression,
-    Neighbour,
-    Picture,
-    example,
-    fallacy,
-    have,
-    lemma,
-    naturals,
-    therefore,
-    variables,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ELEMENTS, GENERATED, RANDOM_FORESTS
 
 setting = rows_of(0, 1), numbers(0, 1), 0  # Rows, classes and depth.

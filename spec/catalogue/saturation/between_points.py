@@ -19,27 +19,7 @@ from treelemma.spec.definitions.points import (
     size,
 )
 from treelemma.spec.definitions.trees import TREE, Cases, Leaf, Split, predict, smallest_leaf, stump
-from treelemma.spec.language import (
-    NATURAL,
-    TRUTH,
-    Expect,
-    Expression,
-    Fold,
-    Picture,
-    example,
-    fallacy,
-    fold,
-    hypothesis,
-    indicator,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-    variables,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
 
 i, D = naturals("i D")

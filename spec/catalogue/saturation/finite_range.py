@@ -17,21 +17,7 @@ from treelemma.spec.definitions.trees import (
     output,
     predict,
 )
-from treelemma.spec.language import (
-    NATURAL,
-    Expression,
-    Fold,
-    If,
-    fold,
-    function,
-    have,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, REPROVED
 
 a, b, i, p, q, K = naturals("a b i p q K")

@@ -15,18 +15,7 @@ from treelemma.spec.definitions.trees import (
     predict,
     stump,
 )
-from treelemma.spec.language import (
-    Neighbour,
-    Picture,
-    example,
-    have,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    variable,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
 (j,) = naturals("j")

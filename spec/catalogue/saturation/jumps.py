@@ -5,22 +5,7 @@ from sympy import Abs, And, Eq, Implies, Min, Sum
 from treelemma.spec.catalogue.saturation.steps import f, rank, thresholds, values_on_a_line
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, count_below
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import (
-    NATURAL,
-    REAL,
-    Every,
-    Expression,
-    Fold,
-    If,
-    fold,
-    function,
-    have,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED, REPROVED
 
 k, K = naturals("k K")

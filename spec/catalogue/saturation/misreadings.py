@@ -18,20 +18,7 @@ from treelemma.spec.definitions.fitted import (
 from treelemma.spec.definitions.lists import NUMBERS, entry, length, numbers
 from treelemma.spec.definitions.points import POINT, point, rows_of
 from treelemma.spec.definitions.trees import all_cuts, cuts, cuts_within, output, predict
-from treelemma.spec.language import (
-    REAL,
-    Every,
-    Expression,
-    ForAll,
-    If,
-    example,
-    fallacy,
-    function,
-    naturals,
-    reals,
-    variable,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
 
 i, k, bins, rounds, D = naturals("i k bins rounds D")

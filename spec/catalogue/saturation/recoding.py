@@ -6,7 +6,7 @@ from treelemma.spec.definitions.fitted import regression_tree
 from treelemma.spec.definitions.lists import numbers
 from treelemma.spec.definitions.points import point, rows_of
 from treelemma.spec.definitions.trees import predict
-from treelemma.spec.language import REAL, Expression, fallacy, function, lemma, reals, witness
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART, GENERATED
 
 a, b, x = reals("a b x")

@@ -7,23 +7,7 @@ from treelemma.spec.catalogue.saturation.flat_tails import F, high, j, low, satu
 from treelemma.spec.definitions.lists import NUMBERS, Prepend, count_below, entry, length
 from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.trees import Cases, all_cuts_within, along
-from treelemma.spec.language import (
-    REAL,
-    Every,
-    Expect,
-    Expression,
-    Fold,
-    fold,
-    function,
-    have,
-    induction,
-    law_of,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variable,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
 k, n = naturals("k n")

@@ -17,20 +17,7 @@ from treelemma.spec.definitions.fitted import (
 from treelemma.spec.definitions.lists import numbers
 from treelemma.spec.definitions.points import point, rows_of
 from treelemma.spec.definitions.trees import cuts, predict, stump
-from treelemma.spec.language import (
-    Exists,
-    Expression,
-    ForAll,
-    Picture,
-    TendsTo,
-    example,
-    fallacy,
-    have,
-    lemma,
-    reals,
-    therefore,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
 a, b, h, t, u, w, x, M, ε, start, share = reals("a b h t u w x M ε n₀ share")

@@ -6,20 +6,7 @@ from treelemma.spec.catalogue.foundations.counting import counts_add_up, rank_at
 from treelemma.spec.catalogue.saturation.flat_tails import F, Rest, T, constant_on_gaps, j, u, w, weight, x
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count_below, entry, length
 from treelemma.spec.definitions.trees import TREE, AddTree, Cases, Split, all_cuts, along, cuts, no_cut_in
-from treelemma.spec.language import (
-    TRUTH,
-    Every,
-    Expression,
-    Fold,
-    Some,
-    fold,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED, REPROVED
 
 i, k, K = naturals("i k K")

@@ -6,29 +6,7 @@ from treelemma.spec.definitions.fitted import best_gain
 from treelemma.spec.definitions.laws import Draws, Uniform
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, entry, length, numbers, total
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import (
-    NATURAL,
-    REAL,
-    TRUTH,
-    Every,
-    Expect,
-    Expression,
-    Fold,
-    If,
-    Some,
-    example,
-    fallacy,
-    fold,
-    function,
-    have,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variables,
-    witness,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART, GENERATED, REPROVED
 
 c, i, k, n, last = naturals("c i k n last")

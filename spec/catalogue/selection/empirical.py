@@ -17,7 +17,7 @@ A claim's proof origin is that of its simulation.
 
 from sympy import And, Rational, sqrt
 
-from treelemma.spec.language import Expression, Neighbour, define, empirical, reals
+from treelemma.spec.language import *
 from treelemma.spec.sources import CONDITIONAL_INFERENCE, GENERATED, IMPORTANCE_BIAS, REPROVED
 
 SAMPLES, FEW_SAMPLES, MANY_SAMPLES = 160, 40, 2_560

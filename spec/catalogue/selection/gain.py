@@ -4,20 +4,7 @@ from sympy import Eq
 
 from treelemma.spec.axioms import linearity
 from treelemma.spec.definitions.impurity import gain, gini
-from treelemma.spec.language import (
-    REAL,
-    Chance,
-    Expect,
-    Expression,
-    have,
-    identity,
-    indicator,
-    law_of,
-    lemma,
-    reals,
-    therefore,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART
 
 a, b, t, w, x, y = reals("a b t w x y")

@@ -7,20 +7,7 @@ from sympy import Eq, Or, floor
 
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend
 from treelemma.spec.definitions.trees import TREE, Cases, Leaf, Split
-from treelemma.spec.language import (
-    INTEGER,
-    Expression,
-    Fold,
-    If,
-    fold,
-    hypothesis,
-    induction,
-    lemma,
-    naturals,
-    reals,
-    therefore,
-    variables,
-)
+from treelemma.spec.language import *
 from treelemma.spec.sources import CART, GENERATED, REPROVED
 
 (i,) = naturals("i")
