@@ -104,6 +104,19 @@ def make_folder(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot make the folder {path}: {error.strerror}. Choose another path.") from error
 
 
+def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that would replace an input."""
+    existing = [path for path in inputs if path and path.exists()]
+    named = [path for path in outputs if path]
+    for path in named:
+        if path.exists() and any(map(path.samefile, existing)):
+            raise InputError(f"Writing {path} would overwrite an input. Choose another path.")
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
+    if len({path.resolve() for path in named}) < len(named):
+        raise InputError("Two outputs have the same path. Give each its own.")
+
+
 def refuse_to_overwrite(source: object, *targets: str | os.PathLike[str] | None) -> None:
     """Raise if an output would replace the file that was read."""
     if isinstance(source, str | os.PathLike) and os.path.exists(source):

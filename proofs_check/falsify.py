@@ -51,6 +51,9 @@ def falsify(
 
     # Hypothesis mixes in constants from whatever local modules happen to be loaded, and caches them in
     # .hypothesis/. No setting turns that off.
-    with patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None), suppress(_Failed):
+    with (
+        patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None, create=True),
+        suppress(_Failed),
+    ):
         search()
     return failures[-1] if failures else None

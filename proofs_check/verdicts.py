@@ -1,11 +1,12 @@
 """Turns findings into verdicts: a claim is proved only if all that it cites is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import joblib
 
+from treelemma.impl.progress import Progress
 from treelemma.proofs_check.evidence import Evidence
 from treelemma.proofs_check.examination import THOROUGH, Findings, examine
 from treelemma.proofs_check.prover.joining import Query
@@ -17,7 +18,6 @@ from treelemma.spec.language.dependencies import cited_by, with_foundations
 from treelemma.spec.language.proofs import Induction
 
 Verdict = Literal["proved", "tested", "refuted", "undecided", "assumed"]
-Progress = Callable[[str, int, int], None]
 
 EXPECTED: dict[Kind, Verdict] = {
     "axiom": "assumed",

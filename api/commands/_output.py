@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of the summary.")]
 Html = Annotated[Path | None, typer.Option(metavar="PATH", help="Also write the report as a page.")]
 ClaimsFile = Annotated[
-    Path | None, typer.Option("--claims", metavar="FILE.py", help="A Python file of your own claims. It is run.")
+    Path | None,
+    typer.Option("--claims", metavar="FILE.py", help="A Python file of your own claims. It is run."),
 ]
 
 

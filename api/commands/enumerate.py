@@ -1,14 +1,12 @@
 """treelemma enumerate"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, finish, progress_bar
+from treelemma.commands._output import AsJson, Html, finish, progress_bar
 from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns
-from treelemma.impl.errors import InputError
 
 
 def run(
@@ -41,7 +39,7 @@ def run(
         float | None, typer.Option(help="Refuse a step estimated to take one core longer; 300 if left out.")
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="How many cores to use; all if left out.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Also write a report that works offline.")] = None,
+    html: Html = None,
     as_json: AsJson = False,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -49,27 +47,12 @@ def run(
     text: TextColumns = None,
 ) -> None:
     """Find the exact law of bagged trees on a small sample, and how often out-of-bag predictions differ."""
-    from treelemma.impl.enumeration.shards import COMPILING
     from treelemma.jobs.enumerate import enumerate_bagging
+    from treelemma.report import check_outputs
     from treelemma.tables import Reading
 
-    if (
-        html
-        and html.exists()
-        and any(path and path.exists() and html.samefile(path) for path in (table, queries))
-    ):
-        raise InputError(f"The report would overwrite the table {str(html)!r}. Give --html another path.")
-    if html and (html.is_dir() or not html.parent.is_dir()):
-        raise InputError(
-            f"Cannot write {str(html)!r}. Give --html the name of a file in a folder that exists."
-        )
-    with progress_bar() as bar:
-
-        def progress(label: str, done: int, total: int) -> None:
-            if label == COMPILING and not sys.stderr.isatty():
-                print(label, file=sys.stderr)
-            bar(label, done, total)
-
+    check_outputs(html, inputs=[table, queries])
+    with progress_bar() as progress:
         report = enumerate_bagging(
             table,
             target,

@@ -28,9 +28,9 @@ def run(
     """Check where claims came from and what they rest on."""
     with progress_bar() as progress:
         from treelemma.jobs.provenance import provenance
-        from treelemma.report import refuse_to_overwrite
+        from treelemma.report import check_outputs
 
-        refuse_to_overwrite(library or claims, dot, prov, html)
+        check_outputs(dot, prov, html, inputs=[library, claims])
         report = provenance(library, claims=claims, of=of, progress=progress)
         for path, write in ((dot, report.write_dot), (prov, report.write_prov), (html, report.write_html)):
             if path:

@@ -16,9 +16,9 @@ def run(
     """Print one claim: statement, proof, verdict, origins, sources and links."""
     with progress_bar() as progress:
         from treelemma.jobs.show import show
-        from treelemma.report import refuse_to_overwrite
+        from treelemma.report import check_outputs
 
-        refuse_to_overwrite(claims, html)
+        check_outputs(html, inputs=[claims])
         report = show(id, claims=claims, progress=progress)
     if html:
         report.write_html(html)

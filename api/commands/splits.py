@@ -47,9 +47,9 @@ def run(
     text: TextColumns = None,
 ) -> None:
     """Test each feature's best split against what luck alone would give it."""
-    from treelemma.report import refuse_to_overwrite
+    from treelemma.report import check_outputs
 
-    refuse_to_overwrite(table, html)
+    check_outputs(html, inputs=[table])
     groups = {each.partition("=")[0]: each.split("=", 1)[-1].split(",") for each in group or ()}
     if len(groups) < len(group or ()):
         raise InputError("Two groups have the same name. Give each its own.")

@@ -14,9 +14,10 @@ from rich.table import Table
 from rich.text import Text
 
 from treelemma.claim_files import Claims, beside_catalogue, choose, own_claims
+from treelemma.impl.progress import Progress
 from treelemma.pages import ClaimPage
 from treelemma.proofs_check.evidence import counted
-from treelemma.proofs_check.verdicts import ClaimResult, Progress, cited_ids, settle
+from treelemma.proofs_check.verdicts import ClaimResult, cited_ids, settle
 from treelemma.report import Report, make_folder, write_whole
 from treelemma.spec.catalogue import catalogue, topic_of
 from treelemma.spec.language.claims import Claim

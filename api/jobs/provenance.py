@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.progress import Progress
 from treelemma.proofs_check.evidence import counted
 from treelemma.proofs_check.provenance.entries import entries_in, entry_of
 from treelemma.proofs_check.provenance.exports import as_dot, as_prov_json
@@ -112,7 +113,7 @@ def provenance(
     *,
     claims: "Claims | None" = None,
     of: str | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> ProvenanceReport:
     """Check the labels and links of a library (a JSON file, or its contents), of your claims, or of the catalogue.
 

@@ -8,10 +8,10 @@ from typing import Any
 from rich.console import RenderableType
 
 from treelemma.claim_files import Claims
+from treelemma.impl.progress import Progress
 from treelemma.jobs.check import CheckReport, check
 from treelemma.pages import ClaimPage, justification
 from treelemma.proofs_check.provenance.entries import entry_of
-from treelemma.proofs_check.verdicts import Progress
 from treelemma.report import Report, write_whole
 from treelemma.spec.catalogue import topic_setting
 from treelemma.spec.language.claims import Claim

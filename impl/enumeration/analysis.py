@@ -12,8 +12,8 @@ from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, PRODUC
 from treelemma.impl.enumeration.one_tree import VoteLaw, moments, tally_points, vote_laws
 from treelemma.impl.enumeration.problem import Problem, Voting
 from treelemma.impl.enumeration.results import Outcome, PointResult, RowResult
-from treelemma.impl.enumeration.shards import Progress, silent
 from treelemma.impl.errors import InputError
+from treelemma.impl.progress import Progress, silent
 
 SHARD_SECONDS = 0.05  # Short, so that cores finish together and Ctrl-C is heard.
 FORETASTE_SECONDS = 1.5

@@ -15,16 +15,17 @@ from treelemma.impl.enumeration.problem import Problem
 from treelemma.impl.enumeration.results import Outcome
 from treelemma.impl.enumeration.trees import Forest, Tree
 from treelemma.impl.errors import InputError
+from treelemma.impl.progress import Progress
 
 MOST_FORESTS = 2_000_000
 MOST_LISTED = 20_000
 MOST_LISTED_UNASKED = 1000
 
 
-def every_tree(problem: Problem, progress: shards.Progress) -> Iterator[tuple[Tree, int]]:
+def every_tree(problem: Problem, progress: Progress) -> Iterator[tuple[Tree, int]]:
     """Each count vector's tree, as the kernel grows it, with the ways to draw it."""
     sample, plan = encode(problem, SPLITS), shards.plan(problem, 10_000)
-    shards.prepare(sample, plan[0], progress)
+    shards.prepare(sample, plan[0])
     for shard in plan:
         counts, weights, scale = shard.bags
         logs = shards.run(sample, shard, (shard.supports * len(weights), shard.support, 4))
@@ -55,7 +56,7 @@ def check_forests(problem: Problem, trees: int, most: int, *, ordered: bool = Tr
 
 
 def every_forest(
-    problem: Problem, trees: int, *, ordered: bool = True, progress: shards.Progress
+    problem: Problem, trees: int, *, ordered: bool = True, progress: Progress
 ) -> Iterator[tuple[Forest, int]]:
     """Each forest, with the ways to draw it. Unless `ordered`, one forest stands for all orders of its trees."""
     check_forests(problem, trees, MOST_FORESTS, ordered=ordered)
@@ -76,7 +77,7 @@ def every_forest(
         yield Forest(members), orders * prod(ways)
 
 
-def list_outcomes(problem: Problem, trees: int, progress: shards.Progress) -> tuple[Outcome, ...]:
+def list_outcomes(problem: Problem, trees: int, progress: Progress) -> tuple[Outcome, ...]:
     outcomes, rows = [], range(problem.size)
     for forest, ways in every_forest(problem, trees, progress=progress):
         whole, partial = tuple(map(forest.predict, rows)), tuple(map(forest.predict_out_of_bag, rows))

@@ -14,6 +14,7 @@ from treelemma.impl.enumeration.exact import whole_numbers
 from treelemma.impl.enumeration.kernel.encoding import encode, histogram_at, outcome_count, product_at
 from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, MOST_POINTS
 from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.progress import Progress
 
 # What a tree contributes, in whole units: a share for each class, or for regression its prediction alone.
 Vote = tuple[int, ...]
@@ -46,7 +47,7 @@ class Moments(NamedTuple):
 
 
 def tally_points(
-    problem: Problem, mode: int, *, vectors_each: int, stride: int = 1, jobs: int, progress: shards.Progress
+    problem: Problem, mode: int, *, vectors_each: int, stride: int = 1, jobs: int, progress: Progress
 ) -> list[Tally]:
     """Walk every count vector, or for a foretaste only each stride-th shard."""
     plan, room = shards.plan(problem, vectors_each)[::stride], MOST_POINTS - problem.size
@@ -54,7 +55,7 @@ def tally_points(
     found: list[Tally] = []
     for batch, queries in enumerate(batches):
         sample = encode(problem, mode, queries)
-        shards.prepare(sample, plan[0], progress)
+        shards.prepare(sample, plan[0])
         shape = problem.size + len(queries), 2, outcome_count(problem, mode)
         total = np.zeros(shape, object)  # Python integers: the weights add up to 2⁶⁴ at 16 rows.
         for done, (places, weights, scale) in enumerate(shards.tallies(sample, plan, shape, jobs), 1):

@@ -12,16 +12,9 @@ from treelemma.impl.enumeration.kernel.layout import TILE, Integers, Sample, scr
 from treelemma.impl.enumeration.kernel.walk import walk
 from treelemma.impl.enumeration.problem import Problem
 
-Progress = Callable[[str, int, int], None]
-
 # Up to this many vectors × features, running the kernel as plain Python is quicker than loading Numba.
 INTERPRETED_WORK = 30_000
 SUPPORT_WORK = 30  # What is done once for a support costs as much as this many vectors.
-COMPILING = "Compiling the enumeration kernel; later runs use the cache"
-
-
-def silent(label: str, done: int, total: int) -> None:
-    """Progress that goes nowhere."""
 
 
 class Shard(NamedTuple):
@@ -74,24 +67,9 @@ def run(sample: Sample, shard: Shard, shape: tuple[int, int, int]) -> Integers:
     return output
 
 
-def prepare(sample: Sample, shard: Shard, progress: Progress) -> None:
-    """Load the compiled kernel, if it will be used, and say so if it must be compiled first."""
-    if not shard.compiled:
-        return
-    from numba.core import event
-
-    class Notice(event.Listener):
-        given = False
-
-        def on_start(self, _: event.Event) -> None:
-            if not self.given:
-                progress(COMPILING, 0, 1)
-            self.given = True
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Notice()):
+def prepare(sample: Sample, shard: Shard) -> None:
+    """Load the compiled kernel, if it will be used, so that workers do not each compile it."""
+    if shard.compiled:
         run(sample, shard._replace(supports=0), (1, 1, 1))
 
 

@@ -1,16 +1,15 @@
 """Routing and summing as machine code. Importing this loads Numba. Nothing here checks an index."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
+
+from treelemma.impl.compiling import jit
 
 # Rows go down a tree side by side and without branches, so that the processor overlaps their loads.
 GROUP = 16
-compiled: Callable[[Callable[..., None]], Callable[..., None]] = njit(
-    cache=True, nogil=True, error_model="numpy"
-)
+compiled = jit(error_model="numpy")
 
 
 @compiled

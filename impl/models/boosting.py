@@ -15,6 +15,7 @@ from treelemma.impl.models.exact import Rationals
 from treelemma.impl.models.gain import GreatestGain, midpoint
 from treelemma.impl.models.growth import float_at_most, grow
 from treelemma.impl.models.tree import Floats, Tree
+from treelemma.impl.options import whole
 
 
 def bin_edges(column: Floats, bins: int) -> list[Fraction]:
@@ -47,7 +48,7 @@ class Boosted(BaseEstimator):
         self.max_bins = max_bins
 
     def _boost(self, X: Floats, targets: Rationals) -> None:
-        rounds, rate = inputs.whole("n_estimators", self.n_estimators, least=0), self._rate()
+        rounds, rate = whole("n_estimators", self.n_estimators, least=0), self._rate()
         max_depth, min_leaf = inputs.size_limits(self)
         once, rows = np.ones(len(X), dtype=np.int64), np.arange(len(X))
         choose = self._chooser(X, GreatestGain(X, targets.numerators[None], once, min_leaf))
@@ -71,7 +72,7 @@ class Boosted(BaseEstimator):
         """With bins, CART ranks rows by their bin numbers, and cuts at the first edge that parts them."""
         if self.max_bins is None:
             return unbinned
-        edges = [bin_edges(column, inputs.whole("max_bins", self.max_bins, least=1)) for column in X.T]
+        edges = [bin_edges(column, whole("max_bins", self.max_bins, least=1)) for column in X.T]
         numbers = [
             np.searchsorted(list(map(float_at_most, own)), column)
             for own, column in zip(edges, X.T, strict=True)

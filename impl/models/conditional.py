@@ -21,6 +21,7 @@ from treelemma.impl.models.cart import with_means
 from treelemma.impl.models.exact import Rationals
 from treelemma.impl.models.growth import Cut, Node, grow
 from treelemma.impl.models.tree import NONE, Floats, Integers, Tree
+from treelemma.impl.options import whole
 from treelemma.impl.selection.choice import Rule, choose_rule
 from treelemma.impl.selection.sample import Feature, Target
 
@@ -89,10 +90,10 @@ class ConditionalModel(BaseEstimator):
 
     def _partition(self, X: Floats, target: Target) -> ConditionalTree:
         max_depth, min_leaf = inputs.size_limits(self)
-        min_split = inputs.whole("min_samples_split", self.min_samples_split, least=2)
+        min_split = whole("min_samples_split", self.min_samples_split, least=2)
         if not 0 < (alpha := inputs.finite("alpha", self.alpha)) <= 1:
             raise InputError(f"alpha is {alpha}. Give a level above 0 and at most 1, such as 0.05.")
-        nominal = {inputs.whole("A nominal column", k, least=0, most=X.shape[1] - 1) for k in self.nominal}
+        nominal = {whole("A nominal column", k, least=0, most=X.shape[1] - 1) for k in self.nominal}
         # The grower knows thresholds only, so it is shown one column that says which way each row goes.
         sides, rules = np.zeros((len(X), 1)), []
 

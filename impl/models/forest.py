@@ -12,6 +12,7 @@ from treelemma.impl.models.cart import class_tree, regression_tree
 from treelemma.impl.models.exact import Rationals
 from treelemma.impl.models.gain import EPSILON
 from treelemma.impl.models.tree import Floats, Integers, Tree
+from treelemma.impl.options import whole
 
 Voters = NDArray[np.bool_]  # Entry [b, i]: whether tree b has a say on row i.
 
@@ -58,7 +59,7 @@ class _Forest(BaseEstimator):
     def _bags(self, counts: ArrayLike | None, rows: int) -> Integers:
         if counts is not None:
             return inputs.count_vectors(counts, rows, dimensions=2)
-        trees = inputs.whole("n_estimators", self.n_estimators, least=1)
+        trees = whole("n_estimators", self.n_estimators, least=1)
         random = inputs.generator(self.random_state)
         return np.array([np.bincount(random.randint(rows, size=rows), minlength=rows) for _ in range(trees)])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.options import whole
 
 MOST_CLASSES = 1_000
 MOST_DRAWS = 10**12  # Sums of counts stay exact in floating point.
@@ -76,13 +77,6 @@ def generator(seed: object) -> np.random.RandomState:
     with as_input_error():
         random: np.random.RandomState = check_random_state(seed)
     return random
-
-
-def whole(name: str, value: Any, *, least: int, most: int | None = None) -> int:
-    if not isinstance(value, Integral) or int(value) < least or (most is not None and int(value) > most):
-        span = f"{least} or more" if most is None else f"from {least} to {most}"
-        raise InputError(f"{name} is {value!r}. Give a whole number, {span}.")
-    return int(value)
 
 
 def finite(name: str, value: Any, *, positive: bool = False) -> float:

@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 
 from treelemma.impl.models import inputs
 from treelemma.impl.models.tree import NONE, Floats, Tree
+from treelemma.impl.options import whole
 
 Box = dict[int, tuple[Fraction, Fraction]]  # The sides that have been cut; every other is [0, 1].
 WHOLE_SIDE = Fraction(0), Fraction(1)
@@ -21,7 +22,7 @@ def partial_dependence(model: Any, X: ArrayLike, *, feature: int, values: ArrayL
     """For each value, the model's mean prediction over the rows of X with the feature set to that value."""
     with inputs.as_input_error():
         table, grid = check_array(X, dtype=np.float64), np.asarray(values, dtype=np.float64).ravel()
-    inputs.whole("feature", feature, least=0, most=table.shape[1] - 1)
+    whole("feature", feature, least=0, most=table.shape[1] - 1)
     frame: Any = narwhals.from_native(X, eager_only=True, pass_through=True)
 
     def moved(value: float) -> Any:

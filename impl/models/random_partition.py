@@ -13,6 +13,7 @@ from treelemma.impl.models.cart import with_means
 from treelemma.impl.models.exact import Rationals
 from treelemma.impl.models.growth import Cut, Node, grow
 from treelemma.impl.models.tree import Floats, Integers, Tree
+from treelemma.impl.options import whole
 
 DEEPEST = 16  # Every node splits, so a tree has 2^depth leaves.
 
@@ -70,8 +71,8 @@ class RandomPartitionRegressor(RegressorMixin, BaseEstimator):
         return sum((tree.predict(table) for tree in self.trees_), np.zeros(len(table))) / len(self.trees_)
 
     def _draw(self, features: int) -> tuple[Integers, Floats]:
-        trees = inputs.whole("n_estimators", self.n_estimators, least=1)
-        depth = inputs.whole("max_depth", self.max_depth, least=0, most=DEEPEST)
+        trees = whole("n_estimators", self.n_estimators, least=1)
+        depth = whole("max_depth", self.max_depth, least=0, most=DEEPEST)
         inputs.one_of("mask", self.mask, "independent", "shared")
         inputs.one_of("cuts", self.cuts, "midpoint", "uniform")
         random, shape = inputs.generator(self.random_state), (trees, depth)

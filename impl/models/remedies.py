@@ -15,6 +15,7 @@ from treelemma.impl.models.boosting import Boosted, BoostingRegressor
 from treelemma.impl.models.cart import Cart, regression_tree
 from treelemma.impl.models.exact import Rationals
 from treelemma.impl.models.tree import NONE, Floats
+from treelemma.impl.options import whole
 
 
 def fit_line(column: Floats, targets: Floats) -> tuple[Fraction, Fraction]:
@@ -35,7 +36,7 @@ def _rounded(line: Sequence[Fraction]) -> list[float]:
 
 
 def _line_feature(model: Any) -> int:
-    return inputs.whole("feature", model.feature, least=0, most=model.n_features_in_ - 1)
+    return whole("feature", model.feature, least=0, most=model.n_features_in_ - 1)
 
 
 class TrendRegressor(RegressorMixin, Boosted):

@@ -12,6 +12,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.progress import Progress, silent
 from treelemma.impl.selection import intervals
 from treelemma.impl.selection.intervals import Estimate
 from treelemma.impl.selection.sample import Feature, Target, standardised
@@ -83,12 +84,12 @@ def forest_importances(
     groups: Sequence[Sequence[int]] = (),
     min_leaf: int = 1,
     seed: int = 0,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> ForestImportances:
     """Fit a random forest on two thirds of the rows, and shuffle features in the rest."""
     if (rows := len(target.values)) < LEAST_ROWS:
         raise InputError(f"Importances need {LEAST_ROWS} rows or more, to hold some out; there are {rows}.")
-    tell = progress or (lambda *_: None)
+    tell = progress or silent
     order = np.random.default_rng(seed).permutation(rows)
     held = min(rows // 3, MOST_HOLDOUT_ROWS)
     used = order[: held + MOST_TRAINING_ROWS]

@@ -5,9 +5,9 @@ n rows on the left, and the centred columns sum to s there, it gains Σ s² / (m
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from treelemma.impl.compiling import jit
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.selection.sample import Mask
 
@@ -17,7 +17,7 @@ def stream(seed: int, *purpose: int) -> NDArray[np.uint64]:
     return np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1, np.uint64).astype(np.uint64)
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def uniform(state: NDArray[np.uint64]) -> float:
     """A draw from [0, 1) by SplitMix64. It inlines, which makes a shuffle several times faster than NumPy's."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -27,7 +27,7 @@ def uniform(state: NDArray[np.uint64]) -> float:
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def shuffle_into(block: Floats, values: Floats, state: NDArray[np.uint64]) -> None:
     """Fill each line of the block with an independent, uniform permutation of the values."""
     for k in range(len(block)):
@@ -38,7 +38,7 @@ def shuffle_into(block: Floats, values: Floats, state: NDArray[np.uint64]) -> No
             line[other] = values[row]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(error_model="numpy")
 def cut_gains(block: Floats, width: int, gains: Floats) -> None:
     """Set gains[k, m − 1] to the gain of cutting line k after m rows."""
     rows = block.shape[1]
@@ -69,7 +69,7 @@ def cut_gains(block: Floats, width: int, gains: Floats) -> None:
             out[row] = (sides - whole * share) * share
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def greatest_at(gains: Floats, cuts: Integers) -> Floats:
     """Each line's greatest gain among these cuts."""
     best = np.zeros(len(gains))
@@ -82,7 +82,7 @@ def greatest_at(gains: Floats, cuts: Integers) -> Floats:
     return best
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(error_model="numpy")
 def best_of_moves(sums: Floats, sizes: Integers, moves: Integers, min_leaf: int) -> tuple[float, int]:
     """Move levels to the other side in turn, from all on the right: the best gain, and the moves made by then.
 
@@ -102,7 +102,7 @@ def best_of_moves(sums: Floats, sizes: Integers, moves: Integers, min_leaf: int)
     return best, made
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def best_of_lines(sums: Floats, sizes: Integers, moves: Integers, min_leaf: int) -> tuple[Floats, Mask]:
     """For each k, the best gain on sums[k] by any list of moves in moves[k], and the levels that it puts left."""
     gains, sides = np.zeros(len(sums)), np.zeros((len(sums), len(sizes)), dtype=np.bool_)

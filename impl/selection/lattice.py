@@ -1,11 +1,10 @@
 """The walk over lattice paths, as machine code. Importing this loads Numba."""
 
-from numba import njit
-
+from treelemma.impl.compiling import jit
 from treelemma.impl.models.tree import Floats, Integers
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@jit(error_model="numpy", fastmath={"contract"})
 def advance(
     mass: Floats,
     ramp: Floats,

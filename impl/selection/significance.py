@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.progress import Progress
 from treelemma.impl.selection.association import Association, association, holm
 from treelemma.impl.selection.candidates import Candidates, candidates_of
 from treelemma.impl.selection.exact import MOST_ROWS, exact_test
@@ -17,7 +18,6 @@ from treelemma.impl.selection.sample import Feature, Target
 from treelemma.impl.selection.subsets import is_search_complete
 
 MOST_CELLS = 100_000  # A nominal feature's levels, times the classes if there are more than two.
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

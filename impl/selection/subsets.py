@@ -41,4 +41,5 @@ def best_subsets(sums: Floats, sizes: Integers, min_leaf: int) -> tuple[Floats, 
         moves = np.ascontiguousarray(means.argsort(axis=2, kind="stable"))
     else:
         moves = _gray_code(len(sizes))
-    return best_of_lines(np.ascontiguousarray(sums), sizes, moves, min_leaf)
+    best: tuple[Floats, Mask] = best_of_lines(np.ascontiguousarray(sums), sizes, moves, min_leaf)
+    return best

@@ -10,7 +10,7 @@ from treelemma.audit.finding import findings_of
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.errors import Unrepresentable
 from treelemma.impl.libraries.reading import read_model
-from treelemma.jobs._options import MOST_SEED, whole
+from treelemma.impl.options import MOST_SEED, whole
 from treelemma.jobs.audit.report import AuditReport
 from treelemma.jobs.audit.samples import Sampler
 from treelemma.tables import Reading

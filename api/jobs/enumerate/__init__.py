@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from operator import index
 from typing import Any
 
 from treelemma.impl.enumeration.analysis import analyse
 from treelemma.impl.enumeration.cost import DEFAULT_SECONDS
-from treelemma.impl.enumeration.shards import Progress, silent
 from treelemma.impl.errors import InputError
+from treelemma.impl.options import whole
+from treelemma.impl.progress import Progress, silent
 from treelemma.jobs.enumerate.reproduction import reproduction
 from treelemma.jobs.enumerate.result import Enumeration
 from treelemma.jobs.enumerate.sample import read_sample
@@ -52,10 +52,10 @@ def enumerate_bagging(
         reading: What settles a text file that has two valid readings.
         progress: Called with what is being done, how much is done, and how much there is.
     """
-    trees, min_leaf = _whole("trees", trees, 1), _whole("min_leaf", min_leaf, 1)
-    depth = None if depth is None else _whole("depth", depth, 0)
-    subsample = None if subsample is None else _whole("subsample", subsample, 1)
-    jobs = -1 if jobs in (None, -1) else _whole("jobs", jobs, 1)
+    trees, min_leaf = whole("trees", trees, 1), whole("min_leaf", min_leaf, 1)
+    depth = None if depth is None else whole("depth", depth, 0)
+    subsample = None if subsample is None else whole("subsample", subsample, 1)
+    jobs = -1 if jobs in (None, -1) else whole("jobs", jobs, 1)
     if max_seconds is not None and not (isinstance(max_seconds, int | float) and max_seconds > 0):
         raise InputError(f"max_seconds is {max_seconds!r}. Give a positive number.")
     reading, progress = reading or Reading(), progress or silent
@@ -79,9 +79,3 @@ def enumerate_bagging(
         analysis=analysis,
         all_outcomes=outcomes,
     )
-
-
-def _whole(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
-    return index(value)

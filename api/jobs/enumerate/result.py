@@ -16,9 +16,9 @@ from treelemma.impl.enumeration.exact import ratio
 from treelemma.impl.enumeration.forests import every_forest
 from treelemma.impl.enumeration.one_tree import VoteLaw
 from treelemma.impl.enumeration.results import Outcome, PointResult, RowResult
-from treelemma.impl.enumeration.shards import Progress, silent
 from treelemma.impl.enumeration.trees import Forest
 from treelemma.impl.errors import InputError
+from treelemma.impl.progress import Progress, silent
 from treelemma.jobs.enumerate import summary
 from treelemma.jobs.enumerate.sample import Sample
 from treelemma.report import Report, write_whole

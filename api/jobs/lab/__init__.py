@@ -3,11 +3,12 @@
 from numbers import Real
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.options import MOST_SEED, whole
+from treelemma.impl.progress import Progress, silent
 from treelemma.impl.selection.lab import biases
 from treelemma.impl.selection.lab.outcome import Setting, outcome_at
 from treelemma.impl.selection.lab.stumps import MOST_REPETITIONS
-from treelemma.jobs._options import MOST_SEED, whole
-from treelemma.jobs.lab.grid import NULL_CUTS, Progress, affordable
+from treelemma.jobs.lab.grid import NULL_CUTS, affordable
 from treelemma.jobs.lab.report import LabReport
 
 MOST_SAMPLES = MOST_CUTS = 100_000
@@ -48,7 +49,7 @@ def lab(
         raise InputError(
             f"{repetitions:,} repetitions of this size would take too long. Give at most {most:,}."
         )
-    tell = progress or (lambda *_: None)
+    tell = progress or silent
     outcome = outcome_at(
         setting, repetitions=repetitions, seed=seed, tell=lambda *at: tell("Fitting stumps", *at)
     )

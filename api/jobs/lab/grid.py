@@ -1,14 +1,12 @@
 """The figures behind the page's sliders."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from itertools import product
 from typing import Any
 
+from treelemma.impl.progress import Progress
 from treelemma.impl.selection.lab.biases import null_gains
 from treelemma.impl.selection.lab.outcome import Outcome, Setting, outcome_at
-
-Progress = Callable[[str, int, int], None]
 
 STOPS: dict[str, tuple[float, ...]] = {
     "samples": (40, 80, 160, 320, 640),

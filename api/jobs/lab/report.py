@@ -7,12 +7,13 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from treelemma.impl.progress import Progress
 from treelemma.impl.selection.intervals import Estimate
 from treelemma.impl.selection.lab.biases import SUBSAMPLE, MissingBias, ResamplingBias
 from treelemma.impl.selection.lab.outcome import Outcome, Scores, Setting
 from treelemma.impl.selection.lab.stumps import NAMES
 from treelemma.jobs._sections import Section, in_terminal
-from treelemma.jobs.lab.grid import Progress, grid_around
+from treelemma.jobs.lab.grid import grid_around
 from treelemma.report import Report, templates, write_whole
 
 LABELS = dict(zip(NAMES, ("signal", "binary noise", "ordered noise", "many-cut noise"), strict=True))

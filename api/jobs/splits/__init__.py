@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.options import MOST_SEED, whole
+from treelemma.impl.progress import Progress
 from treelemma.impl.selection.association import association
 from treelemma.impl.selection.candidates import candidates_of
 from treelemma.impl.selection.exact import MOST_ROWS, exact_test
 from treelemma.impl.selection.hints import flags_of
 from treelemma.impl.selection.sample import Feature
-from treelemma.impl.selection.significance import Progress, SplitTest, split_tests
-from treelemma.jobs._options import MOST_SEED, whole
+from treelemma.impl.selection.significance import SplitTest, split_tests
 from treelemma.jobs.splits.records import FeatureSplit, GroupImportance, Importances, TreeNode
 from treelemma.jobs.splits.report import SplitReport
 from treelemma.jobs.splits.sample import Sample, columns_named, declared_categorical, listed, read_sample

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from hashlib import sha256
 from inspect import getmembers, isfunction
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from numba import njit
 from numba.extending import register_jitable
 
+from treelemma.impl.compiling import jit
 from treelemma.impl.enumeration.kernel import cuts, leaves, scores, walk
 
 # The kernel allocates nothing, so it needs no reference counts; they would cost more than its shorter loops.
@@ -28,10 +28,7 @@ def _compile() -> Callable[..., Any]:
         walk.walk(*arguments)
         return version
 
-    try:
-        compiled: Callable[..., Any] = njit(cache=True, nogil=True, **OPTIONS)(run)
-    except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
-        compiled = cast(Callable[..., Any], njit(nogil=True, **OPTIONS)(run))
+    compiled: Callable[..., Any] = jit(**OPTIONS)(run)
     return compiled
 
 

@@ -1,14 +1,14 @@
 """Drawing samples and fitting a stump to each, as machine code. Importing this loads Numba."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from treelemma.impl.compiling import jit
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.selection.kernels import uniform
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _draw(levels: int, effect: float, label: int, state: NDArray[np.uint64]) -> int:
     """A uniform level. With an effect, a fair coin that equals the fair label with chance 1/2 + effect/2."""
     if effect:
@@ -16,7 +16,7 @@ def _draw(levels: int, effect: float, label: int, state: NDArray[np.uint64]) -> 
     return int(uniform(state) * levels)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(error_model="numpy")
 def _scan(held: Integers) -> tuple[float, int, float]:
     """From the rows by level and label: the best gain, the last level on its left, and the quadratic statistic."""
     rows = positives = 0
@@ -39,7 +39,7 @@ def _scan(held: Integers) -> tuple[float, int, float]:
     return 2 * best / rows**2, cut, (rows - 1) * (rows * cross - first * positives) ** 2 / spread
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def fit_stumps(
     samples: int,
     levels: Integers,
