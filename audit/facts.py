@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures import bags, constraints, geometry, leaves, selection, tails
-from treelemma.audit.measures.sizes import leaf_sizes
 from treelemma.audit.measures.training import is_training_data
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Integers
@@ -28,19 +27,22 @@ class Facts:
 
 def gather(case: Case) -> Facts:
     def sizes_on(sample: Sample, name: str) -> Integers:
+        from treelemma.audit.measures.sizes import leaf_sizes  # This loads Numba.
+
         return leaf_sizes(
             case.model, sample.rows, lambda done: case.progress(f"Routing {name}", done, len(sample))
         )
 
     sizes = on_data = on_new = draws = oob = why_no_bags = None
+    is_training = False
     if case.data is not None:
         sizes = sizes_on(case.data, "the data")
         on_data = leaves.occupancy(case, sizes, len(case.data), is_independent=False)
+        is_training = is_training_data(case.model, case.data.rows, sizes)
     if case.new is not None:
         on_new = leaves.occupancy(
             case, sizes_on(case.new, "the new rows"), len(case.new), is_independent=True
         )
-    is_training = is_training_data(case)
     if case.model.bags is not None:
         try:
             draws = bags.draws_of(case, case.model.bags)

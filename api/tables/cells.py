@@ -42,7 +42,7 @@ class Cells:
     def column(self, place: int) -> Column:
         name, source = self.names[place], self.sources[place]
         if place in self.kept:
-            return Column(name, self._text(f"nullif({source}, '')"))
+            return self.labels(place, None)
         cell = self._cell(place)
         # Most columns are plain numbers with the mark that goes with the separator, and need no pattern matching.
         usual = self.decimal or ("," if self.separator == ";" else ".")
@@ -58,10 +58,10 @@ class Cells:
         values = np.asarray(self._fetch(f"coalesce({plain}::double, 'nan')"))
         return Column(name, values, lambda: self._text(plain).tolist())
 
-    def labels(self, place: int, known: Sequence[str]) -> Column:
-        if place in self.kept:
-            return self.column(place)
+    def labels(self, place: int, known: Sequence[str] | None) -> Column:
         source = self.sources[place]
+        if place in self.kept or known is None:
+            return Column(self.names[place], self._text(f"nullif({source}, '')"))
         query = f"select if({source} in {MISSING} and not list_contains(?, {source}), null, {source}) as v from cells"
         return Column(
             self.names[place], with_gaps(self.database.execute(query, [list(known)]).fetchnumpy()["v"])

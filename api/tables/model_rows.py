@@ -36,7 +36,7 @@ def model_rows(
         if (categories := feature.categories) is None:
             coded[:, place] = numbers_in(table.column(name))
             continue
-        column = labels_in(table, name, categories.labels, are_text=categories.lookup is not None)
+        column = table.labels(name, None) if categories.lookup else labels_in(table, name, categories.labels)
         if categories.codes_in_arrays and not table.named and not column.is_text:
             coded[:, place] = column.numbers()
             labels[place] = list(map(feature.decode, coded[:, place].tolist()))
@@ -47,10 +47,10 @@ def model_rows(
     return ModelRows(coded, labels)
 
 
-def labels_in(table: Table, name: str, known: Sequence[Any], *, are_text: bool = False) -> Column:
+def labels_in(table: Table, name: str, known: Sequence[Any]) -> Column:
     """A file does not tell the label "01" from the number 1, but the model's own labels do."""
     texts = [str(label) for label in known if isinstance(label, str)]
-    return table.labels(name, texts) if texts or are_text else table.column(name)
+    return table.labels(name, texts) if texts else table.column(name)
 
 
 def numbers_in(column: Column) -> NDArray[np.float64]:
@@ -65,6 +65,8 @@ def numbers_in(column: Column) -> NDArray[np.float64]:
 def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[str]:
     """The table's column for each feature."""
     names = table.names if target is None else table.names_except(target)
+    if ensemble.named and target in ensemble.feature_names:
+        raise InputError(f"The target {target!r} is one of the model's features. Name another column.")
     if table.named and (ensemble.named or set(ensemble.feature_names) <= set(names)):
         # LightGBM saves names with underscores for spaces.
         joined = {folded(name).replace(" ", "_"): name for name in names}

@@ -155,7 +155,7 @@ class Table:
         load: Callable[[int], Column],
         *,
         named: bool = True,
-        load_labels: Callable[[int, Sequence[str]], Column] | None = None,
+        load_labels: Callable[[int, Sequence[str] | None], Column] | None = None,
     ) -> None:
         if not names or not rows:
             raise InputError(f"The table has no {'rows of data' if names else 'columns'}. Check its source.")
@@ -170,8 +170,11 @@ class Table:
     def column(self, name: str) -> Column:
         return self._load(find(self.names, name))
 
-    def labels(self, name: str, known: Sequence[str]) -> Column:
-        """A column that holds text, though in a file it may look like numbers. A known label is never missing."""
+    def labels(self, name: str, known: Sequence[str] | None) -> Column:
+        """A column that holds text, though in a file it may look like numbers.
+
+        A known label, such as NA, is not read as missing. With None for `known`, only an empty cell is.
+        """
         return self._load_labels(find(self.names, name), known) if self._load_labels else self.column(name)
 
     def names_except(self, name: str) -> tuple[str, ...]:

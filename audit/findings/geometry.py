@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from treelemma.audit import lemmas
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
+from treelemma.audit.measures.geometry import MANY_VALUES
 from treelemma.audit.wording import counted, listed, number, percent
 
 WIDE = 0.5
-MANY_VALUES = 20  # A cell that is wide because its rows share a few values could not have been cut finer.
 VARIANCE = float(lemmas.risk_floor(mass=1, width=1))
 
 
@@ -44,8 +44,8 @@ def cells_are_wide(facts: Facts) -> Iterator[Said]:
         "note",
         f"{counted(len(found), 'feature has', 'features have')} a cell that spans half the data or more",
         f"No tree tells apart the values of {name} {' and '.join(ends)}, which {percent(gap.width)} of the rows have. "
-        f"If the features were independent and the target were the rank of {name}, no leaf values could bring the "
-        f"squared error under {percent((floor or 0) / VARIANCE)} of the target's variance."
+        f"If the features were independent and continuous, and the target were the rank of {name}, no leaf values "
+        f"could bring the squared error under {percent((floor or 0) / VARIANCE)} of the target's variance."
         + f" Such cells are also in {listed(names[1:])}."
         * (len(names) > 1),
         "If the target changes inside such a cell, allow more depth, more trees or smaller leaves.",

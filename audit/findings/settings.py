@@ -40,7 +40,8 @@ def minimum_leaf_is_broken(facts: Facts) -> Iterator[Said]:
     if not built.under_minimum:
         return
     message = (
-        f"{built.under_minimum:,} of {built.count:,} leaves were grown on fewer rows than the declared minimum of "
+        f"{'At least ' * (built.smallest_stored is None)}{built.under_minimum:,} of {built.count:,} leaves were "
+        "grown on fewer rows than the declared minimum of "
         f"{model.settings.min_leaf}; the smallest has {built.smallest_stored or 0}."
     )
     if built.trees_over_bound:

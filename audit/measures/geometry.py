@@ -17,6 +17,7 @@ from treelemma.impl.libraries.nodes import Nodes
 from treelemma.impl.models.tree import NONE, Floats, Integers
 
 MOST_NODES = 300_000
+MANY_VALUES = 20  # Fewer are no stand-in for the uniform law that the floors assume.
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Fineness:
     split_share: float
     tree_share: float  # Of the trees that split on it.
     cell_width: float | None = None  # A leaf's, weighted by its mass, on average over the trees.
-    # If the features are independent and the target is this one's rank, whose variance is 1/12:
+    # If the features are independent and continuous, and the target is this one's rank, of variance 1/12:
     tree_floor: float | None = None  # the least risk of one tree, on average;
     model_floor: float | None = None  # and that of the whole model, from the gaps between all its thresholds.
     widest_gap: Gap | None = None
@@ -68,7 +69,10 @@ def geometry(case: Case, sizes: Integers | None) -> Geometry:
         width = tree_floor = model_floor = gap = None
         if cells and not feature.is_categorical:
             width = float(cells[0][place])
-        if values is not None and len(values) and not feature.is_categorical and case.has_constant_leaves:
+        is_continuous = (
+            values is not None and not feature.categories and len(np.unique(values)) >= MANY_VALUES
+        )
+        if values is not None and is_continuous and case.has_constant_leaves:
             tree_floor = cells and float(cells[1][place])
             gap, model_floor = _gaps(ordinary_thresholds(whole, place), values)
         found.append(

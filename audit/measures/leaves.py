@@ -101,7 +101,9 @@ def _has_whole_weights(model: Ensemble) -> bool:
     if model.bags is not None:
         weights = model.bags.weights
         return weights is not None and bool((weights == np.round(weights)).all() and weights.max() > 1)
-    if nodes.count is None or nodes.weight is None:
+    if (
+        nodes.count is None or nodes.weight is None or model.settings.subsampled
+    ):  # Sampling may itself weigh rows.
         return False
     weights = nodes.weight[nodes.is_leaf]
     return bool((weights == np.round(weights)).all() and (weights > nodes.count[nodes.is_leaf]).any())

@@ -1,28 +1,22 @@
 """The model's own ranking of its features, beside measures that many candidate splits do not inflate."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from treelemma.audit.case import Case, Sample
-from treelemma.audit.measures.bags import Draws, out_of_bag_scores
+from treelemma.audit.case import Case
+from treelemma.audit.measures.bags import Draws
 from treelemma.audit.measures.shape import summed_up
+from treelemma.audit.measures.shuffling import Rows, holdout_of, shuffle
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.scoring import Scoring
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.models.tree import Floats
 from treelemma.impl.selection.candidates import candidates_of
-from treelemma.impl.selection.importance import BLOCKS, REPEATS, permutation_importance
 from treelemma.impl.selection.intervals import Estimate
 from treelemma.impl.selection.sample import Feature, Target
-from treelemma.impl.selection.significance import split_tests
 
 MOST_TESTED = 50  # Features, by importance.
-MOST_SHUFFLED_ROWS, SHUFFLED_IN_ALL = 1_000, 20_000
 PERMUTATIONS = 999
 LEAST_ROWS = 30  # For `explained`, which is noisy on fewer.
-
-Rows = Literal["out-of-bag rows", "new rows", "the data"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +59,8 @@ def selection(case: Case, draws: Draws | None) -> Selection:
         and tested
         and len(chosen := case.labelled(sample)) > 1
     ):
+        from treelemma.impl.selection.significance import split_tests  # This loads Numba.
+
         table, values, labelled = sample.rows[chosen], sample.target[chosen], len(chosen)
         target = Target(values) if model.scoring.classes is None else Target.of_classes(values)
         features = [_feature(case, table, place) for place in tested]
@@ -74,9 +70,9 @@ def selection(case: Case, draws: Draws | None) -> Selection:
         for place, feature, test in zip(tested, features, tests, strict=True):
             found[place].update(p_value=test.p_value, adjusted_p_value=test.adjusted_p_value)
             found[place].update(explained=_explained(feature, target, case.seed))
-    holdout = _holdout(case, draws) if tested else None
+    holdout = holdout_of(case, draws) if tested else None
     if holdout:
-        for place, rise in zip(tested, _shuffle(case, holdout, draws, tested), strict=True):
+        for place, rise in zip(tested, shuffle(case, holdout, draws, tested), strict=True):
             found[place]["permutation"] = rise
     return Selection(
         is_gain_stored=model.nodes.gain is not None,
@@ -123,51 +119,3 @@ def _explained(feature: Feature, target: Target, seed: int) -> float | None:
     if target.classes:
         return float(1 - np.mean(line[1:] != line[:-1]) / (1 - np.sum((np.bincount(line) / len(line)) ** 2)))
     return float(1 - np.mean(np.diff(line) ** 2) / (2 * line.var()))
-
-
-@dataclass(frozen=True, eq=False)
-class _Holdout:
-    kind: Rows
-    sample: Sample
-    rows: Integers
-
-
-def _holdout(case: Case, draws: Draws | None) -> _Holdout | None:
-    """Rows that the predicting trees did not see, if there are any. New rows may have drifted, so come second."""
-    options = []
-    if draws is not None and case.data is not None and case.data.target is not None:
-        rows = draws.chosen[~draws.never[draws.chosen] & ~np.isnan(case.data.target[draws.chosen])]
-        options.append(
-            _Holdout("out-of-bag rows", case.data, rows[case.chosen(len(rows), MOST_SHUFFLED_ROWS)])
-        )
-    if case.new is not None:
-        options.append(_Holdout("new rows", case.new, case.labelled(case.new, MOST_SHUFFLED_ROWS)))
-    if case.data is not None:
-        options.append(_Holdout("the data", case.data, case.labelled(case.data, MOST_SHUFFLED_ROWS)))
-    return next((option for option in options if len(option.rows) >= BLOCKS), None)
-
-
-def _shuffle(case: Case, holdout: _Holdout, draws: Draws | None, features: list[int]) -> list[Estimate]:
-    assert holdout.sample.target is not None
-    table, target = holdout.sample.rows[holdout.rows], holdout.sample.target[holdout.rows]
-    repeats, done = min(max(SHUFFLED_IN_ALL // (len(table) * len(features)), 1), REPEATS), 0
-    left_out = None
-    if draws is not None and holdout.kind == "out-of-bag rows":
-        left_out = draws.left_out[:, draws.chosen.searchsorted(holdout.rows)]
-
-    def losses(rows: Floats) -> Floats:
-        nonlocal done
-        case.progress("Shuffling each feature", done, repeats * len(features))
-        done += 1
-        scores = case.scores(rows) if left_out is None else out_of_bag_scores(case.model, rows, left_out)
-        return _squared_errors(case.model.scoring, scores, target)
-
-    groups = [[place] for place in features]
-    return permutation_importance(losses, table, groups=groups, repeats=repeats, seed=case.seed)
-
-
-def _squared_errors(scoring: Scoring, scores: Floats, target: Floats) -> Floats:
-    predicted = scoring.link(scores)
-    if scoring.classes is not None and scoring.outputs > 1:
-        return np.asarray(((predicted - (target[:, None] == np.arange(scoring.outputs))) ** 2).sum(axis=1))
-    return (predicted[:, 0] - target) ** 2 * (1 if scoring.classes is None else 2)

@@ -72,8 +72,9 @@ def _saturation(facts: Facts) -> tuple[str, Columns, list[str]]:
 
 def _leaves(facts: Facts) -> Section:
     built, settings, fill = facts.construction, facts.case.model.settings, facts.case.fill
+    columns = ["sample", ">rows", ">empty leaves", ">smallest", *[f">leaves under {fill}"] * (fill > 1)]
     rows = [
-        [name, *map(_cell, (each.rows, each.empty, each.short, each.smallest))]
+        [name, *map(_cell, (each.rows, each.empty, each.smallest, each.short))][: len(columns)]
         for name, each in (("data", facts.on_data), ("new rows", facts.on_new))
         if each
     ]
@@ -85,9 +86,7 @@ def _leaves(facts: Facts) -> Section:
     if built.smallest_stored is not None:
         declared = f"; the declared minimum is {settings.min_leaf}" * bool(settings.min_leaf)
         notes.append(f"The smallest leaf was grown on {counted(built.smallest_stored, 'row')}{declared}.")
-    return Section(
-        "Leaves", ["sample", ">rows", ">empty leaves", f">leaves under {fill}", ">smallest"], rows, notes
-    )
+    return Section("Leaves", columns, rows, notes)
 
 
 def _geometry(facts: Facts) -> tuple[str, Columns, list[str]]:
@@ -110,7 +109,7 @@ def _geometry(facts: Facts) -> tuple[str, Columns, list[str]]:
     notes = [
         "Widths are shares of the data: a leaf's, weighted by its rows, and the widest between any two thresholds. "
         "The floors are the least squared error of one tree, and of the whole model, if the features were independent "
-        "and the target were this one's rank, of variance 0.083."
+        "and continuous, and the target were this one's rank, of variance 0.083."
     ]
     return "Geometry", columns, notes
 
