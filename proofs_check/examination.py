@@ -14,7 +14,7 @@ from treelemma.proofs_check.simulation import by_simulation
 from treelemma.proofs_check.trials.cases import is_counterexample, shown, truth
 from treelemma.proofs_check.trials.methods import DIGITS, by_enumeration, by_intervals, by_property
 from treelemma.spec import axioms
-from treelemma.spec.language import Claim, Expression, arithmetic
+from treelemma.spec.language import Claim, Expression, ForAll, arithmetic
 from treelemma.spec.language.dependencies import cited_in, steps_in
 from treelemma.spec.language.evaluation import SPEC
 from treelemma.spec.language.notation import text_of
@@ -61,16 +61,31 @@ def examine(claim: Claim, effort: int = 1, *, one_witness_is_enough: bool = Fals
         )
         if claim.kind != "axiom" and (claim.proof is not None or not is_settled):
             _prove(claim, findings, effort)
-        if claim.variables:
-            findings.add(by_intervals(claim))
-            _prefer_small_witness(findings, by_enumeration(claim, effort))
-        if findings.witness is None or not one_witness_is_enough:
-            findings.add(by_property(claim, effort))
-        if findings.proved_from is None and findings.witness is None:
-            _ask_solver_for_counterexample(claim, findings)
+        _try(_opened(claim), findings, effort, one_witness_is_enough)
         if findings.proved_from is not None and claim.variables and claim.given:
             _show_satisfiable(claim, findings, effort)
     return findings
+
+
+def _opened(claim: Claim) -> Claim:
+    """The same statement with its outer “for all” left implicit, so that trials can give that variable values."""
+    while isinstance(claim.then, ForAll) and claim.then.args[1].name not in {
+        each.name for each in claim.variables
+    }:
+        claim = claim.restated(claim.says, claim.given, claim.then.args[0])
+    return claim
+
+
+def _try(claim: Claim, findings: Findings, effort: int, one_witness_is_enough: bool) -> None:
+    if claim.variables:
+        findings.add(by_intervals(claim))
+        _prefer_small_witness(findings, by_enumeration(claim, effort))
+    is_open = findings.proved_from is None and findings.witness is None and claim.kind != "axiom"
+    if findings.witness is None or not one_witness_is_enough:
+        # A claim that is still open may well be false, so it is worth a longer search.
+        findings.add(by_property(claim, effort * (5 if is_open and not one_witness_is_enough else 1)))
+    if is_open and findings.witness is None:
+        _ask_solver_for_counterexample(claim, findings)
 
 
 def _prefer_small_witness(findings: Findings, evidence: Evidence | None) -> None:
@@ -161,7 +176,7 @@ def _holds_at(
     except Unsettled:
         pass
     findings.queries += check_defined(claim, effort) + check_witness(
-        claim, witness, sympy.And(*formula), effort
+        claim, witness, sympy.And(*formula.args), effort
     )
     return [cited.id for cited in cited_in(witness.proof)]
 

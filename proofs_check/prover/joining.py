@@ -17,7 +17,7 @@ from treelemma.spec.language.dependencies import needs_finite_means
 from treelemma.spec.language.domain import domain_of
 from treelemma.spec.language.notation import text_of
 from treelemma.spec.language.proofs import Citation, Induction, InductionCase, Proof, Step, Witness
-from treelemma.spec.language.terms import Expression, Variable
+from treelemma.spec.language.terms import Expression, Variable, exact
 
 
 class Gap(Exception):
@@ -74,7 +74,7 @@ def check_defined(claim: Claim, effort: int = 1) -> list[Query]:
         if (condition := domain_of(formula)) != sympy.true:
             sequent = _Sequent(f"domain {len(queries) + 1}, ", assumed, condition, frozenset(claim.variables))
             try:
-                queries += _check_steps(sequent, [Step(None)], effort)
+                queries += _check_steps(sequent, [Step(None, at=(exact(1),))], effort)
             except Gap:
                 raise Gap(
                     f"the statement has a value only if {text_of(condition)}; add that as a hypothesis"

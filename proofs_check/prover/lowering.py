@@ -16,7 +16,7 @@ from treelemma.spec.language.binders import Every, Exists, Expect, ForAll, Some,
 from treelemma.spec.language.operators import Constructor, Defined, Fold, Successor, Zero
 from treelemma.spec.language.sorting import sort_of
 from treelemma.spec.language.sorts import NATURAL, OUTCOME, REAL, Sort
-from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Variable
+from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Variable, entry_for
 
 # Terms for variables, Python functions of terms for function variables, and a sort for OUTCOME.
 Scope = Mapping[Any, Any]
@@ -95,7 +95,9 @@ class Lowering:
                 return self._linear("expect", variable, body, scope, self.lower(law, scope))
             case sympy.Integral() | sympy.Sum() | sympy.Product():
                 return self._ranged(expression, scope)
-        return _DIRECT[type(expression)](*(self.lower(part, scope) for part in expression.args))
+        combine = entry_for(_DIRECT, expression)
+        assert combine is not None
+        return combine(*(self.lower(part, scope) for part in expression.args))
 
     def apply(self, operator: Operator, *arguments: Term) -> Term:
         """A definition is opened at once, and a fold wherever its first argument shows a constructor."""

@@ -24,7 +24,7 @@ from treelemma.proofs_check.trials.cases import (
 )
 from treelemma.proofs_check.trials.stand_ins import STAND_INS, tree_for
 from treelemma.spec.definitions.points import ROWS
-from treelemma.spec.definitions.trees import TREE
+from treelemma.spec.definitions.trees import TREE, output, predict
 from treelemma.spec.language import arithmetic
 from treelemma.spec.language.binders import Expect
 from treelemma.spec.language.claims import Claim
@@ -136,7 +136,10 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
         candidates = {
             each: [value, *spares.get(_sort(each), ())] for each, value in zip(choices, drawn, strict=True)
         }
-        for case in islice(satisfying(evaluator, claim, candidates, most_tries=200), variations):
+        return first_failing(islice(satisfying(evaluator, claim, candidates, most_tries=200), variations))
+
+    def first_failing(cases: Iterable[Assignment]) -> Assignment | None:
+        for case in cases:
             holds = truth(evaluator, claim.then, case)
             if holds is False:
                 return case
@@ -147,6 +150,10 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
     if drawing.is_empty:
         return None
     failure = falsify(drawing, attempt, examples=EXAMPLES * effort) if choices else attempt(())
+    if failure is None and claim.then.has(predict, output):
+        # A point exactly on a threshold is rare among drawn values, and common among the smallest.
+        smallest = {each: values.candidates_for(each, 0) for each in choices}
+        failure = first_failing(satisfying(evaluator, claim, smallest, most_tries=600))
     names = ", ".join(sorted(operator.name for operator in evaluator.stood_in))
     reference = f"the reference implementation's {names}" if names else "the spec"
     if failure is not None:

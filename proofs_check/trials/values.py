@@ -12,6 +12,7 @@ from hypothesis.strategies import SearchStrategy
 
 from treelemma.spec.definitions.lists import NUMBERS, total
 from treelemma.spec.definitions.points import POINT, coordinate, point, point_value
+from treelemma.spec.definitions.trees import TREE, Leaf, Split
 from treelemma.spec.language import indicator, variable
 from treelemma.spec.language.evaluation import SPEC
 from treelemma.spec.language.operators import constructors_of
@@ -129,7 +130,20 @@ def _functions(symbol: Unknown) -> tuple[Function, ...]:
 def strategy_for(symbol: Any) -> SearchStrategy[Value]:
     if isinstance(symbol, Unknown):
         return strategies.sampled_from(_functions(symbol)) if _functions(symbol) else strategies.nothing()
-    return _of_sort(symbol.sort.with_outcome(REAL), 3)
+    usual = _of_sort(symbol.sort.with_outcome(REAL), 3)
+    if symbol.sort != TREE:
+        return usual
+    grown = strategies.builds(
+        _grown, usual, strategies.integers(1, 8), strategies.booleans(), strategies.integers(0, 5)
+    )
+    return usual | grown
+
+
+def _grown(base: Built, levels: int, is_full: bool, feature: int) -> Built:
+    """A large tree from few choices: the base under a chain of splits, or all over a full tree."""
+    for level in range(min(levels, 5) if is_full else levels):
+        base = Built(Split, (feature, level, base, base if is_full else Built(Leaf, (level + 1,))))
+    return base
 
 
 @cache

@@ -13,7 +13,7 @@ from treelemma.spec.language.sorts import NATURAL, REAL, Sort
 from treelemma.spec.language.terms import Call, Expression, If, naturals, reals, variables
 from treelemma.spec.language.values import Built, Value
 
-POINT, ROWS = Sort("point"), Sort("list of rows")
+POINT, ROWS = Sort("point", has_equality=False), Sort("list of rows", has_equality=False)
 
 i, j = naturals("i j")
 t, u = reals("t u")

@@ -1,9 +1,7 @@
 """Risk against the target x, the first feature, which is uniform on [0, 1]. The other features are z."""
 
-from sympy import Integral
-
 from treelemma.spec.definitions.points import POINT
-from treelemma.spec.language import Expect, Expression, law_of, reals, variable
+from treelemma.spec.language import Expect, Expression, Integral, law_of, reals, variable
 
 (x,) = reals("x")
 z, others = variable("z", POINT), variable("others", law_of(POINT))

@@ -87,7 +87,8 @@ def power(base: Value, exponent: Value) -> Value:
             return Fraction(base) ** exponent
     elif exponent >= 0 and not is_interval(base):
         return base**exponent
-    return enclose(base) ** exponent
+    # The ** of intervals would round a long exponent.
+    return iv.make_mpf(libmp.libmpi.mpi_pow_int(enclose(base)._mpi_, exponent, iv.prec))
 
 
 def _square_root(value: Value) -> Value:

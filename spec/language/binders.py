@@ -9,7 +9,7 @@ import sympy
 
 from treelemma.spec.errors import ClaimError
 from treelemma.spec.language.sorts import REAL
-from treelemma.spec.language.terms import Condition, Expression, If, Quantity, Variable, variable
+from treelemma.spec.language.terms import Condition, Expression, If, Valued, Variable, variable
 
 
 class Binder:
@@ -37,7 +37,7 @@ class Some(Binder, Condition):
     """Some(condition, j, K): it holds for at least one of j = 0, …, K − 1."""
 
 
-class Expect(Binder, Quantity):
+class Expect(Binder, Valued):
     """Expect(quantity, x, law): its mean when x is drawn from the law. Nested draws are independent."""
 
 

@@ -15,7 +15,15 @@ from treelemma.spec.language.notation import text_of
 from treelemma.spec.language.proofs import Citation, Induction, Proof, Step, Witness, steps_of, therefore
 from treelemma.spec.language.sorting import require
 from treelemma.spec.language.sorts import TRUTH
-from treelemma.spec.language.terms import Expression, Unknown, Variable, exact, rewritten, variables_in
+from treelemma.spec.language.terms import (
+    Expression,
+    Unknown,
+    Variable,
+    exact,
+    refuse_constants,
+    rewritten,
+    variables_in,
+)
 from treelemma.spec.origins import Origin
 
 Kind = Literal["axiom", "lemma", "example", "fallacy", "empirical"]
@@ -73,15 +81,7 @@ class Claim:
     def __post_init__(self) -> None:
         for formula in (*self.given, self.then):
             require(formula, TRUTH)
-        if isinstance(self.then, sympy.logic.boolalg.BooleanAtom):
-            raise ClaimError(
-                f"The conclusion became {self.then} before it could be checked. Write Eq(a, b) for a == b, "
-                "and pass evaluate=False to a comparison that SymPy settles by itself."
-            )
-        if sympy.false in self.given:
-            raise ClaimError(
-                "A hypothesis became False before it could be checked. Write Eq(a, b) for a == b."
-            )
+        refuse_constants(*self.given, self.then)
         if len({symbol.name for symbol in self.variables}) < len(self.variables):
             raise ClaimError("Two different variables have the same name.")
         for values in (witness.values for witness in (self.counterexample, self.example) if witness):

@@ -8,7 +8,7 @@ from treelemma.spec.language.binders import Every, Exists, Expect, ForAll, Some,
 from treelemma.spec.language.operators import Computed, Defined, Fold, define
 from treelemma.spec.language.sorting import sort_of
 from treelemma.spec.language.sorts import NATURAL
-from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Variable
+from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Variable, variable
 
 
 def domain_of(expression: Expression) -> Expression:
@@ -25,7 +25,10 @@ def domain_of(expression: Expression) -> Expression:
             )
             return sympy.And(domain_of(condition), *branches)
         case TendsTo():
-            return domain_of(expression.spelled_out())
+            quantity, index, limit = expression.args
+            start = variable("n₀", index.sort)
+            late = _throughout(quantity, index, index >= start, [])
+            return sympy.And(sympy.true if late == sympy.true else Exists(late, start), domain_of(limit))
         case ForAll() | Exists() | Expect() | Every() | Some():
             body, bound, *outside = expression.args
             within = bound < outside[0] if isinstance(expression, Every | Some) else sympy.true

@@ -17,7 +17,7 @@ from treelemma.spec.language.notation import text_of
 from treelemma.spec.language.operators import Computed, Constructor, Defined, Fold, Successor, Zero
 from treelemma.spec.language.sorting import sort_of
 from treelemma.spec.language.sorts import NATURAL, TRUTH
-from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Unknown, exact
+from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Unknown, entry_for, exact
 from treelemma.spec.language.values import Built, Function, Law, Undefined, Unsettled, Value, is_exact
 
 Assignment = Mapping[Any, Value]  # From variables and function variables.
@@ -178,7 +178,8 @@ class Evaluator:
                 if sort_of(expression.lhs).is_number:
                     return lambda at: holds(arithmetic.compare(left(at), right(at)), 0)
                 return lambda at: holds(_comparable(left(at)), _comparable(right(at)))
-        combine = _STRICT[type(expression)]
+        combine = entry_for(_STRICT, expression)
+        assert combine is not None
         return lambda at: combine(*[part(at) for part in parts])
 
     def _compile_binder(self, expression: Expression) -> _Compiled:

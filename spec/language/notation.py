@@ -8,7 +8,7 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from treelemma.spec.language.binders import range_of
-from treelemma.spec.language.terms import Expression, If, Operator
+from treelemma.spec.language.terms import Expression, If, Operator, entry_for
 
 RELATIONS = {"==": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 CONNECTIVES = {sympy.And: "and", sympy.Or: "or", sympy.Implies: "⟹", sympy.Equivalent: "⟺"}
@@ -30,8 +30,8 @@ def listed(items: Any) -> Pieces:
 def pieces_of(expression: Expression) -> Pieces | None:
     """How to lay out what SymPy's printers do not know. Text and MathML both follow this."""
     body, *rest = expression.args or [None]
-    if type(expression) in CONNECTIVES:
-        joint = f" {CONNECTIVES[type(expression)]} "
+    if word := entry_for(CONNECTIVES, expression):
+        joint = f" {word} "
         return [piece for part in expression.args for piece in (joint, *_clause(part))][1:]
     match type(expression).__name__:
         case "Call" | "Test":

@@ -51,7 +51,10 @@ def sort_of(expression: Expression) -> Sort:
             return TRUTH
         case sympy.Rel():
             if isinstance(expression, sympy.Eq | sympy.Ne) and not sort_of(expression.lhs).is_number:
-                require(expression.rhs, sort_of(expression.lhs))
+                if not require(expression.rhs, sort_of(expression.lhs)).has_equality:
+                    raise ClaimError(
+                        f"{text_of(expression)} compares points. Compare their coordinates instead."
+                    )
             else:
                 _numeric(*expression.args)
             return TRUTH
@@ -87,7 +90,11 @@ def _arithmetic_sort(expression: Expression) -> Sort:
             else:
                 _bound(span.variable, NATURAL)
                 require(span.start, NATURAL)
-                require(sympy.Add(span.end, 1, -span.start), NATURAL)
+                if sort_of(sympy.Add(span.end, 1, -span.start)) != NATURAL:
+                    raise ClaimError(
+                        f"{text_of(expression)} may not have a natural number of terms. Run from 0 or 1 to n, "
+                        "or from 0 to n - 1."
+                    )
             return REAL
     raise ClaimError(
         f"{type(expression).__name__} cannot be used in a claim (in {expression}). Use arithmetic, "

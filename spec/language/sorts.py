@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Sort:
     name: str
     outcome: "Sort | None" = None  # Of a probability law: the sort of what it draws.
+    has_equality: bool = True  # False where one value can be written in two ways.
 
     def __str__(self) -> str:
         return self.name if self.outcome is None else f"law of a random {self.outcome}"

@@ -6,16 +6,17 @@ None of these simplifies itself: what is written is what is checked.
 from collections.abc import Mapping
 from functools import cache
 from itertools import count
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import sympy
-from sympy.logic.boolalg import Boolean
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from treelemma.spec.errors import ClaimError
 from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
 
 # SymPy ships no types. A Python integer, fraction or truth value may stand wherever an expression does.
 Expression: TypeAlias = Any
+Entry = TypeVar("Entry")
 
 
 def exact(value: object) -> Expression:
@@ -106,24 +107,47 @@ def function(name: str, *parameters: Sort, returns: Sort = REAL) -> Unknown:
     return _unknown(name, parameters, returns)
 
 
-class Quantity(sympy.Expr):
+def refuse_constants(*conditions: object) -> None:
+    for condition in conditions:
+        if isinstance(condition, bool | BooleanAtom):
+            raise ClaimError(
+                f"A condition became {condition} before it could be checked. Write Eq(a, b) for a == b and "
+                "Ne(a, b) for a != b, and Lt(a, b, evaluate=False) for a comparison that SymPy settles by itself."
+            )
+
+
+class Undecidable:
+    def __bool__(self) -> bool:
+        raise TypeError("Python cannot know the truth value of a formula; use And, Or and Not.")
+
+
+class _Printed:
+    def _sympystr(self, printer: object) -> str:
+        from treelemma.spec.language.notation import text_of
+
+        return text_of(self)
+
+
+class Valued(_Printed, sympy.Expr):
     """Base of our expressions that have a value."""
 
     is_commutative = True
     is_number = False  # Keeps SymPy from trying floating-point evaluation.
 
     def __new__(cls, *arguments: Expression) -> Any:
+        refuse_constants(*arguments)
         return sympy.Expr.__new__(cls, *map(exact, arguments))
 
 
-class Condition(Boolean):
+class Condition(Undecidable, _Printed, Boolean):
     """Base of our expressions that are true or false."""
 
     def __new__(cls, *arguments: Expression) -> Any:
+        refuse_constants(*(each for each in arguments if isinstance(each, bool)))
         return Boolean.__new__(cls, *map(exact, arguments))
 
 
-class Call(Quantity):
+class Call(Valued):
     """An operator, followed by its arguments."""
 
 
@@ -133,7 +157,7 @@ class Test(Condition):
     __test__ = False
 
 
-class If(Quantity):
+class If(Valued):
     """If(condition, then, otherwise)."""
 
 
@@ -152,3 +176,8 @@ def rewritten(expression: Expression, replacements: Mapping[Expression, Expressi
 def variables_in(expression: Expression) -> set[Any]:
     """Its free variables, function variables included."""
     return set(expression.free_symbols | expression.atoms(Unknown))
+
+
+def entry_for(table: Mapping[type, Entry], expression: Expression) -> Entry | None:
+    """What a table holds for the expression's class, or for one that it derives from."""
+    return next((table[kind] for kind in type(expression).__mro__ if kind in table), None)

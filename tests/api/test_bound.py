@@ -97,7 +97,7 @@ def test_solving_respects_the_hypotheses():
         ("at-least-r K=4 p_min=0.1 r=1 --solve n", "go together"),
         ("at-least-r K=4 p_min=0 r=1 --solve n --risk 0.1", "No n up to"),
         ("at-least-r n=400 p_min=0.1 r=1 --solve K --risk 0.1", "lowers the bound"),
-        ("log-flattens u=1 w=2", "log-keeps-rising"),
+        ("log-flattens a=1 b=1", "log-keeps-rising"),
         ("saturation", "no numeric bound"),
     ],
 )

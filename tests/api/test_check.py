@@ -28,7 +28,7 @@ def test_json_has_the_promised_keys(cli):
         ["fundamental-theorem"],
     )
     assert {"method", "outcome", "scope"} <= proved["evidence"][0].keys()
-    assert (refuted["witness"], refuted["corrected_by"]) == ({"u": "1", "w": "2"}, "log-keeps-rising")
+    assert (refuted["witness"], refuted["corrected_by"]) == ({"a": "1", "b": "1"}, "log-keeps-rising")
 
 
 def test_a_mistyped_id_suggests_the_nearest(cli):

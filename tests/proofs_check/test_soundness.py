@@ -58,7 +58,7 @@ WRONG = {
         "by": [known("monotonicity")(X=Lambda(y, y), Y=Lambda(y, x), law=law), *rules],
     },
     "a product of means": {"then": Eq(Expect(x**2, x, law), Expect(x, x, law) ** 2), "by": rules},
-    "means of two laws": {"then": Eq(Expect(x, x, law), Expect(x, x, Coin(Rational(1, 2)))), "by": rules},
+    "means of two laws": {"then": Eq(Expect(x, x, law), Expect(x, x, Uniform(2))), "by": rules},
     "inner and outer variables": {
         "then": Eq(
             Expect(Expect(Abs(x - 2 * y), y, law), x, Uniform(2)),

@@ -51,6 +51,28 @@ def test_false_claims_get_a_witness(details, witness):
     assert (report.claims[0].verdict, report.claims[0].witness, report.exit_code) == ("refuted", witness, 1)
 
 
+@pytest.mark.parametrize(
+    "then",
+    [
+        depth(T) <= 4,
+        leaves(T) <= 20,
+        ForAll(predict(T, point(x)) >= 0, x),
+        Eq(predict(T, Moved(point(0), 3, x)), predict(T, point(0))),
+    ],
+)
+def test_the_search_reaches_large_trees_and_other_features(then):
+    assert verdict_of(lemma("claim", then=then)).verdict == "refuted"
+
+
+def test_a_huge_power_keeps_its_sign():
+    assert verdict_of(lemma("claim", then=Rational(-1, 2) ** (10**60 + n) > 0)).witness == {"n": "1"}
+
+
+def test_a_limit_needs_a_value_only_from_some_point_on():
+    claim = lemma("claim", then=TendsTo(1 / n, n, 0), by=known("squeeze")(s=Lambda(n, 1 / n), C=1))
+    assert verdict_of(claim).verdict == "proved"
+
+
 def test_passing_trials_is_not_proof():
     report = check(lemma("true-but-hard", then=exp(x) >= 1 + x + x**2 / 2 + x**3 / 6))
     assert (report.claims[0].verdict, report.exit_code) == ("undecided", 3)
@@ -81,7 +103,7 @@ def test_a_users_axiom_shows_in_all_that_rests_on_it():
 
 def test_a_false_axiom_proves_nothing():
     false = axiom("false", then=x > 0)
-    report = check(claims=[false, lemma("anything", then=ForAll(y > 5, y), by=false(x=0))])
+    report = check(claims=[false, lemma("anything", then=Exists(y**2 < 0, y), by=false(x=0))])
     assert [each.verdict for each in report.claims] == ["refuted", "undecided"]
     assert report.exit_code == 1
 

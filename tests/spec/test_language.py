@@ -24,7 +24,12 @@ T, Left, Right = variables("T Left Right", TREE)
         (lambda: {"then": "x >= 0"}, "is text"),
         (lambda: {"then": x == y}, "became False"),
         (lambda: {"then": Eq(x / x, 1)}, "became True"),
-        (lambda: {"given": [x == y], "then": x > 0}, "hypothesis became False"),
+        (lambda: {"given": [x == y], "then": x > 0}, "became False"),
+        (lambda: {"given": [x != 0], "then": x**2 > 0}, "became True"),
+        (lambda: {"then": Chance(k == 0, k, Binomial(n, 0)) <= 0}, "became False"),
+        (lambda: {"then": And(x > 0, y != 0)}, "became True"),
+        (lambda: {"then": Every(k == 0, k, n)}, "became False"),
+        (lambda: {"then": Ne(Moved(point(1, 2), 0, 5), point(5, 2))}, "compares points"),
         (lambda: {"then": sympy.Symbol("s", positive=True) > x}, "plain SymPy symbol"),
         (lambda: {"then": sympy.sin(x) <= 1}, "sin cannot be used"),
         (lambda: {"then": x + 1}, "truth value"),
@@ -32,7 +37,7 @@ T, Left, Right = variables("T Left Right", TREE)
         (lambda: {"then": T + 1 >= 1}, "“real number” is needed"),
         (lambda: {"then": factorial(n - 1) >= 1}, "Max"),
         (lambda: {"then": 2**x >= 1}, "real exponent"),
-        (lambda: {"then": Sum(k, (k, 3, n)) >= 0}, "natural number"),
+        (lambda: {"then": Sum(k, (k, 3, n)) >= 0}, "natural number of terms"),
         (lambda: {"then": x >= naturals("x")[0]}, "same name"),
         (lambda: {"then": x > 0, "prof": []}, "no option prof"),
         (lambda: {"given": [x > 0]}, "conclusion is missing"),
@@ -90,9 +95,7 @@ def test_computed_code_keeps_to_its_sort(returned):
         (Integral(Abs(x - Rational(1, 3)), (x, 1, 0)), Fraction(-5, 18)),
         (Chance(k >= 2, k, Binomial(3, Rational(1, 3))), Fraction(7, 27)),
         (
-            Expect(
-                total(variable("s", NUMBERS)) ** 2, variable("s", NUMBERS), Draws(Coin(Rational(1, 2)), 2)
-            ),
+            Expect(total(variable("s", NUMBERS)) ** 2, variable("s", NUMBERS), Draws(Uniform(2), 2)),
             1.5,
         ),
         (Sum(k**2, (k, 1, 3)), 14),
@@ -103,6 +106,19 @@ def test_computed_code_keeps_to_its_sort(returned):
 )
 def test_values(expression, value):
     assert value_of(expression) == value
+
+
+@pytest.mark.parametrize("formula", [Every(k < 0, k, 5), And(x > 0, y > 0), Implies(x > 0, y > 0), x > 0])
+def test_python_cannot_drop_a_clause(formula):
+    with pytest.raises(TypeError, match="truth value"):
+        lemma("claim", then=formula and n >= 0)
+
+
+def test_sympy_does_not_settle_integrals_or_products_by_itself():
+    spike = Integral(Max(0, 1 - 1000 * Abs(x - Rational(1, 3))), (x, 0, 1))
+    assert (value_of(spike), value_of(spike <= 0)) == (Fraction(1, 1000), False)
+    assert Eq(Product(0, (k, 1, n)), 0).is_Relational
+    assert str(Abs(2**n) + leaves(T)) == "Abs(2**n) + leaves(T)"
 
 
 def test_evaluation_never_guesses():

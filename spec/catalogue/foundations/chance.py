@@ -1,6 +1,6 @@
 """Markov's inequality and the union bound, from the linearity and monotonicity of expectation."""
 
-from sympy import And, Lambda
+from sympy import Lambda
 
 from treelemma.spec.axioms import X, law, linearity, ω
 from treelemma.spec.catalogue.foundations.comparison import pointwise

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sympy import Eq, Implies, Integral, Lambda, Sum
+import sympy
+from sympy import Eq, Lambda
 
 from treelemma.spec.axioms import integral_monotonicity, linearity, monotonicity
 from treelemma.spec.errors import ClaimError
@@ -29,7 +30,7 @@ def pointwise(formula: Expression, *, by: Any = (), at: Any = ()) -> Step:
 
     The formula may have a premise, and each side may be a linear combination. This only writes the citations.
     """
-    relation = formula.args[1] if isinstance(formula, Implies) else formula
+    relation = formula.args[1] if isinstance(formula, sympy.Implies) else formula
     outermost = next(_outermost(relation), None)
     if outermost is None or not relation.is_Relational:
         raise ClaimError("pointwise needs a comparison of means, integrals or sums.")
@@ -43,7 +44,7 @@ def pointwise(formula: Expression, *, by: Any = (), at: Any = ()) -> Step:
         if isinstance(outermost, Expect):
             return monotonicity(X=inside(smaller), Y=inside(greater), law=outermost.args[2])
         _, start, end = outermost.limits[0]
-        if isinstance(outermost, Sum):
+        if isinstance(outermost, sympy.Sum):
             return sum_monotonicity(s=inside(smaller), t=inside(greater), K=end + 1)
         return integral_monotonicity(f=inside(smaller), g=inside(greater), a=start, b=end)
 
@@ -55,7 +56,7 @@ def pointwise(formula: Expression, *, by: Any = (), at: Any = ()) -> Step:
 
 
 def _outermost(expression: Expression) -> Any:
-    if isinstance(expression, Expect | Integral | Sum):
+    if isinstance(expression, Expect | sympy.Integral | sympy.Sum):
         yield expression
     else:
         for argument in expression.args:

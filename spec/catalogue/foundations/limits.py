@@ -1,6 +1,6 @@
 """Three ways to settle a limit."""
 
-from sympy import Abs, And, Eq, Implies, Lambda, Max, Not, floor
+from sympy import Eq, Lambda, Max, floor
 
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED

@@ -1,6 +1,6 @@
 """Three shortcuts to consistency, or to its failure, that do not work. Each cell predicts its true mean."""
 
-from sympy import And, Eq, Lambda, Rational, Sum
+from sympy import Eq, Lambda, Rational
 
 from treelemma.spec.axioms import fundamental_theorem
 from treelemma.spec.catalogue.foundations.comparison import pointwise

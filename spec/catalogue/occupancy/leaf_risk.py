@@ -3,15 +3,17 @@
 N of the n points fall in the cell, and S of their responses are 1.
 """
 
-from sympy import And, Eq, Integral, Lambda, Rational, exp
+from sympy import Eq, Lambda, Rational, exp
 
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments, binomial_zero
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import exp_decay, halving
 from treelemma.spec.catalogue.foundations.limits import squeeze
+from treelemma.spec.catalogue.occupancy.leaf_estimates import estimate, ys
 from treelemma.spec.catalogue.occupancy.tails import occupancy_tail
 from treelemma.spec.definitions.laws import Binomial
+from treelemma.spec.definitions.lists import numbers
 from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
 
@@ -20,7 +22,7 @@ k, m, n, N, S = naturals("k m n N S")
 half = Rational(1, 2)
 law = Binomial(n, half)
 
-default_error = Integral((2 - half) ** 2, (x, 0, half))
+default_error = Integral((estimate.xreplace({ys: numbers()}) - half) ** 2, (x, 0, half))
 empty_part = Rational(9, 8) * 2**-n
 
 empty_leaf_risk = lemma(

@@ -1,13 +1,13 @@
 """The law of a bootstrap's counts, and the rows that are in every bag."""
 
-from sympy import And, Eq, Implies, Lambda, Max, Product, Rational, Sum, factorial
+from sympy import Eq, Lambda, Max, Rational, factorial, floor
 
 from treelemma.spec.axioms import product_law, uniform_law
 from treelemma.spec.catalogue.foundations.binomial import binomial_zero
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.forests import Bootstrap
 from treelemma.spec.definitions.laws import Binomial, Draws, Uniform
-from treelemma.spec.definitions.lists import NUMBERS, Prepend, count, numbers
+from treelemma.spec.definitions.lists import NUMBERS, Prepend, count, entry, numbers
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED, RANDOM_FORESTS, REPROVED
 
@@ -123,6 +123,20 @@ two_row_bootstraps = example(
     "two-row-bootstraps",
     "On two rows, the counts (2,0) and (0,2) each have chance 1/4.",
     then=of_two_rows,
+    **GENERATED,
+)
+
+
+def is_multinomial(size: int) -> Expression:
+    own_chance = Chance(Eq(draws, counts), draws, Bootstrap(size))
+    factorials = Product(factorial(Max(floor(entry(counts, j)), 0)), (j, 0, size - 1))
+    return Eq(Chance(Eq(own_chance * factorials * size**size, factorial(size)), counts, Bootstrap(size)), 1)
+
+
+small_bootstraps = example(
+    "small-bootstraps",
+    "On up to four rows, the listed bootstraps that the OOB claims use all have their multinomial chances.",
+    then=And(*map(is_multinomial, (1, 2, 3, 4))),
     **GENERATED,
 )
 

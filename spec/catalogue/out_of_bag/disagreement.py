@@ -3,7 +3,7 @@
 The sample is (x, y) = (0, 0), (1, 1), and the trees have depth 0, so each predicts its bag's majority.
 """
 
-from sympy import And, Eq, Ne, Rational, exp
+from sympy import Eq, Ne, Rational, exp
 
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -82,7 +82,7 @@ disagreement_persists = example(
     **GENERATED,
 )
 
-B, k, more = naturals("B k more")
+B, k, few, more, start = naturals("B k few more start")
 
 # A tree leaves row 0 out with chance 1/4 and then votes 1; otherwise it votes 0. So with k such trees,
 # the two predictions differ just when k is at least 1 and at most half of B.
@@ -114,10 +114,19 @@ outvoted_for_ever = lemma(
 
 disagreement_vanishes = fallacy(
     "disagreement-vanishes",
-    "More trees bring OOB and full predictions together.",
-    given=[B >= 1, more > B],
-    then=differ(*setting, more, 0) <= differ(*setting, B, 0),
-    counterexample=witness(B=2, more=200),
+    """More trees bring OOB and full predictions together: row 0's chance of disagreement falls as trees are
+    added, or at least it tends to 0.""",
+    given=[few >= 1, more > few],
+    then=Or(differ(*setting, more, 0) <= differ(*setting, few, 0), TendsTo(outvoted, B, 0)),
+    counterexample=witness(
+        few=2,
+        more=200,
+        proof=[
+            have(Implies(B >= 10, outvoted >= Rational(1, 5)), by=outvoted_for_ever),
+            have(Exists(And(B >= start, outvoted >= Rational(1, 5)), B), at=[start + 10]),
+            therefore(by=[oob_total_disagreement, disagreement_persists], at=[Rational(1, 5)]),
+        ],
+    ),
     picture=Picture(
         "Row 0 of the two-row sample. More trees make disagreement all but certain.",
         over=B,

@@ -1,6 +1,6 @@
 """Beyond its last threshold, an ensemble is flat."""
 
-from sympy import And, Eq, Or
+from sympy import Eq
 
 from treelemma.spec.definitions.points import POINT, point
 from treelemma.spec.definitions.trees import (

@@ -1,6 +1,6 @@
 """What does and does not bring back a trend beyond the last threshold."""
 
-from sympy import And, Eq, Implies
+from sympy import Eq
 
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.saturation.flat_tails import F, high, j, low, saturation, u, w, x

@@ -1,6 +1,6 @@
 """Linear leaves, soft thresholds, kernels and logarithms, and what is wrongly said of them."""
 
-from sympy import Abs, And, Eq, Implies, Integral, Lambda, Max, Ne, Not, Rational, exp, log
+from sympy import Eq, Lambda, Max, Ne, Rational, exp, log
 
 from treelemma.spec.axioms import exp_log, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -154,12 +154,25 @@ log_keeps_rising = lemma(
     **ADAPTED,
 )
 
+(n,) = naturals("n")
+logged = log(a + b * x)
+
 log_flattens = fallacy(
     "log-flattens",
-    "A logarithm alone makes a rising target flat.",
-    given=[u > 0, u < w],
-    then=Eq(log(u), log(w)),
-    counterexample=witness(u=1, w=2),
+    "A logarithm alone makes a rising target a + bx flat, at least from some point n on.",
+    given=[a > 0, b > 0],
+    then=Exists(ForAll(Implies(x >= n, Eq(logged, log(a + b * n))), x), n),
+    counterexample=witness(
+        a=1,
+        b=1,
+        proof=[
+            have(
+                Exists(And(x >= n, logged > log(a + b * n)), x),
+                by=log_keeps_rising(u=a + b * n, w=a + b * (n + 1)),
+                at=[n + 1],
+            )
+        ],
+    ),
     corrected_by=log_keeps_rising,
     **GENERATED,
 )

@@ -15,7 +15,7 @@ Each variable stands for one number: a chance or a mean, over all samples that t
 A claim's proof origin is that of its simulation.
 """
 
-from sympy import And, Rational, sqrt
+from sympy import Rational, sqrt
 
 from treelemma.spec.language import *
 from treelemma.spec.sources import CONDITIONAL_INFERENCE, GENERATED, IMPORTANCE_BIAS, REPROVED
