@@ -74,7 +74,10 @@ def _decide(
     line = _Line(space, region, feature, direction)
     gauges = [(target, Gauge(space, target)) for target in targets]
     falls = [(target, gauge, Fall(space, weights)) for target, gauge in gauges for weights in gauge.weights]
-    waiting = deque((step, FIRST_SLICE, *fall) for step in range(len(line.cells) - 1) for fall in falls)
+    suspects = sorted(
+        (step, own) for own, (*_, fall) in enumerate(falls) for step in line.suspect_steps(fall)
+    )
+    waiting = deque((step, FIRST_SLICE, *falls[own]) for step, own in suspects)
     doubt: Doubt | None = None
     while waiting:
         clock.say(f"{len(waiting):,} thresholds to go")
@@ -104,8 +107,21 @@ class _Line:
         # An ordered feature's splits all have as many toggles.
         each = int(np.diff(trees.node_toggles)[splits].max(initial=0))
         toggles = trees.toggles[trees.node_toggles[splits, None] + np.arange(each)].ravel()
-        order = np.argsort(toggles)
+        order, self.spans = np.argsort(toggles), space.leaf_spans()
         self.toggles, self.splits = toggles[order], np.repeat(splits, each)[order]
+
+    def suspect_steps(self, fall: Fall) -> list[int]:
+        """Leave out the steps at whose splits no leaf before is above any leaf after, as constraints make them."""
+        nodes, cells = self.space.ensemble.nodes, self.space.cells
+        before, after = (nodes.left[self.splits], nodes.right[self.splits])[:: self.direction]
+        (least, most), weights = self.spans, fall.by_tree[nodes.tree[self.splits]]
+        is_suspect = (weights > 0) & (most[before] > least[after]) | (weights < 0) & (
+            least[before] < most[after]
+        )
+        # Around a number that is read as missing, a split's right may come before its left.
+        toggles = self.toggles[is_suspect.any(axis=1) | cells.is_band[self.cells].any()]
+        ends = set(np.searchsorted(self.cells[:: self.direction], toggles).tolist()) - {0, len(self.cells)}
+        return [end - 1 if self.direction > 0 else len(self.cells) - 1 - end for end in ends]
 
     def hunt(self, step: int, gauge: Gauge, fall: Fall, clock: Clock) -> Judgement:
         """Look for a fall from one cell to the next. The witness is a pair of points."""

@@ -19,6 +19,7 @@ from treelemma.impl.search.kernel.problem import END_RUN, FIRST_RUN, NEVER, REAC
 from treelemma.impl.search.kernel.reach import first_radius
 from treelemma.impl.search.kernel.relaxation import tighten
 from treelemma.impl.search.kernel.restriction import restrict
+from treelemma.impl.search.kernel.spans import leaf_spans
 from treelemma.impl.search.kernel.walk import FEATURE, Room, Trees, arrange, walk
 from treelemma.impl.search.rounding import Rounding
 
@@ -66,6 +67,12 @@ class Space:
     @cached_property
     def rounding(self) -> Rounding:
         return Rounding(self.ensemble)
+
+    def leaf_spans(self) -> tuple[Floats, Floats]:
+        """[node, k]: the least and the greatest value below."""
+        values = np.require(self.ensemble.nodes.value, np.float64, "CW")
+        least, most = leaf_spans(self.trees.left, self.trees.right, values)
+        return least, most
 
     def walk(self, trees: Integers, box: Flags, move: Move | None = None) -> Walked:
         tree_leaves = np.empty(len(trees) + 1, np.uint32)
@@ -136,5 +143,6 @@ class Space:
         tighten(problem, 0, 0)
         ascend(problem, self.cells.lows, self._zeros.copy())
         choose_cut(problem, 1)
+        self.leaf_spans()
         first_radius(self.trees, self.all_trees[:0], self._zeros, 0, self.cells.lows, self.cells.lows[:0])
         self.ensemble.scores(np.zeros((1, len(self._zeros))))

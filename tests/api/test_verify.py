@@ -282,7 +282,7 @@ def test_a_time_out_is_undecided(command, files):
     assert result["lower"] == model.predict([list(result["witness"].values())])[0] < result["upper"]
     report = verify(model, "robust", data=np.full((3, 20), 0.5), threshold=2, seconds=1e-6)
     assert [(row.lower, row.upper, row.reason) for row in report.rows] == [(0, np.inf, "time")] * 3
-    kept = KEPT["xgboost"][0].fit(*DIABETES)
+    kept = KEPT["catboost"][0].fit(*DIABETES)
     assert verify(kept, "increasing", 2, seconds=1e-6).exit_code == 3
 
 
