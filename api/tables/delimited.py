@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from io import StringIO
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 from duckdb import DuckDBPyConnection
@@ -28,7 +29,14 @@ OTHER_SEPARATOR = "if {!r} is not what separates cells, give --separator."
 NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def read_delimited(database: DuckDBPyConnection, content: bytes, copy: Path, reading: Reading) -> Table:
+class Layout(NamedTuple):
+    header: list[str]
+    separator: str
+    has_quotes: bool
+
+
+def write_rows(database: DuckDBPyConnection, content: bytes, copy: Path, reading: Reading) -> Layout:
+    """Copy the rows under the header as plain UTF-8, so that the text can be let go before they are loaded."""
     text = _decoded(content, reading.encoding).replace("\r\n", "\n").replace("\r", "\n")
     text = unicodedata.normalize("NFC", text).removeprefix("\ufeff")
     if not text or text.isspace():
@@ -36,7 +44,6 @@ def read_delimited(database: DuckDBPyConnection, content: bytes, copy: Path, rea
     head = text[: text.find("\n", HEAD_CHARACTERS) + 1 or None]
     separator = _separator(database, head, copy, reading.separator)
     header, lines = _header(head, separator)
-    width = max((place + 1 for place, name in enumerate(header) if name), default=1)
     if len(header) > MOST_COLUMNS:
         raise InputError(f"The table has {len(header):,} columns. Use at most {MOST_COLUMNS:,}.")
 
@@ -44,6 +51,12 @@ def read_delimited(database: DuckDBPyConnection, content: bytes, copy: Path, rea
     with copy.open("w", encoding="utf-8", newline="") as file:
         file.writelines(text[at : at + HEAD_CHARACTERS] for at in range(start, len(text), HEAD_CHARACTERS))
         file.write(f"\n{END}\n")
+    return Layout(header, separator, '"' in text)
+
+
+def read_rows(database: DuckDBPyConnection, copy: Path, layout: Layout, reading: Reading) -> Table:
+    header, separator = layout.header, layout.separator
+    width = max((place + 1 for place, name in enumerate(header) if name), default=1)
     # An empty cell is '', and one that a short row lacks is NULL. Spare columns take a long row's excess.
     columns = {f"c{place}": "varchar" for place in range(len(header) + SPARE_COLUMNS)}
     trimmed = ", ".join(_trimmed(name) for name in columns)
@@ -55,7 +68,7 @@ def read_delimited(database: DuckDBPyConnection, content: bytes, copy: Path, rea
             ?, columns = ?, delim = ?, quote = '"', escape = '"', new_line = '\\n', header = false,
             auto_detect = false, nullstr = ?, null_padding = true, strict_mode = true, parallel = ?
         ) where {filled_row})""",
-        [str(copy), columns, separator, "\x01", '"' not in text],
+        [str(copy), columns, separator, "\x01", not layout.has_quotes],
     )
     if database.execute("delete from cells where c0 = ? and c1 is null", [END]).fetchall() != [(1,)]:
         raise InputError("A quotation mark opens a cell and is never closed. Close or remove it.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from treelemma.impl.errors import InputError
-from treelemma.tables.delimited import read_delimited
+from treelemma.tables.delimited import read_rows, write_rows
 from treelemma.tables.memory import column_of
 from treelemma.tables.table import Column, Reading, Table
 
@@ -45,8 +45,11 @@ def read_file(path: str | os.PathLike[str], reading: Reading) -> Table:
         try:
             if content.startswith(b"PAR1") and b"\0" in content:
                 copy.write_bytes(content)
+                del content
                 return _read_parquet(database, copy)
-            return read_delimited(database, content, copy, reading)
+            layout = write_rows(database, content, copy, reading)
+            del content
+            return read_rows(database, copy, layout, reading)
         except duckdb.Error as error:
             reason = " ".join(str(error).replace(str(copy), "the file").splitlines()[:3])[:300]
             raise InputError(

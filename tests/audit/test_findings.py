@@ -1,6 +1,7 @@
 """What the audit finds in real models, and what it leaves alone."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from sklearn import datasets
 from sklearn.model_selection import train_test_split
 
-from treelemma import audit_model
+from treelemma import audit_model, read_model
 from treelemma.audit.finding import all_rules
 from treelemma.audit.findings.saturation import TREND_REMEDIES
 from treelemma.spec.catalogue import catalogue
@@ -200,7 +201,11 @@ def test_a_kept_constraint_is_proved(make, family):
 
 
 def test_a_constraint_is_undecided_without_time_or_constant_leaves(make):
-    model = make("XGB", monotone_constraints=(0, 0, 1) + (0,) * 7, n_estimators=20).fit(X, y)
+    # The sum rises at every step, though some of its trees fall, so that each step takes a search.
+    grid = np.array([(a, b) for a in range(8) for b in range(8)], float)
+    model = read_model(make("GradientBoosting", learning_rate=1.5).fit(grid, grid[:, 0] * (1 + grid[:, 1])))
+    model = replace(model, settings=replace(model.settings, monotone={0: 1}))
+    assert ids(audit_model(model)) == []
     report = audit_model(model, seconds=1e-9)
     assert (report.exit_code, ids(report)) == (3, ["constraint-is-undecided"])
     linear = make("LGBM", linear_tree=True, monotone_constraints=[0, 1], n_estimators=3)

@@ -31,6 +31,9 @@ def test_flat_ends_are_exact_to_the_last_bit(audited):
             ):
                 assert np.array_equal(leaves(given(X, place, value)), leaves(at_edge))
                 assert np.array_equal(model.predict(given(X, place, value)), model.predict(at_edge))
+            for coded in 0, -999:  # Some of these models read one of them as missing.
+                if (coded - edge) * math.copysign(1, outwards) > 0:
+                    assert np.array_equal(leaves(given(X, place, float(coded))), leaves(at_edge))
             inside = given(X, place, math.nextafter(edge, -outwards))
             assert not np.array_equal(leaves(inside), leaves(at_edge))
 
@@ -150,7 +153,8 @@ def test_cell_widths_and_floors_are_those_of_the_leaves_boxes(make):
         walk(root, np.full(10, -np.inf), np.full(10, np.inf))
     features = audit_model(forest, data=X).facts.geometry.features
     assert [each.cell_width for each in features] == pytest.approx(widths)
-    assert [each.tree_floor for each in features] == pytest.approx(floors)
+    assert features[1].tree_floor is None  # Sex has two values.
+    assert [each.tree_floor for each in features[2:]] == pytest.approx(floors[2:])
 
 
 def test_the_models_floor_is_under_its_risk_and_a_single_trees_is_not(make):
