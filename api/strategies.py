@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import strategies
 from hypothesis.strategies import SearchStrategy
 
-from treelemma.impl.models import inputs
 from treelemma.impl.models.tree import NONE, Floats, Integers, Tree
+from treelemma.impl.options import whole
 from treelemma.proofs_check.conformance.samples import samples
 from treelemma.proofs_check.reference import samples as awkward
 
@@ -18,14 +18,14 @@ _HALVES = strategies.integers(-16, 32).map(lambda halves: halves / 2)  # These m
 
 def awkward_samples(*, classes: bool = False, max_rows: int = 8) -> SearchStrategy[tuple[Floats, Floats]]:
     """Pairs (X, y) with adjacent, tiny and huge floats, and gains that nearly tie. y may be constant."""
-    most = inputs.whole("max_rows", max_rows, least=1)
+    most = whole("max_rows", max_rows, least=1)
     drawn = awkward.samples(awkward.CLASSES if classes else awkward.TARGETS, most=most)
     return drawn.map(lambda sample: (np.array(sample.X), np.array(sample.y)))
 
 
 def bootstraps(rows: int) -> SearchStrategy[Integers]:
     """Count vectors: how often each row comes up in as many draws as there are rows."""
-    size = inputs.whole("rows", rows, least=1)
+    size = whole("rows", rows, least=1)
     draws = strategies.lists(strategies.integers(0, size - 1), min_size=size, max_size=size)
     return draws.map(lambda drawn: np.bincount(drawn, minlength=size))
 
@@ -38,14 +38,14 @@ def trees(
     values: SearchStrategy[float] = _HALVES,
 ) -> SearchStrategy[Tree]:
     """Trees of any shape, fitted to nothing, in which some point reaches every leaf."""
-    inputs.whole("features", features, least=1)
-    inputs.whole("max_depth", max_depth, least=0, most=12)
+    whole("features", features, least=1)
+    whole("max_depth", max_depth, least=0, most=12)
     return _trees(features, max_depth, thresholds, values)
 
 
 def forests(*, members: SearchStrategy[Tree] | None = None, max_trees: int = 5) -> SearchStrategy[list[Tree]]:
     """Lists of one tree or more, from `members` or else from `trees()`."""
-    most = inputs.whole("max_trees", max_trees, least=1)
+    most = whole("max_trees", max_trees, least=1)
     return strategies.lists(trees() if members is None else members, min_size=1, max_size=most)
 
 

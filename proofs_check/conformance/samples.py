@@ -5,8 +5,8 @@ from random import Random
 import numpy as np
 from hypothesis import strategies
 
-from treelemma.impl.models import inputs
 from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.options import whole
 
 LEVELS = 15
 # Each maps the levels 0 to 14: to whole numbers, around zero, into the unit interval, and to tenths, which no
@@ -22,10 +22,10 @@ def samples(
     Targets are whole numbers from 1 to 9, which suit every loss. With `classes` they are 0, 1, …: at most that
     many, with none skipped.
     """
-    inputs.whole("max_rows", max_rows, least=2)
-    inputs.whole("max_features", max_features, least=inputs.whole("min_features", min_features, least=1))
+    whole("max_rows", max_rows, least=2)
+    whole("max_features", max_features, least=whole("min_features", min_features, least=1))
     if classes is not None:
-        inputs.whole("classes", classes, least=2)
+        whole("classes", classes, least=2)
     return _samples(classes, max_rows, min_features, max_features)
 
 
