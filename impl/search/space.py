@@ -70,7 +70,7 @@ class Space:
 
     def leaf_spans(self) -> tuple[Floats, Floats]:
         """[node, k]: the least and the greatest value below."""
-        values = np.require(self.ensemble.nodes.value, np.float64, "CW")
+        values = np.require(self.ensemble.nodes.value, np.float64, ["C", "W"])
         least, most = leaf_spans(self.trees.left, self.trees.right, values)
         return least, most
 
