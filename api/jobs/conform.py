@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.progress import Progress
 from treelemma.proofs_check.conformance.adapter import Adapter
 from treelemma.proofs_check.conformance.law import LawResult, Outcome
 from treelemma.proofs_check.conformance.quoting import Quotes
@@ -78,7 +79,7 @@ def conform(
     adapter: Adapter | str | None = None,
     laws: Iterable[str] | None = None,
     expected_failures: Mapping[str, str] | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> ConformanceReport:
     """Try the laws, or those named, on an estimator: an object, a class, or the text "MODULE:CLASS".
 

@@ -1,6 +1,6 @@
 """The checks as pytest suites. Only this package needs pytest."""
 
-from treelemma.testing.claims import parametrize_with_agreements, parametrize_with_claims
-from treelemma.testing.laws import parametrize_with_laws
+import lazy_loader
 
-__all__ = ["parametrize_with_agreements", "parametrize_with_claims", "parametrize_with_laws"]
+# A suite of laws need not load the catalogue, nor a suite of claims scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -115,7 +115,7 @@ def settings_are_lost(facts: Facts) -> Iterator[Said]:
         )
 
 
-@rule("zero-or-jump")
+@rule("ordered-ensemble-rises")
 def constraint_is_broken(facts: Facts) -> Iterator[Said]:
     for each in facts.constraints:
         if each.witness and each.values:
@@ -139,7 +139,7 @@ def constraint_is_broken(facts: Facts) -> Iterator[Said]:
             )
 
 
-@rule("zero-or-jump")
+@rule("ordered-ensemble-rises")
 def constraint_is_undecided(facts: Facts) -> Iterator[Said]:
     for each in facts.constraints:
         if each.doubt:
@@ -149,7 +149,7 @@ def constraint_is_undecided(facts: Facts) -> Iterator[Said]:
             )
 
 
-@rule("zero-or-jump")
+@rule("ordered-ensemble-rises")
 def constraints_hold(facts: Facts) -> Iterator[Said]:
     if kept := [each for each in facts.constraints if each.verdict == "proved"]:
         yield Said(

@@ -142,7 +142,7 @@ MONOTONE_RECODING = Law(
 )
 WEIGHTS_AS_REPEATS = Law(
     id="weights-as-repeats",
-    claim="bootstrap-count-law",
+    claim="repeats-are-a-weight",
     statement="Fitting with whole-number weights gives the training rows the same predictions as repeating them.",
     judge=weights_as_repeats,
     telling="samples on which the weights mattered",

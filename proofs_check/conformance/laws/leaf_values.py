@@ -82,7 +82,7 @@ def _boosted(trial: Trial) -> Finding | None:
 
 LEAF_VALUE = Law(
     id="leaf-value",
-    claim="leaf-mean-variance",
+    claim="mean-is-best-leaf",
     statement="A leaf predicts the mean, median, class shares or majority of the rows that it drew; in boosting, "
     "their shrunken mean residual.",
     judge=leaf_value,

@@ -45,7 +45,7 @@ def monotone_constraint(trial: Trial) -> Finding | None:
 
 MONOTONE_CONSTRAINT = Law(
     id="monotone-constraint",
-    claim="zero-or-jump",
+    claim="ordered-ensemble-rises",
     statement="Under a monotone constraint, no step along the feature moves the output the wrong way.",
     judge=monotone_constraint,
     telling="constrained features that moved the output, against some of the targets",

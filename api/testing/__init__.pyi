@@ -1,0 +1,3 @@
+from .claims import parametrize_with_agreements as parametrize_with_agreements
+from .claims import parametrize_with_claims as parametrize_with_claims
+from .laws import parametrize_with_laws as parametrize_with_laws

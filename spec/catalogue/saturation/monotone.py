@@ -1,0 +1,92 @@
+"""How a monotone constraint is kept: at each split of the feature, no leaf on the left is above one on the right."""
+
+from sympy import Eq, Max, Min
+
+from treelemma.spec.definitions.points import POINT, Moved
+from treelemma.spec.definitions.trees import (
+    ENSEMBLE,
+    TREE,
+    AddTree,
+    Cases,
+    Leaf,
+    NoTrees,
+    Split,
+    along,
+    predict,
+)
+from treelemma.spec.language import *
+from treelemma.spec.sources import ADAPTED, REPROVED
+
+i, j = naturals("i j")
+t, u, v, w, weight = reals("t u v w weight")
+T, Left, Right = variables("T Left Right", TREE)
+F, Rest = variables("F Rest", ENSEMBLE)
+x = variable("x", POINT)
+node = Split(i, t, Left, Right)
+
+
+@fold(T, returns=REAL)
+def lowest(lowest: Fold) -> Cases:
+    """The least value in any leaf."""
+    return {Leaf(v): v, node: Min(lowest(Left), lowest(Right))}
+
+
+@fold(T, returns=REAL)
+def highest(highest: Fold) -> Cases:
+    """The greatest value in any leaf."""
+    return {Leaf(v): v, node: Max(highest(Left), highest(Right))}
+
+
+@fold(T, j, returns=TRUTH)
+def is_ordered(is_ordered: Fold) -> Cases:
+    """At each split of feature j, no leaf on the left is above one on the right."""
+    here = Implies(Eq(i, j), highest(Left) <= lowest(Right))
+    return {Leaf(v): True, node: And(here, is_ordered(Left, j), is_ordered(Right, j))}
+
+
+@fold(F, j, returns=TRUTH)
+def all_ordered(all_ordered: Fold) -> Cases:
+    """Each tree is ordered in feature j, and no weight is negative."""
+    return {
+        NoTrees(): True,
+        AddTree(weight, T, Rest): And(weight >= 0, is_ordered(T, j), all_ordered(Rest, j)),
+    }
+
+
+within_the_leaves = lemma(
+    "within-the-leaves",
+    "A tree's prediction lies between its least and its greatest leaf.",
+    then=And(lowest(T) <= predict(T, x), predict(T, x) <= highest(T)),
+    proof=induction(T),
+    **ADAPTED,
+)
+
+ordered_tree_rises = lemma(
+    "ordered-tree-rises",
+    "A tree whose splits of a feature are ordered never falls as that feature grows.",
+    given=[is_ordered(T, j), u <= w],
+    then=along(T, x, j, u) <= along(T, x, j, w),
+    proof=induction(
+        T,
+        {
+            node: [
+                therefore(
+                    by=[
+                        within_the_leaves(T=Left, x=Moved(x, j, u)),
+                        within_the_leaves(T=Right, x=Moved(x, j, w)),
+                    ]
+                )
+            ]
+        },
+    ),
+    **REPROVED,
+)
+
+ordered_ensemble_rises = lemma(
+    "ordered-ensemble-rises",
+    "A sum of such trees, with no negative weight, never falls either.",
+    given=[all_ordered(F, j), u <= w],
+    then=along(F, x, j, u) <= along(F, x, j, w),
+    proof=induction(F, {AddTree(weight, T, Rest): [therefore(by=ordered_tree_rises)]}),
+    **REPROVED,
+)
