@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell find api audit impl proofs_check spec -type d -not -name __pycache__)
 
-.PHONY: check test lint
+.PHONY: check test lint benchmarks
 
 check: .venv/installed
 	$(BIN)/treelemma check
@@ -15,6 +15,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p treelemma
 	$(BIN)/lint-imports
+
+# Every figure in the docs. The comparison with R's coin needs Rscript and that package.
+benchmarks: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[benchmarks]" --config-settings editable_mode=strict
+	set -e; for script in benchmarks/[a-z]*.py; do echo "## $$script"; $(BIN)/python $$script; done
 
 # A strict editable install links each file, which mypy needs; a changed folder may hold a new one.
 .venv/installed: pyproject.toml $(SOURCES)

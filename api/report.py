@@ -115,11 +115,3 @@ def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> 
             raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
     if len({path.resolve() for path in named}) < len(named):
         raise InputError("Two outputs have the same path. Give each its own.")
-
-
-def refuse_to_overwrite(source: object, *targets: str | os.PathLike[str] | None) -> None:
-    """Raise if an output would replace the file that was read."""
-    if isinstance(source, str | os.PathLike) and os.path.exists(source):
-        for target in targets:
-            if target is not None and os.path.exists(target) and os.path.samefile(source, target):
-                raise InputError(f"{target} is an input, and would be overwritten. Choose another path.")

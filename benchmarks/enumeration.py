@@ -4,7 +4,6 @@ Usage: python benchmarks/enumeration.py [SEED]
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from _timing import command
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 PEER_FITS = 2000
@@ -66,26 +66,14 @@ def peer_seconds(
     return (time.perf_counter() - start) / PEER_FITS
 
 
-def command(shape: Shape, features: np.ndarray, target: np.ndarray, folder: str) -> tuple[float, float]:
+def whole_command(shape: Shape, features: np.ndarray, target: np.ndarray, folder: str) -> tuple[float, float]:
     """The seconds that the whole command takes, and the peak megabytes of its largest process."""
     table, names = Path(folder, "sample.csv"), [*(f"x{place}" for place in range(shape.features)), "y"]
     np.savetxt(table, np.c_[features, target], "%.17g", ",", header=",".join(names), comments="")
-    words = [
-        str(Path(sys.executable).with_name("treelemma")),
-        "enumerate",
-        str(table),
-        "--target",
-        "y",
-        "--json",
-    ]
+    words = ["enumerate", str(table), "--target", "y", "--json"]
     words += ["--trees", str(shape.trees), *["--voting", shape.voting] * bool(shape.classes)]
     words += ["--depth", str(shape.depth)] * (shape.depth is not None)
-    start = time.perf_counter()
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(words)}")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return command(*words)
 
 
 def main() -> None:
@@ -96,11 +84,13 @@ def main() -> None:
     )
     print("|---|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        command(Shape(rows=10), *sample(Shape(rows=10), generator), folder)  # Fills the compiler's cache.
+        whole_command(
+            Shape(rows=10), *sample(Shape(rows=10), generator), folder
+        )  # Fills the compiler's cache.
         for shape in SHAPES:
             features, target = sample(shape, generator)
             fit = peer_seconds(shape, features, target, generator)
-            seconds, megabytes = command(shape, features, target, folder)
+            seconds, megabytes = whole_command(shape, features, target, folder)
             kind = f"{shape.classes} classes, {shape.voting}" if shape.classes else "regression"
             print(
                 f"| {shape.rows} | {shape.features} | {kind} | {shape.depth or 'unlimited'} | {shape.trees:,} "

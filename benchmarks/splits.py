@@ -5,13 +5,12 @@ Run `python benchmarks/splits.py`. The first table's R columns need Rscript and 
 
 import shutil
 import subprocess
-import sys
 import tempfile
-import time
 import timeit
 from functools import partial
 from pathlib import Path
 
+import _timing
 import numpy as np
 import pandas as pd
 
@@ -68,15 +67,14 @@ def mixed_table(rows: int) -> pd.DataFrame:
 
 
 def command(label: str, *arguments: object) -> None:
-    start = time.perf_counter()
-    subprocess.run([Path(sys.executable).with_name("treelemma"), *arguments], check=True, capture_output=True)
-    print(f"| {label} | {time.perf_counter() - start:.1f} |", flush=True)
+    run = _timing.command(*arguments)
+    print(f"| {label} | {run.seconds:.1f} | {run.megabytes:.0f} |", flush=True)
 
 
 def whole_commands(folder: Path) -> None:
     table, file = mixed_table(100_000), folder / "table.csv"
     treelemma.splits(table.head(100), "y"), treelemma.lab(repetitions=1)  # Compiles, if nothing has yet.
-    print("\n| command | seconds |\n|---|--:|")
+    print("\n| command | seconds | MB |\n|---|--:|--:|")
     command(
         "`splits`, penguins", "splits", Path(__file__).parents[1] / "examples/penguins.csv", "--target", "sex"
     )

@@ -35,10 +35,9 @@ def run(
     text: TextColumns = None,
 ) -> None:
     """Find what a fitted model cannot do, and where it breaks its own settings."""
-    from treelemma.report import refuse_to_overwrite
+    from treelemma.report import check_outputs
 
-    for source in model, data, new:
-        refuse_to_overwrite(source, html)
+    check_outputs(html, inputs=[model, data, new])
     with progress_bar() as progress:
         from treelemma.jobs.audit import audit_model
         from treelemma.tables import Reading

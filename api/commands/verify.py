@@ -58,10 +58,9 @@ def run(
     text: TextColumns = None,
 ) -> None:
     """Prove a fitted model's extremes, monotonicity or robustness."""
-    from treelemma.report import refuse_to_overwrite
+    from treelemma.report import check_outputs
 
-    refuse_to_overwrite(model, html)
-    refuse_to_overwrite(data, html)
+    check_outputs(html, inputs=[model, data])
     # One --within may be followed by several ranges, which arrive as words.
     words = words or []
     features = [word for word in words if not within or "=" not in word] or words[
@@ -71,7 +70,6 @@ def run(
     if len(features) > 1:
         raise InputError(f"Several features are named: {', '.join(features)}. Ask about one at a time.")
     with progress_bar() as progress:
-        progress("Loading the search (the first run compiles it)", 0, 1)
         from treelemma.jobs.verify import verify
         from treelemma.tables import Reading
 

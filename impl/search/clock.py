@@ -1,10 +1,8 @@
 """The time limit, and progress towards it."""
 
 import time
-from collections.abc import Callable
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, int, int], None]
+from treelemma.impl.progress import Progress
 
 
 class Clock:

@@ -15,8 +15,9 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import NONE, Floats, Integers
+from treelemma.impl.progress import Progress
 from treelemma.impl.search.boxes import Best
-from treelemma.impl.search.clock import Clock, Progress
+from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.close_calls import Doubt, Judgement, hunt
 from treelemma.impl.search.gauge import Gauge, Target
 from treelemma.impl.search.region import Domain, Region, region_of

@@ -6,7 +6,8 @@ from typing import Any, Literal, TypedDict, Unpack, overload
 from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.reading import read_model
-from treelemma.impl.search.clock import Clock, Progress
+from treelemma.impl.progress import Progress
+from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.extremes import extreme
 from treelemma.impl.search.monotonicity import monotonicity
 from treelemma.impl.search.region import Domain

@@ -3,7 +3,8 @@
 import numpy as np
 
 from treelemma.impl.models.tree import Floats
-from treelemma.impl.search.clock import Clock, Progress
+from treelemma.impl.progress import Progress
+from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.region import Domain, region_of
 from treelemma.impl.search.robustness import Distance, robustness

@@ -1,12 +1,10 @@
 """A sum of trees over a box, as the steps of the search pass it on."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from numba import njit
+from treelemma.impl.compiling import jit
 
-OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-compiled: Callable[[Callable[..., Any]], Any] = njit(**OPTIONS)
+compiled = jit(error_model="numpy", no_cfunc_wrapper=True)
 
 # Values are whole numbers, so bounds are exact. No sum of leaves passes REACH, which leaves room for shares.
 REACH = 2**46
