@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
-
-import joblib
 
 from treelemma.impl.progress import Progress
 from treelemma.proofs_check.evidence import Evidence
 from treelemma.proofs_check.examination import THOROUGH, Findings, examine
 from treelemma.proofs_check.prover.joining import Query
+from treelemma.proofs_check.workers import in_workers
 from treelemma.spec import axioms
 from treelemma.spec.catalogue import catalogue, claims_in
 from treelemma.spec.errors import ClaimError
@@ -94,11 +94,8 @@ def cited_ids(claim: Claim) -> list[str]:
 def _examine_all(claims: list[Claim], effort: int) -> Iterator[tuple[str, _Examined]]:
     ours = [claim.id for claim in claims if claim.id in catalogue()]
     if len(ours) * effort >= WORTH_WORKERS:
-        # Workers find the catalogue's claims by id. A user's claims exist in this process only.
-        workers = joblib.Parallel(
-            n_jobs=min(joblib.cpu_count(), 4), return_as="generator_unordered", batch_size=1
-        )
-        yield from workers(joblib.delayed(_examine_ours)(id, effort) for id in ours)
+        # A user's claims exist in this process only.
+        yield from in_workers(partial(_examine_ours, effort=effort), ours)
         claims = [claim for claim in claims if claim.id not in catalogue()]
     for claim in claims:
         yield claim.id, _examine(claim, effort)

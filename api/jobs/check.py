@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from treelemma.impl.progress import Progress
 from treelemma.pages import ClaimPage
 from treelemma.proofs_check.evidence import counted
 from treelemma.proofs_check.verdicts import ClaimResult, cited_ids, settle
+from treelemma.proofs_check.workers import in_workers
 from treelemma.report import Report, make_folder, write_whole
 from treelemma.spec.catalogue import catalogue, topic_of
 from treelemma.spec.language.claims import Claim
@@ -128,10 +130,10 @@ def check(
     from treelemma.proofs_check.reference import AGREEMENTS, check_agreement  # Loads scikit-learn.
 
     reference = []
-    for done, id in enumerate(AGREEMENTS):
+    for result in in_workers(partial(check_agreement, thorough=thorough), AGREEMENTS):
+        reference.append(result)
         if progress:
-            progress(id, done, len(AGREEMENTS))
-        reference.append(check_agreement(id, thorough=thorough))
+            progress(result.id, len(reference), len(AGREEMENTS))
     return replace(report, reference=tuple(reference))
 
 
