@@ -7,6 +7,7 @@ import numpy as np
 
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.progress import Progress
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,7 +33,7 @@ class Case:
     fill: int  # The rows that a leaf should have.
     seconds: float  # For all the monotone constraints together.
     seed: int
-    progress: Callable[[str, int, int], None]
+    progress: Progress
 
     @property
     def has_constant_leaves(self) -> bool:

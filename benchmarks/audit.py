@@ -7,8 +7,6 @@ Fitting the models takes a minute or two; --keep saves them and the table for th
 
 import argparse
 import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +16,7 @@ import joblib
 import lightgbm
 import polars
 import xgboost
+from _timing import command
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
@@ -33,10 +32,6 @@ MODELS = {
     "LightGBM": lightgbm.LGBMRegressor(n_estimators=TREES, verbose=-1),
     "CatBoost": catboost.CatBoostRegressor(iterations=TREES, silent=True, allow_writing_files=False),
 }
-# A child's peak counts the memory of the process that forked it, so a small one stands between.
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def timed(work, *arguments, **options):
@@ -44,14 +39,6 @@ def timed(work, *arguments, **options):
     wall, cpu = time.perf_counter(), time.process_time()
     work(*arguments, **options)
     return time.perf_counter() - wall, time.process_time() - cpu
-
-
-def command(model, table):
-    """Its seconds and peak megabytes."""
-    line = [Path(sys.executable).with_name("treelemma"), "audit", model, "--trust-pickle", "--data", table]
-    start = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *line, "--target", "y"]))
-    return time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def main(folder):
@@ -76,7 +63,10 @@ def main(folder):
             model, data=X[:1000], target=y[:1000]
         ).facts.construction.count  # This warms it up.
         theirs, ours = timed(model.predict, X), timed(audit_model, model, data=X, target=y)
-        runs = (command(path, folder / f"table.{form}") for form in ("parquet", "csv"))
+        runs = (
+            command("audit", path, "--trust-pickle", "--data", folder / f"table.{form}", "--target", "y")
+            for form in ("parquet", "csv")
+        )
         cells = [
             f"{leaves:,}",
             f"{theirs[0]:.2f}",

@@ -89,7 +89,7 @@ def trees_are_too_large(facts: Facts) -> Iterator[Said]:
             yield Said("fault", f"The declared maximum {what} is not kept", message, CHANGED_SINCE)
 
 
-@rule("leaves-by-size")
+@rule("repeats-are-a-weight")
 def weights_are_not_repeats(facts: Facts) -> Iterator[Said]:
     minimum = facts.case.model.settings.min_leaf or 0
     if facts.construction.has_whole_weights and minimum > 1:

@@ -11,6 +11,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.errors import Unrepresentable
 from treelemma.impl.libraries.reading import read_model
 from treelemma.impl.options import MOST_SEED, whole
+from treelemma.impl.progress import Progress, silent
 from treelemma.jobs.audit.report import AuditReport
 from treelemma.jobs.audit.samples import Sampler
 from treelemma.tables import Reading
@@ -31,7 +32,7 @@ def audit_model(
     seed: int = 0,
     trust_pickle: bool = False,
     reading: Reading | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> AuditReport:
     """Find what a fitted tree model, or the file at a path, cannot do.
 
@@ -51,7 +52,7 @@ def audit_model(
         raise InputError(
             "There is a target, but no table for it. Give --data or --new (data= or new= in Python)."
         )
-    tell, own_scores = progress or (lambda *_: None), None
+    tell, own_scores = progress or silent, None
     tell("Reading the model", 0, 1)
     try:
         ensemble = read_model(model, trust_pickle=trust_pickle)
