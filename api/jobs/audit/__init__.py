@@ -1,6 +1,5 @@
 """Auditing a fitted model."""
 
-from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
