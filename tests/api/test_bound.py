@@ -7,10 +7,16 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from treelemma import InputError, bound
+from treelemma.claims import Binomial, Chance, Eq, Ge, Gt, Le, Lt, Ne, Rational, lemma, naturals, reals
 from treelemma.proofs_check.bounds.binomial import at_most
 from treelemma.proofs_check.bounds.decimals import enclosure_of
+from treelemma.proofs_check.bounds.evaluating import enclose
+from treelemma.proofs_check.bounds.planning import plan
 from treelemma.spec.catalogue import catalogue
 from treelemma.spec.language import arithmetic
+
+(m,) = naturals("m")
+x, y = reals("x y")
 
 
 def tail(n, p, below):
@@ -36,6 +42,20 @@ def test_tails_enclose_the_exact_sum(n, p, data):
 )
 def test_the_exact_tail_is_strictly_below_half_the_mean(n, p):
     assert_encloses(bound("occupancy-tail", n=n, p=p).exact, tail(n, Fraction(p), n * Fraction(p) / 2), 50)
+
+
+@pytest.mark.parametrize("relation", [Lt, Le, Eq, Ne, Ge, Gt])
+@pytest.mark.parametrize("p", [0, Fraction(1, 3), 1])
+def test_every_comparison_of_a_large_count_has_its_exact_chance(relation, p):
+    n, (count,) = 102, naturals("count")
+    masses = [comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)]
+    for edge in map(Rational, (-1, 0, 20, "41/2", 34, 60, n, n + 1)):
+        for order in (1, -1):
+            chance = Chance(
+                relation(*(count, edge)[::order], evaluate=False), count, Binomial(n, Rational(p))
+            )
+            expected = sum(mass for k, mass in enumerate(masses) if relation(*(k, edge)[::order]))
+            assert_encloses(enclose(chance, {}, 20), expected, 20)
 
 
 def test_a_thousand_digits_agree_with_the_decimal_module():
@@ -64,9 +84,28 @@ def test_a_value_that_is_a_short_decimal_is_given_exactly(cli):
 
 def test_solving_finds_the_least_n_both_ways():
     K, p, r, risk = 8, Fraction(1, 20), 3, Fraction(1, 100)
-    plan = bound("at-least-r", K=K, p_min=p, r=r, solve="n", risk=risk).solve
-    assert K * tail(plan.exact, p, r) <= risk < K * tail(plan.exact - 1, p, r)
-    assert plan.lemma == int(8 * 20 * Decimal(800).ln()) + 1
+    found = bound("at-least-r", K=K, p_min=p, r=r, solve="n", risk=risk).solve
+    assert K * tail(found.exact, p, r) <= risk < K * tail(found.exact - 1, p, r)
+    assert found.lemma == int(8 * 20 * Decimal(800).ln()) + 1
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        lemma("lower-bound", then=x**2 + 1 >= 1 / (m + 1)),
+        lemma("real-unknown", given=[y >= 0], then=-(x**2) <= 1 / (y + 1)),
+        lemma("capped", given=[m <= 100], then=-(x**2) <= 1 / (m + 1)),
+    ],
+)
+def test_solving_needs_an_upper_bound_that_more_of_a_count_only_helps(claim):
+    (unknown,) = set(claim.variables) - {x}
+    with pytest.raises(InputError, match="lowers the bound"):
+        plan(claim, {}, unknown, Fraction(1, 10))
+
+
+def test_two_spellings_cannot_give_one_variable_two_values():
+    with pytest.raises(InputError, match="given twice"):
+        bound("occupancy-tail", n=10, p=0.5, P=0.25)
 
 
 def test_solving_respects_the_hypotheses():
@@ -95,6 +134,7 @@ def test_solving_respects_the_hypotheses():
         ("all-leaves-tail K=40 n=10 p_min=0.1", "K*p_min ≤ 1"),
         ("at-least-r K=4 p_min=0.1 --solve n --risk 0.1", "needs a value for r"),
         ("at-least-r K=4 p_min=0.1 r=1 --solve n", "go together"),
+        ("at-least-r K=4 p_min=0.1 r=1 --solve n --risk 5", "between 0 and 1"),
         ("at-least-r K=4 p_min=0 r=1 --solve n --risk 0.1", "No n up to"),
         ("at-least-r n=400 p_min=0.1 r=1 --solve K --risk 0.1", "lowers the bound"),
         ("log-flattens a=1 b=1", "log-keeps-rising"),

@@ -44,7 +44,18 @@ def test_a_sound_library_has_no_problems():
             [claim("a", proof_origin="folklore"), claim("b", verdict="obvious")],
             {(id, "missing-label") for id in "ab"},
         ),
+        (
+            [
+                claim("a", kind="axiom", statement_origin=None),
+                claim("b", kind="axiom", proof_origin="folklore"),
+            ],
+            {(id, "missing-label") for id in "ab"},
+        ),
         ([claim("a", proof_origin="literature-sourced")], {("a", "unlocated-source")}),
+        (
+            [claim("a", statement_origin="literature-sourced", sources=[{**LOCATED, "locator": None}])],
+            {("a", "unlocated-source")},
+        ),
         (
             [claim("a", statement_origin="literature-sourced", sources=[{**LOCATED, "locator": " "}])],
             {("a", "unlocated-source")},
@@ -121,6 +132,7 @@ def test_exports_keep_odd_ids_as_text(cli, tmp_path):
     [
         ('{"claims": [', "Cannot read"),
         ("[]", '"claims"'),
+        ('{"claims": []}', '"claims"'),
         ('{"claims": [{"kind": "lemma"}]}', "Claim number 0"),
         ('{"claims": [{"id": "a", "depends_on": "b"}]}', "a list of ids"),
         ('{"claims": [{"id": "a", "sources": [{"consulted": "no"}]}]}', "true or false"),

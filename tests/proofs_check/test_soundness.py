@@ -20,8 +20,10 @@ law = variable("law", law_of(REAL))
 node = Split(i, t, Left, Right)
 rules = [known("linearity"), known("fundamental-theorem")]
 never_negative = lemma("never-negative", then=n >= 0)
+counts = lemma("counts", then=function("tally", REAL, returns=NATURAL)(x) >= 0)
 cancels = lemma("cancels", given=[Eq(y, 0)], then=Eq(y / x, 0))
 inverse = fold(n, y, returns=REAL)(lambda f: {0: 1 / y, k + 1: f(k, y)})
+inverse_again = fold(n, y, returns=REAL)(lambda f: {0: inverse(0, y), k + 1: f(k, y)})
 
 WRONG = {
     "a step on its author's word": {"then": x > 0, "proof": [have(x > 0)]},
@@ -80,6 +82,37 @@ WRONG = {
     "an axiom that is not cited": {"then": Integral(x, (x, 0, y)) >= 0},
     "a name that is solver code": {"then": variable("x) (assert false) (declare-const y", REAL) > 0},
     "real numbers as whole ones": {"given": [x > 0], "then": x >= 1},
+    "a real exception to a fact about natural numbers": {
+        "given": [ForAll(k >= x, k)],
+        "then": ForAll(y >= x, y),
+    },
+    "a step that assumes its own goal": {"then": n < 1, "proof": induction(n)},
+    "a power of either sign as a reciprocal": {"given": [Eq(n, 3), Eq(x, 2)], "then": x ** (n - 2) <= 1},
+    "exp integrated as a power": {"then": Eq(2 * Integral(exp(x), (x, 0, 1)), 1), "by": rules},
+    "half a whole number as whole": {"then": Eq(floor(n / 2), n / 2, evaluate=False)},
+    "a product taken for a sum": {"then": Eq(Product(x, (k, 1, n)), n * x), "by": rules},
+    "linearity of sums, not cited": {"then": Eq(Sum(x * k, (k, 1, n)), x * Sum(k, (k, 1, n)))},
+    "linearity of integrals, not cited": {
+        "then": Eq(Integral(exp(x) + 1, (x, 0, 1)), Integral(exp(x), (x, 0, 1)) + 1),
+        "by": known("fundamental-theorem"),
+    },
+    "linearity of means, not cited": {
+        "then": Eq(Expect(x + 1, x, law), Expect(x, x, law) + 1),
+        "by": known("fundamental-theorem"),
+    },
+    "the fundamental theorem, not cited": {
+        "then": Eq(2 * Integral(x, (x, 0, 1)), 1),
+        "by": known("linearity"),
+    },
+    "a mean taken for an integral": {"then": Eq(Expect(x, x, law), Rational(1, 2)), "by": rules},
+    "the mean of a logarithm": {
+        "then": Eq(Expect(log(x) + 1, x, law), Expect(log(x), x, law) + 1),
+        "by": rules,
+    },
+    "an unbounded function behind two definitions": {
+        "then": x**2 >= 0,
+        "by": known("monotonicity")(X=Lambda(y, inverse_again(m, y)), Y=Lambda(y, 0), law=law),
+    },
 }
 
 
@@ -95,6 +128,7 @@ def test_wrong_proofs_have_a_gap(name):
     [
         induction(T, {Split(n, t, Left, Right): []}),
         [therefore(by=never_negative(n=x))],
+        [therefore(by=counts(tally=Lambda(y, y - 1)))],
         [therefore(by=known("monotonicity")(law=law))],
         [therefore(by=known("sum-monotonicity")(s=Lambda(T, 0)))],
     ],
@@ -119,6 +153,17 @@ def test_ill_sorted_proofs_are_refused(proof):
 def test_a_statement_must_have_a_value(then):
     with pytest.raises(Gap, match="has a value only if"):
         check_defined(lemma("partial", then=then))
+
+
+@pytest.mark.parametrize("steps", [(), (have(x**2 >= 0),)])
+def test_a_proof_must_end_in_the_statement(steps):
+    with pytest.raises(Gap, match="last step"):
+        check_proof(lemma("wrong", then=x > 0), steps)
+
+
+def test_a_hypothesis_must_have_a_value_too():
+    with pytest.raises(Gap, match="has a value only if"):
+        check_defined(lemma("partial", given=[1 / x > 0], then=x >= 0))
 
 
 def test_guards_give_a_value():

@@ -9,11 +9,14 @@ from treelemma import ClaimError, check
 from treelemma.claims import *
 from treelemma.impl.models import forest, tree
 from treelemma.proofs_check.mutation import fate_of, mutants
+from treelemma.proofs_check.verdicts import NeighbourResult
 from treelemma.spec.language.terms import rewritten
 
 k, n = naturals("k n")
 x, y = reals("x y")
 T = variable("T", TREE)
+# True, but neither evaluation nor the solver can settle it.
+ABOVE_CUBIC = ForAll(exp(y) >= 1 + y + y**2 / 2 + y**3 / 6, y)
 
 
 def verdict_of(claim):
@@ -112,6 +115,46 @@ def test_a_false_axiom_proves_nothing():
 def test_a_stated_counterexample_is_replayed(value):
     report = check(fallacy("true-really", given=[x >= 0], then=x**3 >= 0, counterexample=witness(x=value)))
     assert (report.claims[0].verdict, report.exit_code) == ("proved", 1)
+
+
+def test_a_counterexample_is_only_as_good_as_what_its_proof_cites():
+    unproved = lemma("unproved", then=ABOVE_CUBIC)
+    stated = witness(x=0, proof=[therefore(by=unproved)])
+    result = verdict_of(fallacy("myth", given=[ABOVE_CUBIC], then=x > 0, counterexample=stated))
+    assert (result.verdict, result.reasons) == ("undecided", ("it cites unproved, which is undecided",))
+
+
+def test_an_example_is_only_as_good_as_what_its_proof_cites():
+    stated = witness(x=1, proof=[therefore(by=lemma("unproved", then=ABOVE_CUBIC))])
+    result = verdict_of(lemma("claim", given=[ABOVE_CUBIC, x > 0], then=2 * x > x, example=stated))
+    assert (result.verdict, result.reasons) == ("undecided", ("it cites unproved, which is undecided",))
+
+
+def test_the_solvers_values_must_really_meet_the_hypotheses():
+    # The solver knows only that exp is positive, so it believes this hypothesis possible.
+    result = verdict_of(lemma("vacuous", given=[exp(x) < x], then=x > 0))
+    assert result.verdict == "undecided"
+    assert "no values were found" in result.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("details", "reason"),
+    [
+        ({"given": [leaves(Leaf(0)) > 1], "then": depth(Leaf(0)) < 1}, "hypotheses are false"),
+        ({"given": [Not(ABOVE_CUBIC)], "then": depth(Leaf(0)) < 1}, "could not be evaluated"),
+        ({"then": 1 / depth(Leaf(0)) >= 0}, "has no value"),
+    ],
+)
+def test_a_statement_without_variables_must_say_something(details, reason):
+    result = verdict_of(lemma("empty", **details))
+    assert result.verdict == "undecided"
+    assert reason in result.reasons[0]
+
+
+def test_a_conflict_spoils_even_the_expected_verdict():
+    result = verdict_of(lemma("claim", then=x**2 >= 0))
+    assert result.is_as_claimed
+    assert not replace(result, neighbours=(NeighbourResult("It is 1.", False, None),)).is_as_claimed
 
 
 def test_a_counterexample_must_be_of_its_sort():

@@ -13,6 +13,7 @@ from treelemma.impl.enumeration.analysis import analyse
 from treelemma.impl.enumeration.forests import every_forest, every_tree
 from treelemma.impl.enumeration.kernel import layout
 from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.progress import silent
 from treelemma.spec.definitions import bagging, cart
 
 
@@ -137,7 +138,7 @@ def test_gains_closer_than_floats_can_tell(kernel):
     # The cuts at 1/2 and 3/2 would tie but for the last target's final digit.
     big = 10**40
     problem = Problem(((Fraction(0),), (Fraction(1),), (Fraction(2),)), (-big, 0, big + 1), "mean", 1)
-    tree = next(tree for tree, _ in every_tree(problem, shards.silent) if tree.counts == (1, 1, 1))
+    tree = next(tree for tree, _ in every_tree(problem, silent) if tree.counts == (1, 1, 1))
     assert tree.root.threshold == Fraction(3, 2)
 
 
@@ -154,7 +155,7 @@ def test_groups_of_many_tiles(voting):
     problem = Problem(points, targets, voting, 3)
     sample = [cart.Row(*row) for row in zip(points, targets, strict=True)]
     growth = cart.Growth(cart.squared_error if wide else cart.class_impurity, 3)
-    checked = [tree for tree, _ in every_tree(problem, shards.silent) if chance.random() < 1 / 3000]
+    checked = [tree for tree, _ in every_tree(problem, silent) if chance.random() < 1 / 3000]
     assert len(checked) > 80
     for tree in checked:
         leaves = [[sample[row] for row in leaf for _ in range(tree.counts[row])] for leaf in tree.leaves]
@@ -180,5 +181,5 @@ def test_listed_forests(seed, voting):
             list(map(forest.compare, range(3))),
             forest.predict(query=1),
         )
-        for forest, ways in every_forest(problem, 2, progress=shards.silent)
+        for forest, ways in every_forest(problem, 2, progress=silent)
     }

@@ -167,6 +167,56 @@ def test_a_close_call_is_undecided_if_the_order_of_sums_is_unknown(built):
     assert (found.verdict, found.doubt) == ("undecided", "rounding")
 
 
+@pytest.mark.parametrize("clear_at", [-1, 1])
+def test_a_clear_rise_elsewhere_does_not_settle_a_close_call(built, clear_at):
+    close = [(0, 0, False, 0.1, 0.0), (0, 0, False, 0.0, 0.1)]
+    clear = [(0, clear_at, False, 0.3, 0.0), (0, clear_at, False, 0.0, 0.7)]
+    found = decide_rising(built(close + clear, X, sequential=False))
+    assert (found.verdict, found.doubt) == ("undecided", "rounding")
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_an_unsure_base_leaves_doubt_in_each_output_even_with_whole_leaves(built, outputs):
+    scoring = {"base": np.full(outputs, 0.3), "first_output": np.arange(outputs), "dtype": np.float32}
+    ensemble = built([(0, 0, False, 0.0, 1.0)] * outputs, X, **scoring, sequential=False, unsure_base=True)
+    row = np.zeros(2)
+    doubt = Space(ensemble).rounding.doubt_at(row, ensemble.scores(row[None])[0])
+    assert doubt.shape == (outputs,)
+    assert (doubt >= np.spacing(np.float32(0.3))).all()
+
+
+def test_sums_are_exact_only_if_the_base_and_every_leaf_are_on_the_grid(built):
+    def is_exact(trees, **scoring):
+        return Space(built(trees, X, **scoring)).rounding.is_exact
+
+    whole = [(0, 0, False, 0.0, 1.0)] * 30
+    assert is_exact(whole)
+    assert not is_exact(whole, base=np.array([0.1]))
+    assert not is_exact([*whole, 0.1])
+    assert not is_exact(whole, sequential=False)
+
+
+def test_a_row_that_meets_a_mixed_leaf_keeps_the_doubt_of_an_unknown_order(built):
+    trees = [(0, 0, False, [1.0, 0.0], [0.3, 0.7])] * 3
+    votes = built(trees, X, base=np.zeros(2), divisor=3, vote="soft", classes=np.arange(2), sequential=False)
+    sums = built([(0, 0, False, 0.1, 0.3)] * 3, X, sequential=False)
+    for ensemble in (votes, sums):
+        rounding, row = Space(ensemble).rounding, np.ones(2)
+        assert (rounding.doubt_at(row, ensemble.scores(row[None])[0]) >= rounding.noise).all()
+
+
+def test_exact_sums_do_not_close_the_bounds_of_an_unfinished_search(generated, built):
+    def whole(tree):
+        return (*tree[:3], *map(whole, tree[3:])) if isinstance(tree, tuple) else np.rint(8 * tree)
+
+    case = generated(3, trees=150, numeric=4, cuts=5)
+    ensemble = built(list(map(whole, case.trees)), case.ensemble.features)
+    space = Space(ensemble)
+    found = extreme(space, 1, target=Target(), domain=Domain(), clock=Countdown(0))
+    assert space.rounding.is_exact
+    assert found.value < predictions(ensemble, case.grid()).max() <= found.upper
+
+
 def test_a_fall_must_show_through_the_link(built):
     flat = built([(0, 0, False, 60.0, 50.0)], X, link=Link("logistic"))
     assert decide_rising(flat).verdict == "undecided"

@@ -40,6 +40,12 @@ def test_it_equals_brute_force_with_ties_and_a_minimum_leaf(seed):
         assert split_p_value(x, y, min_leaf=min_leaf) == pytest.approx(expected, rel=1e-13), (x, y, min_leaf)
 
 
+def test_the_gain_and_its_first_cut_are_exact():
+    labels = [1, 1, 0, 1, 0, 0, 1, 0, 1, 1]
+    found = exact.exact_test(np.array(labels), np.arange(1, 10))
+    assert (found.gain, found.left_rows) == (best_gain(range(10), labels, 1), 2)
+
+
 def counted_p_value(labels, cuts):
     rows, positives = len(labels), sum(labels)
 
