@@ -29,7 +29,7 @@ def named(wanted: str | Claim, claims: Mapping[str, Claim]) -> Claim:
     id = wanted.strip().lower()
     if id not in claims:
         raise InputError(
-            f"There is no claim {wanted!r}. {did_you_mean(id, claims)}`treelemma check` lists them all."
+            f"There is no claim {wanted!r}. {did_you_mean(id, claims)}`treelemma show` lists them all."
         )
     return claims[id]
 

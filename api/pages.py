@@ -130,6 +130,8 @@ class ClaimPage:
         result = self.result
         yield "witness", self.witness_text
         yield "because", "\n".join(result.reasons)
+        if result.verdict == "undecided" and self.claim.proof is None:
+            yield "try citing", ", ".join(related_lemmas(self.claim))
         yield "see instead", self.claim.corrected_by.id if self.claim.corrected_by else ""
         if result.verdict == "proved" or result.axioms:
             yield "rests on", self.axiom_names
@@ -157,6 +159,19 @@ class ClaimPage:
         fields = {key: value for key, value in asdict(self.result).items() if key != "queries"}
         corrected = self.claim.corrected_by
         return {**fields, "says": self.claim.says, "corrected_by": corrected and corrected.id}
+
+
+def related_lemmas(claim: Claim) -> list[str]:
+    """The catalogue's lemmas that speak most nearly of the same things."""
+
+    def subjects(each: Claim) -> set[Any]:
+        return set(sympy.Tuple(*each.given, each.then).atoms(Defined, Fold, Computed))
+
+    def likeness(other: Claim) -> float:
+        return len(subjects(claim) & subjects(other)) / len(subjects(claim) | subjects(other) or {None})
+
+    lemmas = [each for each in catalogue().values() if each.kind == "lemma" and likeness(each) >= 0.5]
+    return [each.id for each in sorted(lemmas, key=likeness, reverse=True)[:6]]
 
 
 def assignments(values: dict[str, str]) -> str:

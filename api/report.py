@@ -109,7 +109,8 @@ def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> 
     existing = [path for path in inputs if path and path.exists()]
     named = [path for path in outputs if path]
     for path in named:
-        if path.exists() and any(map(path.samefile, existing)):
+        # An estimator or a file of claims may import any Python file.
+        if path.exists() and (path.suffix == ".py" or any(map(path.samefile, existing))):
             raise InputError(f"Writing {path} would overwrite an input. Choose another path.")
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")

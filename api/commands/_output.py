@@ -1,6 +1,7 @@
 """What the commands share: the --json option, progress, and how a report ends the process."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,12 +24,15 @@ ClaimsFile = Annotated[
 def finish(report: "Report", as_json: bool) -> NoReturn:
     from treelemma.report import plain_console
 
-    if as_json:
-        print(json.dumps(report.to_json(), indent=2))
-    elif sys.stdout.isatty():
-        plain_console().print(report)
-    else:
-        print(report)
+    try:
+        if as_json:
+            print(json.dumps(report.to_json(), indent=2), flush=True)
+        elif sys.stdout.isatty():
+            plain_console().print(report)
+        else:
+            print(report, flush=True)
+    except BrokenPipeError:  # A reader that stops early, such as head, does not change the verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     raise typer.Exit(report.exit_code)
 
 

@@ -39,11 +39,9 @@ def run(
     given = dict(map(_setting, settings or []))
     reasons = dict(text.partition("=")[::2] for text in expected or [])
     from treelemma.jobs.conform import conform
-    from treelemma.report import check_outputs
+    from treelemma.report import check_outputs, visible
 
     check_outputs(html)
-    from treelemma.report import visible
-
     sys.path.insert(0, os.getcwd())
     # What the estimator prints must not mix with the report.
     with redirect_stdout(sys.stderr), progress_bar() as progress:
@@ -58,9 +56,8 @@ def run(
     if html:
         report.write_html(html)
     for law in report.laws:
-        if (
-            law.reproduction and law.surprising and not as_json
-        ):  # Bare, so that no line is wrapped or cropped.
+        if law.reproduction and law.surprising and not as_json:
+            # Bare, so that no line is wrapped or cropped.
             print(visible(f"# A script that reproduces the violation of {law.id}:\n{law.reproduction}"))
     finish(report, as_json)
 

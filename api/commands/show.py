@@ -8,7 +8,7 @@ from treelemma.commands._output import AsJson, ClaimsFile, Html, finish, progres
 
 
 def run(
-    id: Annotated[str, typer.Argument(metavar="ID")],
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Leave it out to list the claims.")] = None,
     claims: ClaimsFile = None,
     html: Html = None,
     as_json: AsJson = False,

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 from rich.console import RenderableType
+from rich.table import Table
 
-from treelemma.claim_files import Claims
+from treelemma.claim_files import Claims, choose, own_claims
 from treelemma.impl.progress import Progress
 from treelemma.jobs.check import CheckReport, check
 from treelemma.pages import ClaimPage, justification
@@ -98,6 +99,31 @@ class ShowReport(Report):
         )
 
 
-def show(id: str | Claim, *, claims: Claims | None = None, progress: Progress | None = None) -> ShowReport:
-    """One claim's statement, proof, origins, sources and links, with a fresh verdict."""
+@dataclass(frozen=True)
+class Listing(Report):
+    claims: tuple[Claim, ...]
+
+    def json_fields(self) -> dict[str, Any]:
+        return {"claims": [{"id": each.id, "kind": each.kind, "says": each.says} for each in self.claims]}
+
+    def __rich__(self) -> RenderableType:
+        table = Table.grid(padding=(0, 2))
+        table.add_column(no_wrap=True)
+        for claim in self.claims:
+            table.add_row(claim.id, claim.kind, claim.says)
+        return table
+
+
+@overload
+def show(id: None = None, *, claims: Claims | None = None, progress: Progress | None = None) -> Listing: ...
+@overload
+def show(
+    id: str | Claim, *, claims: Claims | None = None, progress: Progress | None = None
+) -> ShowReport: ...
+def show(
+    id: str | Claim | None = None, *, claims: Claims | None = None, progress: Progress | None = None
+) -> ShowReport | Listing:
+    """One claim's statement, proof, origins, sources and links, with a fresh verdict. With no id, a list of claims."""
+    if id is None:
+        return Listing(tuple(choose((), own_claims(claims))))
     return ShowReport(check(id, claims=claims, progress=progress))

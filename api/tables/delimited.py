@@ -133,7 +133,8 @@ def _header(head: str, separator: str) -> tuple[list[str], int]:
             f"Line {reader.line_num} is not a row of a table: {error}. Check its quotes."
         ) from error
     filled = [sum(map(bool, row)) for row, _ in rows]
-    counts = sorted(filter(None, filled[len(filled) // 2 :])) or sorted(filled)[-1:]
+    late = filled[len(filled) // 2 :]
+    counts = sorted(count for count in late if count > 1) or sorted(filter(None, late)) or sorted(filled)[-1:]
     usual = counts[len(counts) // 2]
     # Titles and notes fill few cells. One that fills many still gives way to a row of names that fills more,
     # or that stands apart from it above numbers.

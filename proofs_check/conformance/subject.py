@@ -116,7 +116,7 @@ def subject_of(estimator: Any, settings: Mapping[str, Any], adapter: Adapter) ->
         recipe.build()
     except Exception as error:
         raise InputError(
-            f"Cannot make a {kind.__name__} with these settings: {error}. Correct them."
+            f"Cannot make a {kind.__name__} with these settings; correct them. {error}"
         ) from error
     subject = Subject(recipe, adapter)
     for name in adapter.names.keys() - {"sample_weight"}:

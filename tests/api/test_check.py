@@ -106,6 +106,25 @@ def test_show_gives_the_claim_in_full(cli, tmp_path):
     assert "(not consulted)" in cli("show", "leaf-count-bound").out
 
 
+def test_show_lists_the_claims_and_an_open_claim_names_lemmas_to_cite(cli, claims_file):
+    assert "markov" in [each["id"] for each in cli("show", "--json").json["claims"]]
+    path = claims_file('T = variable("T", TREE)\nlemma("open", then=leaves(T) <= 2 ** depth(T))')
+    assert "try citing  leaves-by-depth" in cli("check", "--claims", path).out
+
+
+def test_a_report_never_replaces_a_python_file(cli, claims_file):
+    path = claims_file("")
+    assert cli("conform", "mine:Tree", "--html", path).code == 2
+    assert path.read_text(encoding="utf-8") == HEAD
+
+
+def test_a_reader_that_stops_early_does_not_change_the_exit_code():
+    line = [sys.executable, "-c", "from treelemma.commands import main; main()", "show", "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
 @parametrize_with_claims("wide-cell-bound", "stump-47", "default-in-range")
 def test_claims_run_as_tests(claim):
     claim()

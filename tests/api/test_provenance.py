@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from prov.model import ProvDocument
@@ -170,3 +171,9 @@ def test_a_claims_file_is_checked_afresh(cli, tmp_path):
         1,
         {("top", "rests-on-fallacy"), ("top", "rests-on-undecided"), ("bare", "missing-label")},
     )
+
+
+def test_a_library_of_schema_version_1_opens_whole():
+    path = Path(__file__).parents[1] / "fixtures" / "library-1.json"
+    stored, opened = json.loads(path.read_text()), provenance(path).to_json()
+    assert (opened["claims"], opened["problems"]) == (stored["claims"], stored["problems"])

@@ -328,3 +328,16 @@ def test_ctrl_c_stops_the_search(files):
 def test_bad_input(name, question, options, message):
     with pytest.raises(InputError, match=message):
         verify(fitted(name)[0], *question, **options)
+
+
+def test_labels_that_are_new_to_the_model_are_named():
+    rows = pd.DataFrame({"Colour": pd.Categorical(["Red", "Blue"] * 20), "size": np.arange(40.0)})
+    model = lightgbm.LGBMClassifier(n_estimators=3, min_child_samples=2, verbose=-1).fit(
+        rows, rows["size"] > 20
+    )
+    report = verify(model, "robust", data=rows[:2].assign(Colour=["Green", "Red"]))
+    assert report.unseen == {"Colour": ["Green"]}
+    assert "never saw Green" in str(report)
+    with pytest.raises(InputError, match="its category 'Red'"):
+        verify(model, "robust", data=rows[:1].assign(Colour="red"))
+    assert verify(model, "increasing", "SIZE").feature == "size"

@@ -171,6 +171,8 @@ def scope(facts: Facts, assumptions: Sequence[str]) -> Section:
         notes.append(
             "The data could not be confirmed as the training rows"
             + (", in their order, so no OOB prediction was recomputed." if facts.oob else ".")
+            + " That takes leaf sizes stored in the model, and just the rows of the fit: none that was dropped"
+            " for lack of a target, say."
         )
     if all(sample is None or sample.target is None for sample in (case.data, case.new)):
         oob = ", the OOB score" * (facts.oob is not None)

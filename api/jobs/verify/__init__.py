@@ -115,6 +115,7 @@ def verify(
         stated = options.by_place(ensemble, scales, "scales")
         sizes = options.scales_of(ensemble, stated, table.coded, standardize=standardize)
         cut = None if threshold is None else options.number("threshold", threshold)
+        unseen = options.unseen_labels(ensemble, table.labels)
         rows = distances(Space(ensemble), table, name, domain, sizes, cut, seconds, progress)
         return RobustnessReport(
             query=query,
@@ -122,6 +123,7 @@ def verify(
             verdict="undecided" if any(row.reason for row in rows) else "proved",
             scales=dict(zip(ensemble.feature_names, sizes.tolist(), strict=True)),
             rows=rows,
+            unseen=unseen,
         )
 
     aim, called = options.target_of(ensemble, output, raw)

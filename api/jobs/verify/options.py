@@ -12,6 +12,7 @@ from treelemma.impl.libraries.features import Feature, as_text
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain
+from treelemma.tables.table import folded
 
 
 def feature_place(ensemble: Ensemble, name: str | int) -> int:
@@ -20,10 +21,35 @@ def feature_place(ensemble: Ensemble, name: str | int) -> int:
     for spelling in (str(name), str(name).replace(" ", "_")):
         if spelling in names:
             return names.index(spelling)
+    alike = [place for place, own in enumerate(names) if _loosely(own) == _loosely(str(name))]
+    if len(alike) == 1:
+        return alike[0]
     if str(name) in map(str, range(len(names))):
         return int(name)
     listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
     raise InputError(f"The model has no feature {name!r}. {did_you_mean(str(name), names)}It has {listed}.")
+
+
+def _loosely(name: str) -> str:
+    return folded(name).replace(" ", "_")
+
+
+def unseen_labels(ensemble: Ensemble, labels: Mapping[int, list[Any]]) -> dict[str, list[str]]:
+    """By feature, the table's labels that the model never saw. One that may be a known label misspelt is refused."""
+    found = {}
+    for place, column in labels.items():
+        feature = ensemble.features[place]
+        assert feature.categories is not None
+        known = {folded(as_text(label)): label for label in feature.categories.labels}
+        if unseen := sorted(map(as_text, feature.unseen(np.fromiter(set(column) - {None}, object)))):
+            found[feature.name] = unseen
+        for label in unseen:
+            if folded(label) in known:
+                raise InputError(
+                    f"{feature.name!r} holds {label!r}, which the model would not take for its category "
+                    f"{known[folded(label)]!r}. Spell it as the model does."
+                )
+    return found
 
 
 def by_place(ensemble: Ensemble, given: Mapping[Any, Any] | None, option: str) -> dict[int, Any]:
@@ -128,7 +154,9 @@ def target_of(ensemble: Ensemble, output: Any, raw: bool) -> tuple[Target, str]:
         problem = (
             f"The model has {len(choices)} outputs" if output is None else f"There is no {kind} {output!r}"
         )
-        raise InputError(f"{problem}. Choose one with --{kind} (output=): {', '.join(texts[:20])}.")
+        is_numbered = is_classifier and texts == list(map(str, range(len(texts))))
+        hint = " Libraries usually number labels in sorted order." * is_numbered
+        raise InputError(f"{problem}. Choose one with --{kind} (output=): {', '.join(texts[:20])}.{hint}")
     shares_output = scoring.outputs < len(choices)
     target = Target(output=0 if shares_output else place, raw=raw, complement=shares_output and place == 0)
     if not is_classifier:

@@ -96,6 +96,7 @@ class RowDistance:
 class RobustnessReport(_Answer):
     scales: dict[str, float]
     rows: tuple[RowDistance, ...]
+    unseen: dict[str, list[str]]  # By feature, the labels in the rows that are new to the model.
 
     def __rich__(self) -> RenderableType:
         nearest = sorted(self.rows, key=lambda row: (row.upper, row.lower))[:MOST_SHOWN]
@@ -109,6 +110,10 @@ class RobustnessReport(_Answer):
         notes.append(f"Scales, where not 1: {_some(scaled, 12)}." if scaled else "Each scale is 1.")
         notes.append(f"The search covers {self.scope}, but missing values stay as they are.")
         notes += [f"Held as they are: {_some(held, 12)}."] * bool(held)
+        for name, labels in self.unseen.items():
+            notes.append(
+                f"The model never saw {_some(labels, 5)} in {name}; the library's rule for that applies."
+            )
         if len(nearest) < len(self.rows):
             notes.append(f"These are the {len(nearest)} nearest of {len(self.rows):,} rows.")
         notes.append("--json has every row, with its witness in full.")
