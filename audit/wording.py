@@ -17,10 +17,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
 
 
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def listed(items: Iterable[object], total: int | None = None) -> str:
     """The first few, and how many more there are of `total`."""
     words = list(map(str, items))

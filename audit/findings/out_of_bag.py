@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
 from treelemma.audit.measures.bags import OutOfBag
-from treelemma.audit.wording import counted, listed, number, percent, rows
+from treelemma.audit.wording import listed, number, percent, rows
+from treelemma.proofs_check.evidence import counted
 
 
 def _is_due_to_weights(oob: OutOfBag) -> bool:

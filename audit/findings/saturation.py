@@ -9,7 +9,8 @@ from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
 from treelemma.audit.measures.cuts import SENTINEL
 from treelemma.audit.measures.tails import Reach, Tail
-from treelemma.audit.wording import counted, listed, number, percent, rows
+from treelemma.audit.wording import listed, number, percent, rows
+from treelemma.proofs_check.evidence import counted
 
 IN_ORDER = 0.95  # A rank correlation with the row's number.
 MANY_OUTSIDE = (

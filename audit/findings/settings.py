@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
-from treelemma.audit.wording import counted, listed, number
+from treelemma.audit.wording import listed, number
 from treelemma.impl.libraries.settings import Counted
+from treelemma.proofs_check.evidence import counted
 
 OCCASIONAL = 0.05  # Of the leaves.
 CHANGED_SINCE = "If the setting was changed after these trees were grown, fit the model afresh."

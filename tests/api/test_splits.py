@@ -119,6 +119,6 @@ def test_the_page_keeps_names_as_text_and_never_replaces_the_table(tmp_path):
     page = (tmp_path / "t.html").read_text()
     assert "<script" not in page
     assert "&lt;script&gt;$x$" in page
-    with pytest.raises(InputError, match="overwritten"):
+    with pytest.raises(InputError, match="would overwrite an input"):
         run(table, "--target", "y", "--html", table)
     assert table.read_text() == content

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from treelemma.audit.wording import counted
 from treelemma.jobs.audit import pictures, sections
 from treelemma.plots import inline_svg
+from treelemma.proofs_check.evidence import counted
 from treelemma.report import templates
 from treelemma.spec.catalogue import catalogue
 

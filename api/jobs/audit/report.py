@@ -14,12 +14,12 @@ from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Finding
 from treelemma.audit.measures import curves, tails
 from treelemma.audit.measures.curves import Steps
-from treelemma.audit.wording import counted
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.jobs._sections import in_terminal
 from treelemma.jobs.audit import sections
 from treelemma.jobs.audit.samples import Sampler
+from treelemma.proofs_check.evidence import counted
 from treelemma.report import Report, write_whole
 from treelemma.tables.table import find
 
