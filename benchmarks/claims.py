@@ -21,7 +21,7 @@ def library(path: Path, size: int) -> Path:
 
 
 def own_claims(path: Path, size: int) -> Path:
-    lines = [f'lemma("c{i}", then=leaves(T) + {i} > depth(T))' for i in range(size)]
+    lines = [f'lemma("c{i}", then={i + 1} * leaves(T) > depth(T))' for i in range(size)]
     path.write_text("\n".join(["from treelemma.claims import *", 'T = variable("T", TREE)', *lines]))
     return path
 
