@@ -1,23 +1,6 @@
 """All that a file of claims needs: the language, the definitions, and the catalogue's claims by id."""
 
-from sympy import (
-    Eq,
-    Ge,
-    Gt,
-    Lambda,
-    Le,
-    Lt,
-    Max,
-    Min,
-    Ne,
-    Rational,
-    ceiling,
-    exp,
-    factorial,
-    floor,
-    log,
-    sqrt,
-)
+from sympy import Ge, Gt, Lambda, Le, Lt, Max, Min, Ne, Rational, ceiling, exp, factorial, floor, log, sqrt
 
 from treelemma.claim_files import known
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -48,6 +31,7 @@ from treelemma.spec.language import (
     And,
     Chance,
     Claim,
+    Eq,
     Equivalent,
     Every,
     Exists,

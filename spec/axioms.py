@@ -3,12 +3,13 @@
 Functions are measurable and bounded on bounded sets, and laws have bounded support, so every mean exists.
 """
 
-from sympy import And, Eq, Implies, Integral, Sum, exp, log
+from sympy import And, Implies, Integral, Sum, exp, log
 
 from treelemma.spec.definitions.laws import Binomial, Draws, Uniform
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend
 from treelemma.spec.language.binders import Expect, ForAll
 from treelemma.spec.language.claims import axiom
+from treelemma.spec.language.guarded import Eq
 from treelemma.spec.language.sorts import NATURAL, OUTCOME, REAL, TRUTH, law_of
 from treelemma.spec.language.terms import function, naturals, reals, variable
 from treelemma.spec.sources import ADAPTED
@@ -123,6 +124,6 @@ exp_log = axiom(
     "exp-log",
     "exp undoes log.",
     given=[v > 0],
-    then=Eq(exp(log(v), evaluate=False), v, evaluate=False),
+    then=Eq(exp(log(v), evaluate=False), v),
     **ADAPTED,
 )

@@ -54,7 +54,10 @@ class GreatestGain:
         allowed = (values[:, :-1] < values[:, 1:]) & (np.minimum(left, size - left) >= self.min_leaf)
         if not allowed.any():
             return None
-        best = _settle(columns, counts, order, left, _screen(columns, counts, order, left, allowed))
+        if len(rows) == 2:  # Every allowed cut parts the same two rows, and so gains the same.
+            best: tuple[int, int] | None = int(allowed.argmax()), 0
+        else:
+            best = _settle(columns, counts, order, left, _screen(columns, counts, order, left, allowed))
         if best is None:
             return None
         feature, rank = best

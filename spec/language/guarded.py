@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from treelemma.spec.language.terms import Expression, Undecidable, refuse_constants
+from treelemma.spec.language.terms import Expression, Undecidable, exact, refuse_constants
 
 
 class _Connective(Undecidable):
@@ -35,6 +35,12 @@ class Implies(_Connective, sympy.Implies):
 
 class Equivalent(_Connective, sympy.Equivalent):
     """All of them hold, or none."""
+
+
+def Eq(left: Expression, right: Expression, *, evaluate: bool = True) -> Expression:
+    """The two are equal. SymPy's attempts to settle that are slow, so it may only notice identical sides."""
+    left, right = exact(left), exact(right)
+    return sympy.Eq(left, right, evaluate=evaluate and left == right)
 
 
 def _unknown(*_: object) -> None:

@@ -1,6 +1,6 @@
 """The binomial law, one trial at a time."""
 
-from sympy import Eq, Lambda
+from sympy import Lambda
 
 from treelemma.spec.axioms import binomial_law, linearity, product_law
 from treelemma.spec.catalogue.foundations.comparison import pointwise

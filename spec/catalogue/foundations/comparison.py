@@ -3,7 +3,7 @@
 from typing import Any
 
 import sympy
-from sympy import Eq, Lambda
+from sympy import Lambda
 
 from treelemma.spec.axioms import integral_monotonicity, linearity, monotonicity
 from treelemma.spec.errors import ClaimError
@@ -49,7 +49,9 @@ def pointwise(formula: Expression, *, by: Any = (), at: Any = ()) -> Step:
         return integral_monotonicity(f=inside(smaller), g=inside(greater), a=start, b=end)
 
     orders = (
-        [relation.args, relation.args[::-1]] if isinstance(relation, Eq) else [(relation.lts, relation.gts)]
+        [relation.args, relation.args[::-1]]
+        if isinstance(relation, sympy.Eq)
+        else [(relation.lts, relation.gts)]
     )
     is_combination = any(type(side) is not type(outermost) for side in relation.args)
     return have(formula, by=[[cite(*order) for order in orders], [linearity] * is_combination, by], at=at)

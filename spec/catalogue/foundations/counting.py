@@ -1,7 +1,5 @@
 """Counting the entries of lists."""
 
-from sympy import Eq
-
 from treelemma.spec.definitions.lists import NUMBERS, count, count_below, joined, length
 from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size
 from treelemma.spec.language import *

@@ -1,6 +1,6 @@
 """Powers and the exponential function."""
 
-from sympy import Eq, exp, log
+from sympy import exp, log
 
 from treelemma.spec.axioms import exp_log, exp_sum, exp_tangent
 from treelemma.spec.language import *

@@ -1,6 +1,6 @@
 """Three ways to settle a limit."""
 
-from sympy import Eq, Lambda, Max, floor
+from sympy import Lambda, Max, floor
 
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED

@@ -1,6 +1,6 @@
 """Three shortcuts to consistency, or to its failure, that do not work. Each cell predicts its true mean."""
 
-from sympy import Eq, Lambda, Rational
+from sympy import Lambda, Rational
 
 from treelemma.spec.axioms import fundamental_theorem
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -81,6 +81,6 @@ omission_transfers_to_forest = fallacy(
 independent_stumps_example = example(
     "independent-stumps-example",
     "With q = 1/2, that forest's risk is 7/192, where the single-tree floor is 1/24.",
-    then=Eq(forest_risk.xreplace({q: half}), Rational(7, 192), evaluate=False),
+    then=Eq(forest_risk.xreplace({q: half}), Rational(7, 192)),
     **GENERATED,
 )

@@ -1,6 +1,6 @@
 """When all the trees of a forest omit x together, the forest's size does not matter."""
 
-from sympy import Eq, Lambda, Rational
+from sympy import Lambda, Rational
 
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.limits import stays_apart

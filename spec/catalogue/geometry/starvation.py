@@ -1,6 +1,6 @@
 """A predictor that never looks at x cannot learn it, and averaging such predictors does not help."""
 
-from sympy import Eq, Lambda, Rational
+from sympy import Lambda, Rational
 
 from treelemma.spec.axioms import fundamental_theorem, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise

@@ -1,6 +1,6 @@
 """A cell that is wide in the target's direction costs risk, whatever value it predicts."""
 
-from sympy import Eq, Lambda, Rational
+from sympy import Lambda, Rational
 
 from treelemma.spec.axioms import f, fundamental_theorem, integral_additivity, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise

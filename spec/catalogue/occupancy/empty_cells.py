@@ -1,6 +1,6 @@
 """The chance that a cell gets no point."""
 
-from sympy import Eq, Lambda, Rational, exp
+from sympy import Lambda, Rational, exp
 
 from treelemma.spec.catalogue.foundations.binomial import (
     better_chances_help,

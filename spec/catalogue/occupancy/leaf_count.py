@@ -1,6 +1,6 @@
 """How many leaves a tree can have."""
 
-from sympy import Eq, Min, floor
+from sympy import Min, floor
 
 from treelemma.spec.catalogue.foundations.counting import rows_are_shared_out
 from treelemma.spec.catalogue.foundations.exponentials import doubling

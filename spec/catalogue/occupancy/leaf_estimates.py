@@ -1,6 +1,6 @@
 """What a leaf can estimate from the points that it gets."""
 
-from sympy import Eq, Lambda, Ne
+from sympy import Lambda, Ne
 
 from treelemma.spec.axioms import linearity, product_law
 from treelemma.spec.definitions.laws import Draws

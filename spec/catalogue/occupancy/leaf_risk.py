@@ -3,7 +3,7 @@
 N of the n points fall in the cell, and S of their responses are 1.
 """
 
-from sympy import Eq, Lambda, Rational, exp
+from sympy import Lambda, Rational, exp
 
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments, binomial_zero

@@ -1,6 +1,6 @@
 """A cell rarely gets less than half the points that it expects."""
 
-from sympy import Eq, Gt, Lambda, Rational, exp, log
+from sympy import Gt, Lambda, Rational, exp, log
 
 from treelemma.spec.axioms import exp_sum
 from treelemma.spec.catalogue.foundations.binomial import binomial_generating_function, count_is_binomial

@@ -1,6 +1,6 @@
 """The law of a bootstrap's counts, and the rows that are in every bag."""
 
-from sympy import Eq, Lambda, Max, Rational, factorial, floor
+from sympy import Lambda, Max, Rational, factorial, floor
 
 from treelemma.spec.axioms import product_law, uniform_law
 from treelemma.spec.catalogue.foundations.binomial import binomial_zero

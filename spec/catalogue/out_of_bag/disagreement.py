@@ -3,7 +3,7 @@
 The sample is (x, y) = (0, 0), (1, 1), and the trees have depth 0, so each predicts its bag's majority.
 """
 
-from sympy import Eq, Ne, Rational, exp
+from sympy import Ne, Rational, exp
 
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments
 from treelemma.spec.catalogue.foundations.comparison import pointwise

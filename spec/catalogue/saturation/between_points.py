@@ -1,6 +1,6 @@
 """What happens between two adjacent training points a < b, on one feature."""
 
-from sympy import Eq, Ne, Rational
+from sympy import Ne, Rational
 
 from treelemma.spec.catalogue.occupancy.leaf_count import no_leaf_beats_the_tree
 from treelemma.spec.definitions.fitted import is_sample, targets

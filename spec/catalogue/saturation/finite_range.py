@@ -1,7 +1,5 @@
 """Trees take finitely many values: the output is decided by a whole number below a bound."""
 
-from sympy import Eq
-
 from treelemma.spec.catalogue.occupancy.leaf_count import leaves_by_depth
 from treelemma.spec.definitions.points import POINT, goes_left
 from treelemma.spec.definitions.trees import (

@@ -1,7 +1,5 @@
 """Beyond its last threshold, an ensemble is flat."""
 
-from sympy import Eq
-
 from treelemma.spec.definitions.points import POINT, point
 from treelemma.spec.definitions.trees import (
     ENSEMBLE,

@@ -1,6 +1,6 @@
 """Plausible readings of saturation that are false."""
 
-from sympy import Eq, Lambda, Min, Ne, Rational
+from sympy import Lambda, Min, Ne, Rational
 
 from treelemma.spec.catalogue.saturation.flat_tails import saturation
 from treelemma.spec.catalogue.saturation.jumps import zero_or_jump

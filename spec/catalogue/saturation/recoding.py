@@ -1,6 +1,6 @@
 """Recoding a feature by a strictly increasing function φ keeps the rows' partitions, but moves the thresholds."""
 
-from sympy import Eq, Lambda
+from sympy import Lambda
 
 from treelemma.spec.definitions.fitted import regression_tree
 from treelemma.spec.definitions.lists import numbers

@@ -1,7 +1,5 @@
 """What does and does not bring back a trend beyond the last threshold."""
 
-from sympy import Eq
-
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.saturation.flat_tails import F, high, j, low, saturation, u, w, x
 from treelemma.spec.definitions.lists import NUMBERS, Prepend, count_below, entry, length

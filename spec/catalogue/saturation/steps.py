@@ -1,7 +1,5 @@
 """Along one feature, an ensemble is a step function. A value's rank is how many thresholds lie below it."""
 
-from sympy import Eq
-
 from treelemma.spec.catalogue.foundations.counting import counts_add_up, rank_at_most_length, rank_rises
 from treelemma.spec.catalogue.saturation.flat_tails import F, Rest, T, constant_on_gaps, j, u, w, weight, x
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count_below, entry, length

@@ -1,6 +1,6 @@
 """A feature's candidates, and the best of their gains."""
 
-from sympy import Eq, Max, Rational
+from sympy import Max, Rational
 
 from treelemma.spec.definitions.fitted import best_gain
 from treelemma.spec.definitions.laws import Draws, Uniform

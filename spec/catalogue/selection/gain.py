@@ -1,7 +1,5 @@
 """The Gini gain of one cut, for two classes."""
 
-from sympy import Eq
-
 from treelemma.spec.axioms import linearity
 from treelemma.spec.definitions.impurity import gain, gini
 from treelemma.spec.language import *

@@ -1,7 +1,5 @@
 """Squared error in a leaf: its best value, and what a row's weight means."""
 
-from sympy import Eq
-
 from treelemma.spec.catalogue.occupancy.leaf_estimates import repeated
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, joined, length, total
 from treelemma.spec.definitions.trees import Cases
