@@ -54,7 +54,7 @@ def test_every_comparison_of_a_large_count_has_its_exact_chance(relation, p):
             chance = Chance(
                 relation(*(count, edge)[::order], evaluate=False), count, Binomial(n, Rational(p))
             )
-            expected = sum(mass for k, mass in enumerate(masses) if relation(*(k, edge)[::order]))
+            expected = sum(mass for k, mass in enumerate(masses) if relation(*(k, edge)[::order]).doit())
             assert_encloses(enclose(chance, {}, 20), expected, 20)
 
 
