@@ -133,13 +133,12 @@ def check_combining(problem: Problem, laws: Sequence[VoteLaw], trees: int, max_s
     def fits(fewer: int) -> bool:
         return combining_seconds(problem, laws, fewer) <= max_seconds
 
-    if trees > MOST_TREES:
-        raise InputError(f"{trees:,} trees are past the limit of {MOST_TREES:,}. Ask for fewer.")
-    if fits(trees):
+    if trees <= MOST_TREES and fits(trees):
         return
-    fit = largest(fits, trees)
-    timely = combining_seconds(problem, laws, fit + 1) < inf
+    fit = largest(fits, min(trees, MOST_TREES))
+    timely = trees <= MOST_TREES and combining_seconds(problem, laws, fit + 1) < inf
     limit = f"{max_seconds:g} seconds of one core" if timely else "memory"
+    limit = f"{MOST_TREES:,} trees" if trees > MOST_TREES else limit
     kind = (
         "regression"
         if problem.voting == "mean"
