@@ -32,15 +32,15 @@ class _Printer(MathMLPresentationPrinter):
         return self._token("mi", "e")
 
     def _print_Product(self, product: Expression) -> Any:
-        span = range_of(product)
-        start = self._row([span.variable, " = ", span.start])
-        sign = self._element("munderover", self._token("mo", "∏"), start, self._print(span.end))
-        return self._element("mrow", sign, self._row(["(", span.body, ")"]))
+        return self._ranged("∏", product)
 
     def _print_Sum(self, total: Expression) -> Any:
-        span = range_of(total)
+        return self._ranged("∑", total)
+
+    def _ranged(self, symbol: str, expression: Expression) -> Any:
+        span = range_of(expression)
         start = self._row([span.variable, " = ", span.start])
-        sign = self._element("munderover", self._token("mo", "∑"), start, self._print(span.end))
+        sign = self._element("munderover", self._token("mo", symbol), start, self._print(span.end))
         return self._element("mrow", sign, self._row(["(", span.body, ")"]))
 
     def _row(self, pieces: list[Any]) -> Any:

@@ -95,7 +95,9 @@ def _prefer_small_witness(findings: Findings, evidence: Evidence | None) -> None
 
 
 def _exact_method(*formulas: Expression) -> tuple[Method, str]:
-    if sympy.Tuple(*formulas).has(sympy.exp, sympy.log, sympy.E):
+    whole = sympy.Tuple(*formulas)
+    has_root = any(power.exp.is_Rational and not power.exp.is_Integer for power in whole.atoms(sympy.Pow))
+    if has_root or whole.has(sympy.exp, sympy.log, sympy.E):
         return "interval", "in exact and interval arithmetic"
     return "enumeration", "in exact arithmetic, over all outcomes"
 

@@ -62,14 +62,18 @@ def numbers_in(column: Column) -> NDArray[np.float64]:
     return column.numbers()
 
 
+def loosely(name: str) -> str:
+    """LightGBM saves names with underscores for spaces."""
+    return folded(name).replace(" ", "_")
+
+
 def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[str]:
     """The table's column for each feature."""
     names = table.names if target is None else table.names_except(target)
     if ensemble.named and target in ensemble.feature_names:
         raise InputError(f"The target {target!r} is one of the model's features. Name another column.")
     if table.named and (ensemble.named or set(ensemble.feature_names) <= set(names)):
-        # LightGBM saves names with underscores for spaces.
-        joined = {folded(name).replace(" ", "_"): name for name in names}
+        joined = {loosely(name): name for name in names}
         return [
             name if name in names else joined.get(folded(name)) or names[find(names, name)]
             for name in ensemble.feature_names

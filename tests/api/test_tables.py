@@ -194,3 +194,9 @@ def test_classes_spelled_two_ways(slip, read):
     with pytest.raises(InputError, match=r"holds both .*--text"):
         task_of(read(content).column("y"), None)
     assert task_of(read(content, text=["y"]).column("y"), None) == "classification"
+
+
+def test_more_notes_than_rows_above_the_header(tmp_path):
+    (tmp_path / "t.csv").write_text("a note\n" * 10 + "x,y\n0,0\n1,1\n")
+    table = read_table(tmp_path / "t.csv")
+    assert (list(table.names), table.rows) == (["x", "y"], 2)

@@ -207,3 +207,15 @@ def test_no_false_mutant_is_proved(id):
     fates = [fate_of(mutant) for mutant in mutants(known(id))]
     assert "FALSE AND PROVED" not in fates
     assert "refuted" in fates
+
+
+@pytest.mark.parametrize("id", ["wide-cell-bound", "omission-transfers-to-forest"])
+def test_the_mutation_run_notices_a_prover_that_accepts_everything(id, monkeypatch):
+    for module in ("examination", "mutation"):
+        monkeypatch.setattr(f"treelemma.proofs_check.{module}.check_proof", lambda *_: [])
+    assert any(fate_of(mutant) == "FALSE AND PROVED" for mutant in mutants(known(id)))
+
+
+def test_an_enclosed_root_is_not_called_exact():
+    (evidence,) = verdict_of(example("root", then=Lt(sqrt(2), Rational(3, 2), evaluate=False))).evidence
+    assert (evidence.method, evidence.outcome) == ("interval", "proved")

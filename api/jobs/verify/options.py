@@ -12,6 +12,7 @@ from treelemma.impl.libraries.features import Feature, as_text
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain
+from treelemma.tables.model_rows import loosely
 from treelemma.tables.table import folded
 
 
@@ -21,17 +22,13 @@ def feature_place(ensemble: Ensemble, name: str | int) -> int:
     for spelling in (str(name), str(name).replace(" ", "_")):
         if spelling in names:
             return names.index(spelling)
-    alike = [place for place, own in enumerate(names) if _loosely(own) == _loosely(str(name))]
+    alike = [place for place, own in enumerate(names) if loosely(own) == loosely(str(name))]
     if len(alike) == 1:
         return alike[0]
     if str(name) in map(str, range(len(names))):
         return int(name)
     listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
     raise InputError(f"The model has no feature {name!r}. {did_you_mean(str(name), names)}It has {listed}.")
-
-
-def _loosely(name: str) -> str:
-    return folded(name).replace(" ", "_")
 
 
 def unseen_labels(ensemble: Ensemble, labels: Mapping[int, list[Any]]) -> dict[str, list[str]]:
