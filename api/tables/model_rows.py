@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.features import Feature, as_text
 from treelemma.tables import Column, Reading, Table, read_table
 from treelemma.tables.table import find, folded
 
@@ -45,6 +46,11 @@ def model_rows(
             distinct = np.array([*levels, None], object)
             coded[:, place], labels[place] = feature.encode(distinct)[places], distinct[places].tolist()
     return ModelRows(coded, labels)
+
+
+def unseen_in(feature: Feature, labels: list[Any]) -> list[str]:
+    """Those of a column's labels that the model says it never saw, as text."""
+    return sorted(map(as_text, feature.unseen(np.fromiter(set(labels) - {None}, object))))
 
 
 def labels_in(table: Table, name: str, known: Sequence[Any]) -> Column:

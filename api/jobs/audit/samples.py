@@ -13,7 +13,7 @@ from treelemma.impl.libraries.features import as_text
 from treelemma.impl.libraries.rows import accepted
 from treelemma.impl.models.tree import Floats
 from treelemma.tables import Column, Reading, Table, read_table
-from treelemma.tables.model_rows import TRUTHS, columns_for, labels_in, model_rows, numbers_in
+from treelemma.tables.model_rows import TRUTHS, columns_for, labels_in, model_rows, numbers_in, unseen_in
 from treelemma.tables.table import folded
 
 LARGEST_TARGET = 1e150  # Its squares must stay finite.
@@ -55,11 +55,11 @@ class Sampler:
             )
 
     def _unseen(self, place: int, labels: list[Any]) -> tuple[str, ...]:
-        feature, distinct = self.model.features[place], set(labels) - {None}
+        feature = self.model.features[place]
         if feature.categories and feature.categories.lookup:
-            texts = set(map(as_text, distinct))
+            texts = set(map(as_text, set(labels) - {None}))
             return tuple(sorted(texts - self._labels.setdefault(place, texts)))
-        return tuple(sorted(map(as_text, feature.unseen(np.fromiter(distinct, object)))))
+        return tuple(unseen_in(feature, labels))
 
     def _target(self, column: Column) -> Floats:
         scoring = self.model.scoring

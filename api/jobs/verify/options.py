@@ -12,7 +12,7 @@ from treelemma.impl.libraries.features import Feature, as_text
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain
-from treelemma.tables.model_rows import loosely
+from treelemma.tables.model_rows import loosely, unseen_in
 from treelemma.tables.table import folded
 
 
@@ -38,7 +38,7 @@ def unseen_labels(ensemble: Ensemble, labels: Mapping[int, list[Any]]) -> dict[s
         feature = ensemble.features[place]
         assert feature.categories is not None
         known = {folded(as_text(label)): label for label in feature.categories.labels}
-        if unseen := sorted(map(as_text, feature.unseen(np.fromiter(set(column) - {None}, object)))):
+        if unseen := unseen_in(feature, column):
             found[feature.name] = unseen
         for label in unseen:
             if folded(label) in known:
