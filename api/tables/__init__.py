@@ -16,7 +16,7 @@ def read_table(source: Any, reading: Reading | None = None) -> Table:
     if isinstance(source, str | os.PathLike):
         from treelemma.tables.files import read_file
 
-        return read_file(source, reading or Reading())
+        return read_file(os.fspath(source), reading or Reading())
     from treelemma.tables.memory import from_memory
 
     return from_memory(source)

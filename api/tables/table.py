@@ -26,20 +26,17 @@ class Reading:
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None  # "." or ","
-    text: Sequence[
-        str
-    ] = ()  # Columns to keep as written, though they look like numbers or like missing values.
+    # Columns to keep as written, though they look like numbers or like missing values.
+    text: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    values: NDArray[
-        Any
-    ]  # Numbers in their own type, NaN where missing; or objects: text, None where missing.
-    written: Callable[[], Sequence[Any]] | None = (
-        None  # The numbers in full, where floats may have rounded them.
-    )
+    # Numbers in their own type, NaN where missing; or objects: text, None where missing.
+    values: NDArray[Any]
+    # The numbers in full, where floats may have rounded them.
+    written: Callable[[], Sequence[Any]] | None = None
     typed_in: bool = False  # Text from a file, which nobody has said to take as written.
 
     @property
@@ -104,9 +101,8 @@ class Column:
             places = {level: place for place, level in enumerate(levels)}
             codes[~self.missing] = np.fromiter(map(places.__getitem__, present), np.intp, len(present))
             return codes, levels
-        if (
-            self.written and self.is_whole and np.abs(present).max(initial=0) >= 2**53
-        ):  # Floats merge such labels.
+        # Floats merge labels as large as these.
+        if self.written and self.is_whole and np.abs(present).max(initial=0) >= 2**53:
             present = np.array(
                 [int(Decimal(str(cell))) for cell in compress(self.written(), ~self.missing)], object
             )

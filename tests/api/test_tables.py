@@ -1,5 +1,6 @@
 """A table as people save it reads as the clean one does, or is refused with the cause."""
 
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 
@@ -55,6 +56,12 @@ SAVED = {
     "capitals": CLEAN.replace("size", "SIZE ").replace("town", "Town"),
     "spaces": CLEAN.replace(",", ", "),
     "quotes": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
+    "quotes and semicolons": "\n".join(
+        '"' + line.replace(";", '";"') + '"' for line in EUROPEAN.splitlines()
+    ),
+    "quotes and tabs": "\n".join('"' + line.replace(";", '"\t"') + '"' for line in EUROPEAN.splitlines()),
+    "spaces around quotes": CLEAN.replace("Köln", ' "Köln" '),
+    "some trailing separators": CLEAN.replace("Paulo", "Paulo,,"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "row labels": pd.DataFrame(COLUMNS).to_csv(),
     "exponent and minus sign": CLEAN.replace("0.1", "1E-1").replace("-2", "−2"),
@@ -69,6 +76,51 @@ def test_saved_forms(form, read):
 @pytest.mark.parametrize("make", [dict, pd.DataFrame, lambda columns: pd.DataFrame(columns).convert_dtypes()])
 def test_tables_in_memory(make):
     assert_clean(read_table(make(COLUMNS)))
+
+
+def test_units_after_a_comma_in_the_header(read):
+    table = read("height, cm;class\n170,5;a\n181,5;b\n")
+    assert table.column("height, cm").numbers().tolist() == [170.5, 181.5]
+
+
+def test_a_cell_of_several_lines(read):
+    assert read('x,y\n1,"a\n\n""b"""\n2,c\n').column("y").values.tolist() == ['a\n\n"b"', "c"]
+
+
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}])
+def test_a_file_of_many_blocks(dialect, tmp_path):
+    generator, rows = np.random.default_rng(0), 300_000
+    frame = pd.DataFrame({"x": generator.normal(size=rows), "t": generator.choice(["a b", "c,d"], rows)})
+    frame["late gap"], frame["none"] = frame["x"].where(frame.index < rows - 1), np.nan
+    frame.to_csv(tmp_path / "t.csv", index=False, **dialect)
+    table = read_table(tmp_path / "t.csv")
+    for name in frame:
+        np.testing.assert_array_equal(table.column(name).values, frame[name].to_numpy())
+
+
+def test_the_kinds_of_parquet_column(tmp_path):
+    columns = {
+        "flag": [True, None],
+        "day": [date(2020, 1, 2), None],
+        "list": [[1], [2]],
+        "none": [None, None],
+    }
+    frame = pl.DataFrame(columns).with_columns(kind=pl.Series(["b", "a"], dtype=pl.Categorical))
+    frame.write_parquet(path := tmp_path / "t.parquet")
+    table = read_table(path)
+    np.testing.assert_array_equal(table.column("flag").numbers(), [1, np.nan])
+    assert table.column("day").values.tolist() == ["2020-01-02", None]
+    assert table.column("kind").values.tolist() == ["b", "a"]
+    assert table.column("none").missing.all()
+    with pytest.raises(InputError, match="flat"):
+        table.column("list")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with open(path := tmp_path / "t.csv", "wb") as file:
+        file.truncate(2**31 + 1)
+    with pytest.raises(InputError, match="over 2 GiB"):
+        read_table(path)
 
 
 def test_polars_and_parquet(tmp_path):
@@ -156,8 +208,15 @@ def test_two_readings_are_refused_until_an_option_settles_it(content, message, o
         ("x,,z\n1,2,3\n", "Column 2 of the file has values but no name"),
         ("x,y\n1,2\n3\n", "Row 1 .* fewer cells"),
         ("x,y\n1,2,,4\n", "Row 0 .* more cells"),
-        ("x,y\n1,2,,,,,,8\n", "not a well-formed table"),
+        ("x,y\n1,2,,,,,,8\n", "Row 0 .* more cells"),
         ('x,y\n0,0\n"1,1\n2,2\n', "never closed"),
+        ('y,x\n0,a\n0,"b\n', "row 1 .*never closed"),
+        ('y,x\n0,"1\n0,2\n', "row 0 .*never closed"),
+        ('y,x\n0,1\n0,"a\n0,"b\n', "row 1 .*never closed"),
+        ("x,y\n" + "1,2\n" * 300 + "1," + "2" * 2**23 + "\n", "row 300 .*over 131,072"),
+        ("x\n" + "\n", "no rows"),
+        (",".join(f"x{place}" for place in range(10_001)), "at most 10,000"),
+        ("x,y\n1,2\n3,ab\0cd\n", "Line 3 holds a NUL"),
         ("x,y\n2020_01,1\n", "holds text"),
         ("x,y\n1e-999999999,1\n", "at most 400 digits"),
         ("x,y\ninf,1\n", "finite"),
@@ -165,6 +224,7 @@ def test_two_readings_are_refused_until_an_option_settles_it(content, message, o
         (b"PK\x03\x04", "workbook"),
         (b"PAR1\0\0", "not a well-formed table"),
     ],
+    ids=lambda value: ascii(value[:30]),
 )
 def test_refusals(content, message, read):
     with pytest.raises(InputError, match=message):
