@@ -1,14 +1,15 @@
 """treelemma audit"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns, TrustPickle
+from treelemma.commands._reading import TrustPickle, reads_tables
 
 
+@reads_tables
 def run(
     model: Annotated[Path, typer.Argument(help="An XGBoost, LightGBM, CatBoost or skops file.")],
     data: Annotated[
@@ -29,10 +30,7 @@ def run(
     trust_pickle: TrustPickle = False,
     html: Html = None,
     as_json: AsJson = False,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    decimal: DecimalMark = None,
-    text: TextColumns = None,
+    reading: Any = None,
 ) -> None:
     """Find what a fitted model cannot do, and where it breaks its own settings."""
     from treelemma.report import check_outputs
@@ -40,7 +38,6 @@ def run(
     check_outputs(html, inputs=[model, data, new])
     with progress_bar() as progress:
         from treelemma.jobs.audit import audit_model
-        from treelemma.tables import Reading
 
         report = audit_model(
             model,
@@ -52,7 +49,7 @@ def run(
             seconds=seconds,
             seed=seed,
             trust_pickle=trust_pickle,
-            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            reading=reading,
             progress=progress,
         )
         if html:

@@ -35,7 +35,9 @@ def run(
         given[name] = value
     with progress_bar():
         from treelemma.jobs.bound import bound
+        from treelemma.report import check_outputs
 
+        check_outputs(html)
         report = bound(id, digits=digits, solve=solve, risk=risk, **given)
     if html:
         report.write_html(html)

@@ -1,14 +1,15 @@
 """treelemma enumerate"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns
+from treelemma.commands._reading import reads_tables
 
 
+@reads_tables
 def run(
     table: Annotated[Path, typer.Argument(help="The sample: a CSV, TSV or Parquet file of up to 20 rows.")],
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
@@ -41,15 +42,11 @@ def run(
     jobs: Annotated[int | None, typer.Option(help="How many cores to use; all if left out.")] = None,
     html: Html = None,
     as_json: AsJson = False,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    decimal: DecimalMark = None,
-    text: TextColumns = None,
+    reading: Any = None,
 ) -> None:
     """Find the exact law of bagged trees on a small sample, and how often out-of-bag predictions differ."""
     from treelemma.jobs.enumerate import enumerate_bagging
     from treelemma.report import check_outputs
-    from treelemma.tables import Reading
 
     check_outputs(html, inputs=[table, queries])
     with progress_bar() as progress:
@@ -67,7 +64,7 @@ def run(
             outcomes=outcomes,
             max_seconds=max_seconds,
             jobs=jobs,
-            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            reading=reading,
             progress=progress,
         )
     if html:

@@ -1,17 +1,18 @@
 """treelemma splits"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns
+from treelemma.commands._reading import reads_tables
 from treelemma.impl.errors import InputError
 
 Columns = list[str] | None
 
 
+@reads_tables
 def run(
     table: Annotated[Path, typer.Argument(help="A CSV, TSV or Parquet file.")],
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
@@ -41,10 +42,7 @@ def run(
     tree: Annotated[bool, typer.Option("--tree", help="Also show a conditional-inference tree.")] = False,
     html: Html = None,
     as_json: AsJson = False,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    decimal: DecimalMark = None,
-    text: TextColumns = None,
+    reading: Any = None,
 ) -> None:
     """Test each feature's best split against what luck alone would give it."""
     from treelemma.report import check_outputs
@@ -55,7 +53,6 @@ def run(
         raise InputError("Two groups have the same name. Give each its own.")
     with progress_bar() as progress:
         from treelemma.jobs.splits import splits
-        from treelemma.tables import Reading
 
         report = splits(
             table,
@@ -70,7 +67,7 @@ def run(
             importance=importance,
             groups=groups,
             tree=tree,
-            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            reading=reading,
             progress=progress,
         )
     if html:

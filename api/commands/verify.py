@@ -1,17 +1,18 @@
 """treelemma verify"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import DecimalMark, Encoding, Separator, TextColumns, TrustPickle
+from treelemma.commands._reading import TrustPickle, reads_tables
 from treelemma.impl.errors import InputError
 
 Words = list[str] | None
 
 
+@reads_tables
 def run(
     model: Annotated[Path, typer.Argument(help="A model file of XGBoost, LightGBM or CatBoost, or skops.")],
     query: Annotated[str, typer.Argument(help="max, min, increasing, decreasing or robust.")],
@@ -52,10 +53,7 @@ def run(
     trust_pickle: TrustPickle = False,
     html: Html = None,
     as_json: AsJson = False,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    decimal: DecimalMark = None,
-    text: TextColumns = None,
+    reading: Any = None,
 ) -> None:
     """Prove a fitted model's extremes, monotonicity or robustness."""
     from treelemma.report import check_outputs
@@ -71,7 +69,6 @@ def run(
         raise InputError(f"Several features are named: {', '.join(features)}. Ask about one at a time.")
     with progress_bar() as progress:
         from treelemma.jobs.verify import verify
-        from treelemma.tables import Reading
 
         report = verify(
             model,
@@ -88,7 +85,7 @@ def run(
             threshold=threshold,
             seconds=seconds,
             trust_pickle=trust_pickle,
-            reading=Reading(encoding=encoding, separator=separator, decimal=decimal, text=text or ()),
+            reading=reading,
             progress=progress,
         )
     if html:
