@@ -30,9 +30,15 @@ class Damaged(InputError):
     """A model that contradicts itself or its format."""
 
     def __str__(self) -> str:
-        return f"The model is cut off or damaged: {self.args[0]}. Save it again from its library."
+        fault = str(self.args[0])[:200].rstrip(".")  # A parser's message may quote much of the file.
+        return f"The model is cut off or damaged: {fault}. Save it again from its library."
 
 
 def require(sound: object, fault: str) -> None:
     if not sound:
         raise Damaged(fault)
+
+
+def require_fitted(model: object, is_fitted: object) -> None:
+    if not is_fitted:
+        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")

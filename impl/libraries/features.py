@@ -18,14 +18,19 @@ OTHER = -1  # A code that is in no split's set.
 class Categories:
     """How a categorical feature's labels become the codes that rows and splits hold."""
 
-    # The label of each code; None for one that the model did not keep. With no labels, data must hold codes.
+    # The label of each code. With no labels, data must hold codes. Under a `lookup`, None is a label that the
+    # model did not keep; otherwise it is a category in its own right, and only NaN is missing.
     labels: tuple[Hashable, ...] = ()
-    # What the library does with any other label: treats it as missing, as in no set, or as the next known one.
-    unseen: Literal["missing", "other", "next"] = "other"
+    # What the library does with any other label: treats it as missing, as in no set, as the next known one; or stops.
+    unseen: Literal["missing", "other", "next", "rejected"] = "other"
     ordered: bool = False  # Whether the codes are split by thresholds, as numbers are, and not by sets.
     codes_in_arrays: bool = False  # Whether the library takes labels from data frames only.
     # For a library that keeps hashes of labels: the code of each of these labels, or OTHER.
     lookup: Callable[[Sequence[Hashable]], list[int]] | None = None
+
+    @property
+    def none_is_label(self) -> bool:
+        return self.lookup is None and None in self.labels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +39,8 @@ class Feature:
     categories: Categories | None = None
     accepts_missing: bool = True
     largest: float = math.inf  # The library rejects values of greater magnitude.
-    missing_range: tuple[float, float] | None = (
-        None  # Values in it, ends included, are missing just as NaN is.
-    )
+    # Values in it, ends included, are missing just as NaN is.
+    missing_range: tuple[float, float] | None = None
 
     @property
     def is_categorical(self) -> bool:
@@ -44,7 +48,7 @@ class Feature:
         return self.categories is not None and not self.categories.ordered
 
     def encode(self, values: NDArray[Any]) -> Floats:
-        """A table's column as the numbers that are routed: NaN for None, and codes for labels."""
+        """A table's column as the numbers that are routed: NaN for gaps, and codes for labels."""
         if self.categories is None or not (self.categories.labels or self.categories.lookup):
             return self.numbers(values)
         distinct, places = _distinct(values)
@@ -66,33 +70,38 @@ class Feature:
 
     def decode(self, number: float) -> Hashable:
         """What a table would hold to give this number; None if missing. A code with no label stays a number."""
+        none_is_label = self.categories is not None and self.categories.none_is_label
         if math.isnan(number):
-            return None
+            return math.nan if none_is_label else None
         if self.categories is None:
             return float(number)
         labels, code = self.categories.labels, math.floor(number)
-        return labels[code] if 0 <= code < len(labels) and labels[code] is not None else code
+        is_kept = 0 <= code < len(labels) and (labels[code] is not None or none_is_label)
+        return labels[code] if is_kept else code
 
     def _known_codes(self, labels: list[Hashable]) -> list[tuple[Hashable, float | None]]:
         assert self.categories is not None
-        present = [label for label in labels if label is not None]
         if self.categories.lookup:
+            present = [label for label in labels if label is not None and label == label]
             codes: dict[Hashable, float] = dict(zip(present, self.categories.lookup(present), strict=True))
         else:
             # A text file does not tell 10 from "10", so a label that is not there as given may be as text.
-            codes = {as_text(label): code for code, label in enumerate(self.categories.labels)}
-            codes |= {label: code for code, label in enumerate(self.categories.labels)}
-        codes[None] = math.nan
-        return [(label, codes.get(label, codes.get(as_text(label)))) for label in labels]
+            codes = {label: code for code, label in enumerate(self.categories.labels)}
+            codes = {as_text(label): code for label, code in codes.items() if label is not None} | codes
+        codes.setdefault(None, math.nan)
+        return [
+            (label, codes.get(label, codes.get(as_text(label))) if label == label else math.nan)
+            for label in labels
+        ]
 
     def _unseen_code(self, label: Any) -> float:
         assert self.categories is not None
-        if self.categories.unseen != "next":
+        if self.categories.unseen in {"missing", "other"}:
             return math.nan if self.categories.unseen == "missing" else OTHER
         labels: tuple[Any, ...] = self.categories.labels
         alike = isinstance(label, str) == isinstance(labels[0], str)
         later = [known for known in labels if alike and known > label]
-        if not later:
+        if not later or self.categories.unseen == "rejected":
             raise InputError(
                 f"Feature {self.name!r} holds {label!r}, which training did not see and the library rejects. "
                 "Leave those rows out, or make the value missing."
@@ -106,15 +115,13 @@ def as_text(label: Hashable) -> str:
 
 
 def _distinct(values: NDArray[Any]) -> tuple[list[Hashable], NDArray[np.intp]]:
-    """The different values, with None for a missing one, and each entry's place among them."""
+    """The different values, and each entry's place among them."""
     if values.dtype == object:
         found: dict[Any, int] = {}
         places = np.array([found.setdefault(value, len(found)) for value in values.tolist()], np.intp)
-        distinct = list(found)
-    else:
-        unique, places = np.unique(values, return_inverse=True)
-        distinct = unique.tolist()
-    return [None if value != value else value for value in distinct], places
+        return list(found), places
+    unique, places = np.unique(values, return_inverse=True)
+    return unique.tolist(), places
 
 
 def default_names(count: int) -> list[str]:

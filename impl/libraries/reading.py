@@ -118,4 +118,4 @@ def _as_damage() -> Iterator[None]:
         ValueError,
         struct.error,
     ) as error:
-        raise Damaged(str(error)[:200].rstrip(".")) from error
+        raise Damaged(str(error)) from error

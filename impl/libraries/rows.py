@@ -1,26 +1,51 @@
 """From users' tables to the rows that are routed."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from treelemma.impl.errors import InputError
+from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.impl.libraries.features import Feature
 from treelemma.impl.models.tree import Floats
 
 
 def encode(features: Sequence[Feature], X: Any, *, by_name: bool) -> Floats:
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    try:
+        frame = X if isinstance(X, np.ndarray) else nw.from_native(X, eager_only=True, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"{' '.join(str(error).split())}. Give each column its own name.") from error
     if isinstance(frame, nw.DataFrame):
-        if not by_name:
-            _require_shape(features, frame.shape)
-        names = _matching(features, frame.columns) if by_name else frame.columns
-        columns = zip(features, names, strict=True)
-        return np.column_stack([feature.encode(_values(frame.get_column(name))) for feature, name in columns])
+        return _encode_frame(features, frame, by_name=by_name)
+    return _encode_array(features, X)
+
+
+def _encode_frame(features: Sequence[Feature], frame: nw.DataFrame[Any], *, by_name: bool) -> Floats:
+    if not by_name:
+        _require_shape(features, frame.shape)
+    names = _matching(features, frame.columns) if by_name else frame.columns
+    columns = list(zip(features, map(frame.get_column, names), strict=True))
+    if any(feature.categories and feature.categories.codes_in_arrays for feature in features):
+        for feature, series in columns:
+            _refuse_unknown_coding(feature, series)
+    return np.column_stack([feature.encode(_values(series)) for feature, series in columns])
+
+
+def _refuse_unknown_coding(feature: Feature, series: nw.Series[Any]) -> None:
+    """Where they have no labels, XGBoost and LightGBM read a category column's own codes, and not its values."""
+    is_category = series.implementation.is_pandas_like() and series.dtype in (nw.Categorical, nw.Enum)
+    if is_category and not (feature.categories and feature.categories.labels):
+        labels = series.to_native().cat.categories.tolist()
+        if labels != list(range(len(labels))):
+            raise InputError(
+                f"The model keeps no labels for {feature.name!r}, which is a column of categories. "
+                "Give its codes as they were in training (column.cat.codes)."
+            )
+
+
+def _encode_array(features: Sequence[Feature], X: Any) -> Floats:
     if hasattr(X, "tocsr"):
         raise InputError(
             "Libraries disagree on what a sparse matrix's absent entries are. Give a dense array, "
@@ -51,16 +76,20 @@ def _matching(features: Sequence[Feature], columns: list[Any]) -> list[Any]:
     known = {str(name).replace(" ", "_"): name for name in columns} | {str(name): name for name in columns}
     for feature in features:
         if feature.name not in known:
-            hint = "".join(f" Is it {near!r}?" for near in get_close_matches(feature.name, known, n=1))
-            raise InputError(f"The table has no column {feature.name!r}, which the model needs.{hint}")
+            hint = did_you_mean(feature.name, known)
+            raise InputError(
+                f"The table has no column {feature.name!r}. {hint}Give all the model's features."
+            )
     return [known[feature.name] for feature in features]
 
 
 def _values(series: nw.Series[Any]) -> NDArray[Any]:
     if series.dtype.is_numeric():
         return series.to_numpy()
-    values = series.to_numpy().astype(object)
-    values[series.is_null().to_numpy()] = None
+    values = np.fromiter(series.to_list(), object, len(series))
+    # A gap is None or NaN as the frame has it, since scikit-learn tells them apart. pandas' NA is NaN.
+    gaps = np.flatnonzero(series.is_null().to_numpy())
+    values[gaps] = [None if gap is None else np.nan for gap in values[gaps]]
     return values
 
 

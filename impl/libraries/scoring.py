@@ -1,12 +1,13 @@
 """From leaves to predictions: the sum, the link and the choice of class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from treelemma.impl.libraries.errors import Unrepresentable
 from treelemma.impl.models.tree import Floats, Integers
 
 LinkName: TypeAlias = Literal["identity", "logistic", "exp", "softplus", "signed-square", "step", "softmax"]
@@ -27,6 +28,14 @@ _LINKS: dict[LinkName, Callable[[Floats], Floats]] = {
     "step": lambda scores: (scores > 0).astype(np.float64),
     "softmax": _softmax,
 }
+
+
+def link_of(objective: str, objectives: Mapping[LinkName, str]) -> LinkName:
+    """`objectives` lists a library's own under each link, with spaces between them."""
+    for link, names in objectives.items():
+        if objective in names.split():
+            return link
+    raise Unrepresentable(f"the objective {objective!r}", "Its link is not known; fit with another.")
 
 
 @dataclass(frozen=True)

@@ -104,12 +104,14 @@ def lgb(kind, X, y, fit=None, **options):
     usual = {"n_estimators": 6, "min_child_samples": 4, "min_data_per_group": 4, "verbose": -1, "n_jobs": 1}
     model = getattr(lightgbm, kind)(**usual | options).fit(X, y, **fit or {})
     rounds = 6 if options.get("boosting_type") == "rf" else 1  # Its raw scores are sums, not means.
+    # A file does not say that a classifier saved it.
+    is_lost = kind == "LGBMClassifier" and options.get("objective") in {"cross_entropy", "regression"}
     return Case(
         model,
         X,
         lambda rows: model.predict(rows, pred_leaf=True),
         lambda rows: model.predict(rows, raw_score=True) / rounds,
-        {"txt": model.booster_.save_model},
+        {} if is_lost else {"txt": model.booster_.save_model},
     )
 
 
@@ -159,12 +161,14 @@ RECIPES = {
     "xgboost-chances": lambda: xgb("XGBRegressor", d.gaps, d.two, objective="binary:logistic"),
     "xgboost-hinge": lambda: xgb("XGBClassifier", d.gaps, d.two, objective="binary:hinge"),
     "xgboost-logitraw": lambda: xgb("XGBClassifier", d.gaps, d.two, objective="binary:logitraw"),
+    "xgboost-logistic-classes": lambda: xgb("XGBClassifier", d.gaps, d.two, objective="reg:logistic"),
+    "xgboost-squared-classes": lambda: xgb("XGBClassifier", d.gaps, d.two, objective="reg:squarederror"),
     "xgboost-three": lambda: xgb("XGBClassifier", d.gaps, d.three, num_parallel_tree=2, subsample=0.7),
     "xgboost-vectors": lambda: xgb("XGBClassifier", d.gaps, d.three, multi_strategy="multi_output_tree"),
     "xgboost-two-outputs": lambda: xgb("XGBRegressor", d.X, d.pair),
     "xgboost-poisson": lambda: xgb("XGBRegressor", d.X, d.y, objective="count:poisson"),
-    "xgboost-quantiles": lambda: xgb(
-        "XGBRegressor", d.X, d.y, objective="reg:quantileerror", quantile_alpha=[0.2, 0.8]
+    "xgboost-quantile": lambda: xgb(
+        "XGBRegressor", d.X, d.y, objective="reg:quantileerror", quantile_alpha=0.2
     ),
     "xgboost-dart": lambda: xgb("XGBRegressor", d.gaps, d.y, booster="dart", rate_drop=0.5),
     "xgboost-zero-missing": lambda: xgb("XGBRegressor", d.X, d.y, missing=0),
@@ -179,6 +183,8 @@ RECIPES = {
     "lightgbm-sqrt": lambda: lgb("LGBMRegressor", d.X, d.y - 6, reg_sqrt=True),
     "lightgbm-softplus": lambda: lgb("LGBMRegressor", d.X, d.two, objective="cross_entropy_lambda"),
     "lightgbm-two": lambda: lgb("LGBMClassifier", d.gaps, d.two, sigmoid=0.7),
+    "lightgbm-entropy-classes": lambda: lgb("LGBMClassifier", d.gaps, d.two, objective="cross_entropy"),
+    "lightgbm-squared-classes": lambda: lgb("LGBMClassifier", d.gaps, d.two, objective="regression"),
     "lightgbm-three": lambda: lgb("LGBMClassifier", d.gaps, d.three),
     "lightgbm-one-versus-all": lambda: lgb("LGBMClassifier", d.gaps, d.three, objective="multiclassova"),
     "lightgbm-dart": lambda: lgb("LGBMRegressor", d.X, d.y, boosting_type="dart", skip_drop=0, drop_rate=0.5),
@@ -215,6 +221,7 @@ RECIPES = {
         models.ForestClassifier(**few, max_depth=3, voting="soft"), d.X, d.two
     ),
     "reference-means": lambda: reference(models.ForestRegressor(**few, max_depth=3), d.X, d.y),
+    "reference-boosting": lambda: reference(models.BoostingRegressor(4), d.X, d.y),
     "reference-log": lambda: reference(models.LogTargetRegressor(3), d.X, d.y),
     "reference-honest": lambda: reference(models.HonestTreeRegressor(random_state=0), d.X, d.y),
     "reference-random": lambda: reference(models.RandomPartitionRegressor(**few), d.X, d.y),

@@ -4,6 +4,7 @@ import json
 import pickle
 from copy import deepcopy
 
+import catboost
 import lightgbm
 import numpy as np
 import pytest
@@ -143,8 +144,6 @@ def test_one_class(data, model):
 
 
 def test_declared_settings(data):
-    import catboost
-
     signs = [1, 0, -1, 0, 0]
     for model, least in [
         (forests.RandomForestRegressor(2, max_depth=3, min_samples_leaf=0.1, monotonic_cst=signs), 24),
@@ -168,6 +167,48 @@ def test_declared_settings(data):
     ]:
         settings = read_model(model.fit(data.X, data.y)).settings
         assert (settings.max_depth, settings.min_leaf, settings.monotone) == (3, least, {0: 1, 2: -1})
+
+
+def test_catboost_constraints_follow_their_feature_past_categories(data):
+    options = {"cat_features": ["town", "zone"], "one_hot_max_size": 9, "allow_writing_files": False}
+    model = catboost.CatBoostRegressor(2, monotone_constraints={"the count": -1}, silent=True, **options)
+    assert read_model(model.fit(data.frame, data.y)).settings.monotone == {2: -1}
+
+
+class Logistic:
+    slope = 1  # CatBoost does not stop to compile a loss that uses `self`.
+
+    def calc_ders_range(self, scores, targets, weights):
+        chances = 1 / (1 + np.exp(-self.slope * np.array(scores)))
+        return list(zip(np.array(targets) - chances, chances * (chances - 1), strict=True))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", [catboost.CatBoostClassifier, catboost.CatBoostRegressor])
+def test_catboost_with_a_loss_of_its_own(data, kind):
+    model = kind(2, loss_function=Logistic(), eval_metric="RMSE", silent=True, allow_writing_files=False)
+    model.fit(data.X, data.two)
+    assert read_model(model).predict(data.X) == pytest.approx(model.predict(data.X))
+
+
+def test_an_xgboost_regressor_that_predicts_classes(data, tmp_path):
+    model = xgboost.XGBRegressor(n_estimators=2, objective="multi:softmax", num_class=3, n_jobs=1)
+    model.fit(data.X, data.three).save_model(tmp_path / "model.json")
+    for source in (model, tmp_path / "model.json"):
+        np.testing.assert_array_equal(read_model(source).predict(data.X), model.predict(data.X))
+
+
+@pytest.mark.parametrize(
+    ("model", "construct"),
+    [
+        (xgboost.XGBClassifier(objective="count:poisson"), "count:poisson"),
+        (lightgbm.LGBMClassifier(objective="poisson", verbose=-1), "poisson"),
+        (lightgbm.LGBMClassifier(pred_early_stop=True, verbose=-1), "pred_early_stop"),
+    ],
+)
+def test_classes_that_are_chosen_in_another_way_are_refused(data, model, construct):
+    with pytest.raises(Unrepresentable, match=construct):
+        read_model(model.set_params(n_estimators=1, n_jobs=1).fit(data.X, data.two))
 
 
 def test_a_reloaded_xgboost_model_declares_nothing(data, tmp_path):

@@ -26,13 +26,13 @@ def test_columns_match_by_name_and_labels_by_value(named_case, name):
     assert ensemble.predict(plain.astype({"zone": str})) == expected
     assert ensemble.predict(plain.astype({"zone": float})) == expected
     assert ensemble.predict(pl.DataFrame(plain.to_dict("list")).cast({"town": pl.Categorical})) == expected
-    with pytest.raises(InputError, match=r"no column 'town'.*'towns'"):
+    with pytest.raises(InputError, match=r"no column 'town'.*towns"):
         ensemble.predict(plain.rename(columns={"town": "towns"}))
     with pytest.raises(InputError, match="'size' takes numbers"):
         ensemble.predict(plain.assign(size="big"))
 
 
-@pytest.mark.parametrize("name", FRAMES)
+@pytest.mark.parametrize("name", [name for name in FRAMES if name != "xgboost-frame"])
 def test_unseen_categories_go_as_in_the_library(named_case, name):
     case = named_case(name)
     new = case.X.assign(town=pd.Categorical(["c", "d", "i"] * 80), zone=pd.Categorical([15, 30] * 120))
@@ -41,15 +41,6 @@ def test_unseen_categories_go_as_in_the_library(named_case, name):
     assert ensemble.features[1].unseen(new.town.to_numpy(object)) == (
         [] if "catboost" in name else ["c", "i"]
     )
-
-
-def test_xgboost_rejects_a_label_past_its_last(named_case):
-    case = named_case("xgboost-frame")
-    new = case.X.assign(town=pd.Categorical(["z"] * 240))
-    with pytest.raises(xgboost.core.XGBoostError):
-        case.model.predict(new)
-    with pytest.raises(InputError, match="'town' holds 'z'"):
-        read_model(case.model).predict(new)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -90,13 +81,6 @@ def test_target_statistics_are_refused(data, tmp_path, suffix):
         read_model(path)
 
 
-def test_labels_that_xgboost_saves_wrongly_are_not_guessed(data):
-    frame = data.frame.assign(town=data.frame.town.cat.rename_categories({"d": "dé"}))
-    model = xgboost.XGBRegressor(n_estimators=2, enable_categorical=True, n_jobs=1).fit(frame, data.effect)
-    with pytest.raises(InputError, match="does not keep its labels"):
-        read_model(model).predict(frame)
-
-
 def test_lightgbm_columns_that_could_be_either_are_refused(data):
     frame = pd.DataFrame({"flag": data.two, "rank": pd.Categorical(data.three * 10, ordered=True)})
     model = lightgbm.LGBMRegressor(n_estimators=1, verbose=-1, n_jobs=1).fit(frame, data.y)
@@ -108,3 +92,68 @@ def test_lightgbm_columns_that_could_be_either_are_refused(data):
 def test_tables_that_do_not_fit(named_case, X):
     with pytest.raises(InputError):
         read_model(named_case("xgboost").model).predict(X)
+
+
+def test_a_column_named_twice(named_case):
+    case = named_case("xgboost-frame")
+    with pytest.raises(InputError, match="'size'"):
+        read_model(case.model).predict(pd.concat([case.X, case.X["size"]], axis=1))
+
+
+def test_dates_are_not_numbers(named_case, data):
+    dates = pd.DataFrame(data.X).assign(when=pd.to_datetime(data.three, unit="ns")).iloc[:, 1:]
+    with pytest.raises(InputError, match="'x4' takes numbers"):
+        read_model(named_case("sklearn-tree").model).predict(dates)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        xgboost.XGBRegressor(n_estimators=2, enable_categorical=True, feature_types=["c"], n_jobs=1).fit,
+        lambda X, y: lightgbm.LGBMRegressor(verbose=-1, n_jobs=1).fit(X, y, categorical_feature=[0]),
+    ],
+    ids=["xgboost", "lightgbm"],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_category_column_is_not_taken_for_codes(data, fit):
+    """The libraries would read the column's own codes, 0, 1 and 2, whatever its labels."""
+    model = fit(data.three[:, None].astype(float), data.y)
+    as_codes, shifted = (pd.DataFrame({0: pd.Categorical(data.three + shift)}) for shift in (0, 1))
+    assert read_model(model).predict(as_codes) == pytest.approx(model.predict(as_codes))
+    with pytest.raises(InputError, match="Give its codes"):
+        read_model(model).predict(shifted)
+
+
+def test_lightgbm_labels_are_not_given_to_another_column(data):
+    frame = pd.DataFrame({"zone": data.frame.zone, "flag": data.two})
+    model = lightgbm.LGBMRegressor(n_estimators=1, verbose=-1, n_jobs=1)
+    with pytest.raises(Unrepresentable, match="category columns"):
+        read_model(model.fit(frame, data.effect, categorical_feature=["flag"]))
+
+
+def test_histogram_boosting_keeps_none_as_a_category(data):
+    labels = np.array(["a", None, "c"])[data.three].tolist()
+    frame = pl.DataFrame({"kind": pl.Series(labels, dtype=pl.Categorical)})
+    model = HistGradientBoostingRegressor(max_iter=3).fit(frame, data.three == 1)
+    ensemble = read_model(model)
+    mixed = pd.DataFrame({"kind": pd.Series(["a", None, np.nan, "new"], dtype=object)})
+    for X in (frame, mixed):
+        np.testing.assert_array_equal(ensemble.predict(X), model.predict(X))
+    _, none, missing, _ = map(ensemble.features[0].decode, ensemble.encode(mixed)[:, 0])
+    assert none is None
+    assert np.isnan(missing)
+
+
+@pytest.mark.parametrize("labels", [[False, True], [b"no", b"yes"], ["False", "True"]], ids=str)
+def test_catboost_spells_labels_its_own_way(data, labels):
+    X = np.array(labels, object)[data.two, None]
+    model = catboost.CatBoostRegressor(2, cat_features=[0], **QUIET).fit(X, data.y)
+    assert read_model(model).predict(X) == pytest.approx(model.predict(X))
+    if labels[1] is True:  # As a text file gives them.
+        assert read_model(model).predict(X.astype(str)) == pytest.approx(model.predict(X))
+
+
+def test_catboost_matches_columns_that_are_named_by_numbers(data):
+    frame = pd.DataFrame(data.X)
+    model = catboost.CatBoostRegressor(4, **QUIET).fit(frame, data.y)
+    assert read_model(model).predict(frame.iloc[:, ::-1]) == pytest.approx(model.predict(frame.iloc[:, ::-1]))

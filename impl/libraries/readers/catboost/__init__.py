@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import require_fitted
 from treelemma.impl.libraries.reader import Format, Reader
 from treelemma.impl.libraries.readers.catboost.cbm import parse_cbm
 from treelemma.impl.libraries.readers.catboost.document import parse_json
@@ -12,8 +12,7 @@ from treelemma.impl.libraries.readers.catboost.model import ensemble_of
 
 
 def read(model: Any) -> Ensemble:
-    if not hasattr(model, "is_fitted") or not model.is_fitted():
-        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
+    require_fitted(model, hasattr(model, "is_fitted") and model.is_fitted())
     # What pickling stores: the bytes of a cbm file, with no trip to the disk.
     return replace(ensemble_of(parse_cbm(model._serialize_model())), estimator=type(model).__name__)
 

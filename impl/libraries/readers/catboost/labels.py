@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.features import OTHER, Categories, as_text
+
+# CatBoost takes a truth value for the label 1 or 0, where a text file has a word.
+TRUTHS = {"true": "1", "false": "0"}
 
 
 def categories_of(hashes: Sequence[float], labels: Mapping[int, str]) -> Categories:
@@ -17,18 +21,28 @@ def categories_of(hashes: Sequence[float], labels: Mapping[int, str]) -> Categor
     return Categories(labels=known, lookup=_Lookup(codes, known))
 
 
-@dataclass(frozen=True)
 class _Lookup:
-    codes: Mapping[int, int]
-    known: tuple[str | None, ...]
+    def __init__(self, by_hash: Mapping[int, int], known: tuple[str | None, ...]) -> None:
+        self.by_hash, self.is_whole = by_hash, None not in known
+        # Hashing is slow, so each label's code is kept.
+        self.by_text = {text: code for code, text in enumerate(known) if text is not None}
 
     def __call__(self, labels: Sequence[Hashable]) -> list[int]:
-        texts = list(map(as_text, labels))
-        if None in self.known and texts:
-            hashes = _hashes(texts)
-            return [self.codes.get(hashes[text], OTHER) for text in texts]
-        codes = {label: code for code, label in enumerate(self.known)}
-        return [codes.get(text, OTHER) for text in texts]
+        texts = list(map(_spelling, labels))
+        if texts and not self.is_whole and (new := {*texts, *TRUTHS.values()} - self.by_text.keys()):
+            hashes = _hashes(list(new))
+            self.by_text |= {text: self.by_hash.get(hashes[text], OTHER) for text in new}
+        return list(map(self._code, texts))
+
+    def _code(self, text: str) -> int:
+        code = self.by_text.get(text, OTHER)
+        return self.by_text.get(TRUTHS.get(text.lower(), text), OTHER) if code == OTHER else code
+
+
+def _spelling(label: Hashable) -> str:
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return str(int(label)) if isinstance(label, bool | np.bool_) else as_text(label)
 
 
 def _hashes(labels: list[str]) -> dict[str, int]:

@@ -21,7 +21,7 @@ from treelemma.impl.libraries.errors import Unrepresentable, require
 from treelemma.impl.libraries.features import Feature
 from treelemma.impl.libraries.nodes import CategorySets
 from treelemma.impl.libraries.readers.catboost.labels import categories_of
-from treelemma.impl.libraries.readers.catboost.saved import Saved
+from treelemma.impl.libraries.readers.catboost.saved import Column, Saved
 from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
 from treelemma.impl.libraries.settings import Settings
 from treelemma.impl.libraries.thresholds import float32_at_most
@@ -39,10 +39,10 @@ SEVERAL_TARGETS = {"MultiLogloss", "MultiCrossEntropy"}
 def ensemble_of(saved: Saved) -> Ensemble:
     columns = sorted(saved.columns, key=lambda column: column.place)
     require([column.place for column in columns] == list(range(len(columns))), "a feature is missing")
-    named = any(column.name not in {"", str(column.place)} for column in columns)
+    named = any(column.name for column in columns)
     features = tuple(
         Feature(
-            name=str(column.name) if named else f"x{column.place}",
+            name=str(column.name or column.place) if named else f"x{column.place}",
             categories=categories_of(column.tests, saved.labels) if column.is_categorical else None,
             accepts_missing=not column.is_categorical,
         )
@@ -58,8 +58,8 @@ def ensemble_of(saved: Saved) -> Ensemble:
         features=features,
         named=named,
         nodes=assemble(_draft(saved), float32_at_most),
-        scoring=_scoring(saved, loss),
-        settings=_settings(parameters, loss),
+        scoring=_scoring(saved, parameters, loss),
+        settings=_settings(parameters, loss, columns),
     )
 
 
@@ -103,10 +103,14 @@ def _draft(saved: Saved) -> Draft:
     )
 
 
-def _scoring(saved: Saved, loss: str) -> Scoring:
+def _scoring(saved: Saved, parameters: dict[str, Any], loss: str) -> Scoring:
     outputs, link = saved.values.shape[1], LINKS.get(loss, "identity")
     listed, classes = _section(saved.information, "class_params"), None
-    if not loss and listed:
+    if is_custom := loss.startswith("PythonUserDefined"):
+        # Only a classifier has these, and under a loss of the user's own it keeps them nowhere else.
+        names = parameters["data_processing_options"]["class_names"]
+        listed = listed or ({"class_names": names} if names else {})
+    if listed and (is_custom or not loss):
         link = "logistic" if outputs == 1 else "softmax"
     if link in {"logistic", "softmax"} and loss not in SEVERAL_TARGETS:
         classes = np.array(listed.get("class_to_label") or range(max(outputs, 2)), np.int64)
@@ -123,19 +127,21 @@ def _scoring(saved: Saved, loss: str) -> Scoring:
     )
 
 
-def _settings(parameters: dict[str, Any], loss: str) -> Settings:
+def _settings(parameters: dict[str, Any], loss: str, columns: list[Column]) -> Settings:
     declared = parameters.get("tree_learner_options")
     if declared is None:
         return Settings(known=False, objective=loss)
     policy = declared["grow_policy"]
+    # It numbers its constraints among the numeric features alone.
     signs = dict(declared.get("monotone_constraints") or {})
+    numeric = [column.place for column in columns if not column.is_categorical]
     return Settings(
         objective=loss,
         max_depth=int(declared["depth"]),
         max_leaves=int(declared["max_leaves"]) if policy == "Lossguide" else None,
         min_leaf=int(declared["min_data_in_leaf"]),
         min_leaf_counts="nothing" if policy == "SymmetricTree" else "rows of the parent",
-        monotone={int(feature): int(sign) for feature, sign in signs.items() if sign},
+        monotone={place: int(sign) for rank, place in enumerate(numeric) if (sign := signs.get(str(rank)))},
         subsampled=declared["bootstrap"].get("subsample", 1) < 1,
         parameters=declared | parameters.get("boosting_options", {}),
     )

@@ -1,50 +1,42 @@
 """LightGBM: estimators, boosters and text files."""
 
-import re
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
-from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.assembly import MOST_OUTPUTS, assemble, within
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.errors import LINEAR_LEAVES, Unrepresentable, require
+from treelemma.impl.libraries.errors import LINEAR_LEAVES, require_fitted
 from treelemma.impl.libraries.reader import Format, Reader
-from treelemma.impl.libraries.readers.lightgbm.columns import features_of
-from treelemma.impl.libraries.readers.lightgbm.linear import Lines, lines_of
-from treelemma.impl.libraries.readers.lightgbm.trees import draft_of, with_zero_band
-from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
-from treelemma.impl.libraries.settings import Settings, directions
-
-OBJECTIVES: dict[LinkName, str] = {
-    "identity": "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom",
-    "logistic": "binary multiclassova cross_entropy",
-    "exp": "poisson gamma tweedie",
-    "softplus": "cross_entropy_lambda",
-    "softmax": "multiclass",
-}
+from treelemma.impl.libraries.readers.lightgbm.linear import Lines
+from treelemma.impl.libraries.readers.lightgbm.text import parse
+from treelemma.impl.libraries.roles import as_classifier, as_regressor
 
 
 def read(model: Any) -> Ensemble:
-    if not hasattr(model, "model_to_string") and not getattr(model, "fitted_", False):
-        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
-    booster = model if hasattr(model, "model_to_string") else model.booster_
-    # Like `predict`, this stops at the best round.
-    ensemble, lines = _read(booster.model_to_string().encode())
-    scoring = ensemble.scoring
-    if booster is not model:
-        # With a custom objective, a classifier gives scores and no classes.
-        chooses = hasattr(model, "classes_") and scoring.classes is not None
-        classes = np.asarray(model.classes_) if chooses else None
-        scoring = replace(
-            scoring,
-            classes=classes,
-            cutoff=np.inf if chooses and len(model.classes_) == 1 else scoring.cutoff,
-        )
-    return _unless_linear(replace(ensemble, estimator=type(model).__name__, scoring=scoring), lines)
+    is_booster = hasattr(model, "model_to_string")
+    require_fitted(model, is_booster or getattr(model, "fitted_", False))
+    ensemble, lines = parse(_text_of(model if is_booster else model.booster_))
+    ensemble = replace(ensemble, estimator=type(model).__name__)
+    return _unless_linear(ensemble if is_booster else _as_estimator(ensemble, model), lines)
+
+
+def _text_of(booster: Any) -> bytes:
+    """Up to the best round, as `predict` goes. `model_to_string` would write it twice, first to learn its length."""
+    with TemporaryDirectory() as folder:
+        booster.save_model(path := Path(folder, "model.txt"))
+        return path.read_bytes()
+
+
+def _as_estimator(ensemble: Ensemble, model: Any) -> Ensemble:
+    # An estimator passes its parameters on to every prediction.
+    if str(model.get_params().get("pred_early_stop")).lower() in {"true", "+"}:
+        raise ensemble.refusal("predictions that may skip trees", "Set pred_early_stop=False.")
+    # With a custom objective, a classifier gives scores and no classes.
+    if hasattr(model, "classes_") and ensemble.settings.objective != "custom":
+        return as_classifier(ensemble, model.classes_)
+    return as_regressor(ensemble)
 
 
 def _unless_linear(ensemble: Ensemble, lines: Lines | None) -> Ensemble:
@@ -55,83 +47,8 @@ def _unless_linear(ensemble: Ensemble, lines: Lines | None) -> Ensemble:
     return ensemble
 
 
-def _entries(block: bytes) -> dict[bytes, bytes]:
-    return dict(line.partition(b"=")[::2] for line in block.split(b"\n"))
-
-
-def _read(text: bytes) -> tuple[Ensemble, Lines | None]:
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n")
-    end = text.rfind(b"\nend of trees\n")
-    require(end > 0, "it ends before its last tree does")
-    cuts = [found.start() for found in re.compile(rb"\nTree=").finditer(text, 0, end)]
-    require(cuts, "it has no trees")
-    header = {key.decode(): value.decode() for key, value in _entries(text[: cuts[0]]).items()}
-    closing = text[end:].decode()
-    require(
-        "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
-    )
-    require("\nparameters:" in closing or "\npandas_categorical:" in closing, "it ends before its parameters")
-    require(len(header["tree_sizes"].split()) == len(cuts), "a tree is missing")
-    trees = [_entries(text[start:stop]) for start, stop in pairwise([*cuts, end])]
-    draft, zero_is_missing = draft_of(trees)
-    nodes = assemble(draft, with_zero_band)
-    parameters = dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", closing))
-    features = features_of(header, parameters.get("categorical_feature", ""), closing, zero_is_missing)
-    ensemble = Ensemble(
-        library="LightGBM",
-        estimator="Booster",
-        features=features,
-        named=any(feature.name != f"Column_{place}" for place, feature in enumerate(features)),
-        nodes=nodes,
-        scoring=_scoring(header, len(trees)),
-        settings=_settings(header, parameters),
-    )
-    return ensemble, lines_of(trees, ensemble)
-
-
-def _scoring(header: dict[str, str], trees: int) -> Scoring:
-    objective, *words = header.get("objective", "custom").split(" ")
-    options = dict(word.partition(":")[::2] for word in words)
-    name = next((link for link, names in OBJECTIVES.items() if objective in names.split()), None)
-    if name is None:
-        raise Unrepresentable(f"the objective {objective!r}", "Its link is not known; fit with another.")
-    link = Link("signed-square" if "sqrt" in options else name, float(options.get("sigmoid", 1)))
-    outputs = within(MOST_OUTPUTS, int(header["num_tree_per_iteration"]), "outputs")
-    require(outputs == int(header["num_class"]) and trees % outputs == 0, "a round lacks a tree")
-    return Scoring(
-        base=np.zeros(outputs),  # It is inside the first round's leaves.
-        first_output=np.arange(trees) % outputs,
-        divisor=trees // outputs if "average_output" in header else 1,
-        link=link,
-        classes=np.arange(max(outputs, 2)) if objective.startswith(("binary", "multiclass")) else None,
-        cutoff=1.5 * 2.0**-53 / link.slope,  # The logistic stays at 1/2 a little way past 0.
-    )
-
-
-def _settings(header: dict[str, str], parameters: dict[str, str]) -> Settings:
-    objective = header.get("objective", "custom").split(" ")[0]
-    monotone = directions(header.get("monotone_constraints", "").split())
-    if not parameters:
-        return Settings(known=False, objective=objective, monotone=monotone)
-    fractions = (float(parameters.get(f"{kind}bagging_fraction", 1)) for kind in ("", "pos_", "neg_"))
-    bagged = int(parameters["bagging_freq"]) > 0 and min(fractions) < 1
-    depth = int(parameters["max_depth"])
-    return Settings(
-        objective=objective,
-        max_depth=depth if depth > 0 else None,
-        max_leaves=int(parameters["num_leaves"]),
-        min_leaf=int(parameters["min_data_in_leaf"]),
-        min_leaf_counts="rows estimated from hessians",
-        min_leaf_weight=float(parameters["min_sum_hessian_in_leaf"]),
-        monotone=monotone,
-        subsampled=bagged or "goss" in {parameters["boosting"], parameters.get("data_sample_strategy")},
-        parameters=parameters,
-    )
-
-
 READER = Reader(
     package="lightgbm",
     read=read,
-    formats={"LightGBM text": Format(rb"tree\r?\nversion=", lambda data: _unless_linear(*_read(data)))},
+    formats={"LightGBM text": Format(rb"tree\r?\nversion=", lambda data: _unless_linear(*parse(data)))},
 )

@@ -43,10 +43,22 @@ def _recoded(shown: list[str], categorical: set[int], lists: list[Any]) -> list[
     split as categories come first in line; any more were ordered, and show a range of codes.
     """
 
+    def values(place: int) -> list[float]:
+        return [] if shown[place] == "none" else list(map(float, shown[place].strip("[]").split(":")))
+
     def fits(place: int, labels: list[Any]) -> bool:
-        ends = [] if shown[place] == "none" else list(map(float, shown[place].strip("[]").split(":")))
         least = -1 if place in categorical else 0
-        return all(end.is_integer() and least <= end < len(labels) for end in ends)
+        return all(value.is_integer() and least <= value < len(labels) for value in values(place))
+
+    def has_rival(place: int, labels: list[Any]) -> bool:
+        """categorical_feature may name a column of integers, and leave the category column to be split as numbers.
+
+        That column then shows just the range of the codes. With labels of text, the mistake could not pass unseen.
+        """
+        last = len(labels) - 1
+        harmless = labels == list(range(len(labels))) or any(isinstance(label, str) for label in labels)
+        rivals = {other for other, seen in enumerate(shown) if seen == f"[0:{last}]"} - set(found or ())
+        return not harmless and last not in values(place) and bool(rivals)
 
     def match(places: list[int], ordered_lists: list[Any]) -> list[int]:
         waiting = iter(places)
@@ -58,7 +70,7 @@ def _recoded(shown: list[str], categorical: set[int], lists: list[Any]) -> list[
 
     places = sorted(categorical & set(range(len(shown))))
     found = only_match(places if len(lists) <= len(places) else list(range(len(shown))))
-    if found is None:
+    if found is None or any(map(has_rival, found, lists)):
         raise Unrepresentable(
             "category columns that it does not identify, such as ordered ones among other small integers",
             "Fit it on their codes, or name just the category columns in categorical_feature.",

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.errors import Unrepresentable
+from treelemma.impl.libraries.errors import Unrepresentable, require_fitted
 from treelemma.impl.libraries.readers.scikit_learn.averaging import read_average
 from treelemma.impl.libraries.readers.scikit_learn.boosting import (
     read_gradient_boosting,
@@ -29,8 +29,7 @@ FAMILIES: dict[str, tuple[Any, str, Callable[[Any], Ensemble]]] = {
 def read_estimator(model: Any) -> Ensemble:
     for family, (module, fitted, read) in FAMILIES.items():
         if isinstance(model, getattr(module, f"{family}Classifier") | getattr(module, f"{family}Regressor")):
-            if not hasattr(model, fitted):
-                raise InputError(f"This {type(model).__name__} is not fitted. Fit it first.")
+            require_fitted(model, hasattr(model, fitted))
             return read(model)
     if isinstance(model, Pipeline):
         raise Unrepresentable(

@@ -37,4 +37,4 @@ def load(data: bytes) -> Any:
             "skops yourself, and give the object to treelemma.read_model."
         ) from error
     except Exception as error:  # The archive, skops and each type's own restoring all raise their own kinds.
-        raise Damaged(str(error)[:200].rstrip(".")) from error
+        raise Damaged(str(error)) from error

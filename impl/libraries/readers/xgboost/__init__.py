@@ -5,14 +5,13 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import require_fitted
 from treelemma.impl.libraries.formats import ubjson
 from treelemma.impl.libraries.reader import Format, Reader
 from treelemma.impl.libraries.readers.xgboost.document import decode_json
-from treelemma.impl.libraries.readers.xgboost.learner import read_learner
+from treelemma.impl.libraries.readers.xgboost.learner import ensemble_of
+from treelemma.impl.libraries.roles import as_classifier, as_regressor
 from treelemma.impl.libraries.settings import Settings, directions
 from treelemma.impl.libraries.thresholds import same_float32
 
@@ -21,39 +20,40 @@ DEFAULTS = Settings(max_depth=6, min_leaf_weight=1.0)
 
 def read(model: Any) -> Ensemble:
     is_estimator = hasattr(model, "get_booster")
-    if not hasattr(model, "save_raw") and not (is_estimator and model.__sklearn_is_fitted__()):
-        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
+    require_fitted(model, hasattr(model, "save_raw") or (is_estimator and model.__sklearn_is_fitted__()))
     booster = model.get_booster() if is_estimator else model
-    ensemble = read_learner(
-        ubjson.decode(bytes(booster.save_raw("ubj")))["learner"], stops_early=is_estimator
-    )
+    ensemble = ensemble_of(ubjson.decode(bytes(booster.save_raw("ubj"))), stops_early=is_estimator)
     settings = _settings(json.loads(booster.save_config())["learner"], ensemble)
     ensemble = replace(ensemble, estimator=type(model).__name__, settings=settings)
     if not is_estimator:
         return ensemble
-    features, scoring = ensemble.features, ensemble.scoring
     if model.missing is not None and not math.isnan(model.missing):
-        features = tuple(replace(one, missing_range=same_float32(model.missing)) for one in features)
-    if not hasattr(model, "classes_"):
-        scoring = replace(scoring, classes=None)
-    elif (
-        scoring.classes is None
-        and scoring.outputs in {1, len(model.classes_)}
-        and _chooses_one(model, scoring)
-    ):
-        # A classifier takes any other objective's output for a probability.
-        scoring = replace(scoring, classes=np.asarray(model.classes_), cutoff=0.5)
-    return replace(ensemble, features=features, scoring=scoring)
+        band = same_float32(model.missing)
+        features = tuple(replace(feature, missing_range=band) for feature in ensemble.features)
+        ensemble = replace(ensemble, features=features)
+    return _as_estimator(ensemble, is_classifier=hasattr(model, "classes_"))
 
 
-def _chooses_one(model: Any, scoring: Any) -> bool:
-    return scoring.link.name == "identity" and (scoring.outputs == 1 or len(model.classes_) > 2)
+def _read_document(document: dict[str, Any]) -> Ensemble:
+    # An estimator marks the files that it saves, and it stops at its best round where a Booster does not.
+    mark = document["learner"]["attributes"].get("scikit_learn")
+    ensemble = ensemble_of(document, stops_early=mark is not None)
+    kind = json.loads(mark or "{}").get("_estimator_type")
+    return _as_estimator(ensemble, is_classifier=kind == "classifier") if kind else ensemble
+
+
+def _as_estimator(ensemble: Ensemble, *, is_classifier: bool) -> Ensemble:
+    if is_classifier:
+        return as_classifier(ensemble, [0, 1]) if ensemble.scoring.outputs == 1 else ensemble
+    return ensemble if ensemble.settings.objective == "multi:softmax" else as_regressor(ensemble)
 
 
 def _settings(learner: dict[str, Any], ensemble: Ensemble) -> Settings:
     booster = learner["gradient_booster"]
     booster = booster.get("gbtree", booster)
-    declared = booster["tree_train_param"]
+    declared = booster.get("tree_train_param")
+    if declared is None:  # Before version 2, each updater kept its own.
+        return ensemble.settings
     signs = [sign for sign in declared["monotone_constraints"].strip("()[] ").split(",") if sign.strip()]
     settings = Settings(
         objective=ensemble.settings.objective,
@@ -73,16 +73,6 @@ def _settings(learner: dict[str, Any], ensemble: Ensemble) -> Settings:
     if not learner["metrics"] or (nodes.weight[nodes.parent >= 0] < 0.999).any() or nodes.depth.max() > 6:
         return ensemble.settings
     return settings
-
-
-def _read_document(document: dict[str, Any]) -> Ensemble:
-    learner = document["learner"]
-    # An estimator marks the files that it saves, and it stops at its best round where a Booster does not.
-    mark = learner["attributes"].get("scikit_learn")
-    ensemble = read_learner(learner, stops_early=mark is not None)
-    if mark is not None and json.loads(mark).get("_estimator_type") == "regressor":
-        return replace(ensemble, scoring=replace(ensemble.scoring, classes=None))
-    return ensemble
 
 
 READER = Reader(

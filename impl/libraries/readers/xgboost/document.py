@@ -33,6 +33,7 @@ class Model(TypedDict, total=False):
     iteration_indptr: list[int]
     gbtree_model_param: dict[str, str]
     cats: dict[str, Any]
+    weight_drop: list[float]
 
 
 class Booster(TypedDict, total=False):
@@ -53,6 +54,7 @@ class Learner(TypedDict, total=False):
 
 class Document(TypedDict):
     learner: Learner
+    version: list[int]
 
 
 _INTEGERS = ("left_children", "right_children", "split_indices", "default_left")

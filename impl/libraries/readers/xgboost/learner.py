@@ -15,7 +15,7 @@ from treelemma.impl.libraries.features import Categories, Feature, default_names
 from treelemma.impl.libraries.formats.numbers import packed
 from treelemma.impl.libraries.nodes import Nodes
 from treelemma.impl.libraries.readers.xgboost.trees import draft_of
-from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
+from treelemma.impl.libraries.scoring import Link, LinkName, Scoring, link_of
 from treelemma.impl.libraries.settings import Settings
 from treelemma.impl.libraries.thresholds import float32_below
 
@@ -27,11 +27,14 @@ OBJECTIVES: dict[LinkName, str] = {
     "softmax": "multi:softmax multi:softprob",
     "step": "binary:hinge",
 }
-# The greatest score that gives the first class. In float32 the logistic stays at 1/2 a little way past 0.
-CUTOFFS = {"binary:logistic": 1.5 * 2.0**-24, "binary:hinge": 0.0, "binary:logitraw": 0.5}
+# The greatest score that predicts 1/2 or less. In float32 the logistic stays at 1/2 a little way past 0.
+CUTOFFS = {"logistic": 1.5 * 2.0**-24, "identity": 0.5}
+# The versions in which it came to reject unseen labels, to save labels beyond ASCII whole, and to sort quantiles.
+REJECTS_UNSEEN, SAVES_UNICODE, SORTS_QUANTILES = (3, 3), (3, 4), (3, 4)
 
 
-def read_learner(learner: dict[str, Any], *, stops_early: bool) -> Ensemble:
+def ensemble_of(document: dict[str, Any], *, stops_early: bool) -> Ensemble:
+    learner, version = document["learner"], tuple(packed(document["version"], "q").tolist())
     booster = learner["gradient_booster"]
     if booster["name"] == "gblinear":
         raise Unrepresentable("a linear booster and no trees", 'Fit it with booster="gbtree".')
@@ -48,28 +51,34 @@ def read_learner(learner: dict[str, Any], *, stops_early: bool) -> Ensemble:
         require(0 < rounds < len(ends) and 0 < ends[rounds] <= len(trees), "its best round does not exist")
         trees, scoring = trees[: ends[rounds]], replace(scoring, first_output=outputs[: ends[rounds]])
     draft = draft_of(trees)
-    if booster["name"] == "dart":
-        weights = packed(booster["weight_drop"], "d").astype(np.float32)
+    # From 3.3, only the weights tell that a model is DART. In 3.4 they moved into the model.
+    weights = packed(model.get("weight_drop", booster.get("weight_drop", [])), "d").astype(np.float32)
+    if len(weights) or booster["name"] == "dart":
         require(len(weights) == len(outputs), "a tree has no weight")
         draft.value *= np.repeat(weights[: len(trees)], draft.sizes)[:, None]
         scoring = replace(scoring, sequential=False, unsure_base=False)
     nodes = assemble(draft, float32_below)
-    return Ensemble(
+    ensemble = Ensemble(
         library="XGBoost",
         estimator="Booster",
-        features=_features(learner, model, nodes),
+        features=_features(learner, model, nodes, version),
         named=bool(learner.get("feature_names")),
         nodes=nodes,
         scoring=scoring,
         settings=Settings(known=False, objective=learner["objective"]["name"]),
     )
+    if (
+        ensemble.settings.objective == "reg:quantileerror"
+        and scoring.outputs > 1
+        and version >= SORTS_QUANTILES
+    ):
+        raise ensemble.refusal("quantiles that it sorts after adding up its trees", "Fit one model for each.")
+    return ensemble
 
 
 def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
     objective, sizes = learner["objective"]["name"], learner["learner_model_param"]
-    link = next((link for link, names in OBJECTIVES.items() if objective in names.split()), None)
-    if link is None:
-        raise Unrepresentable(f"the objective {objective!r}", "Its link is not known; fit with another.")
+    link = link_of(objective, OBJECTIVES)
     outputs = within(MOST_OUTPUTS, max(int(sizes["num_class"]), int(sizes.get("num_target", 1))), "outputs")
     base = np.broadcast_to(np.array(json.loads(sizes["base_score"]), np.float32), outputs)
     # These two links' base scores are saved as predictions. Our logarithm may differ in the last place.
@@ -78,7 +87,7 @@ def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
         base = -np.log(1 / base - 1, dtype=np.float64).astype(np.float32)
     elif link == "exp":
         base = np.log(base, dtype=np.float64).astype(np.float32)
-    chooses = link == "softmax" or (objective in CUTOFFS and outputs == 1)
+    chooses = link == "softmax" or (objective.startswith("binary:") and outputs == 1)
     return Scoring(
         base=base.astype(np.float64),
         first_output=first_output,
@@ -87,11 +96,13 @@ def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
         sequential=link not in {"logistic", "exp"},
         unsure_base=link in {"logistic", "exp"},
         classes=np.arange(max(outputs, 2)) if chooses else None,
-        cutoff=CUTOFFS.get(objective, 0.0),
+        cutoff=CUTOFFS.get(link, 0.0),
     )
 
 
-def _features(learner: dict[str, Any], model: dict[str, Any], nodes: Nodes) -> tuple[Feature, ...]:
+def _features(
+    learner: dict[str, Any], model: dict[str, Any], nodes: Nodes, version: tuple[int, ...]
+) -> tuple[Feature, ...]:
     count = within(MOST_FEATURES, int(learner["learner_model_param"]["num_feature"]), "features")
     names = learner.get("feature_names") or default_names(count)
     require(len(names) == count and all(isinstance(name, str) for name in names), "a feature has no name")
@@ -100,18 +111,20 @@ def _features(learner: dict[str, Any], model: dict[str, Any], nodes: Nodes) -> t
     encodings = model.get("cats", {}).get("enc")
     features = [Feature(name=name) for name in names]
     for place in categorical:
-        labels = _labels(encodings[place]) if encodings else ()
-        categories = Categories(labels=labels, unseen="next" if labels else "other", codes_in_arrays=True)
+        labels = _labels(encodings[place], version) if encodings else ()
+        categories = Categories(labels=labels, codes_in_arrays=True)
+        if labels:
+            categories = replace(categories, unseen="rejected" if version >= REJECTS_UNSEEN else "next")
         features[place] = Feature(name=names[place], categories=categories)
     return tuple(features)
 
 
-def _labels(encoding: dict[str, Any]) -> tuple[Any, ...]:
+def _labels(encoding: dict[str, Any], version: tuple[int, ...]) -> tuple[Any, ...]:
     values = packed(encoding["values"], "q")
     if "offsets" not in encoding:
         return tuple(values.tolist())
     text = values.astype(np.uint8).tobytes()
-    # XGBoost 3.2 counts characters but keeps bytes, so labels beyond ASCII are saved cut short and misaligned.
-    if not text.isascii():
+    # Earlier versions count characters but keep bytes, so labels beyond ASCII are cut short and misaligned.
+    if version < SAVES_UNICODE and not text.isascii():
         return ()
     return tuple(text[start:end].decode() for start, end in pairwise(encoding["offsets"]))

@@ -1,0 +1,97 @@
+"""LightGBM's text: a header, a block of lines for each tree, and the parameters."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from treelemma.impl.libraries.assembly import MOST_OUTPUTS, assemble, within
+from treelemma.impl.libraries.ensemble import Ensemble
+from treelemma.impl.libraries.errors import require
+from treelemma.impl.libraries.readers.lightgbm.columns import features_of
+from treelemma.impl.libraries.readers.lightgbm.linear import Lines, lines_of
+from treelemma.impl.libraries.readers.lightgbm.trees import draft_of, with_zero_band
+from treelemma.impl.libraries.scoring import Link, LinkName, Scoring, link_of
+from treelemma.impl.libraries.settings import Settings, directions
+
+OBJECTIVES: dict[LinkName, str] = {
+    "identity": "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom",
+    "logistic": "binary multiclassova cross_entropy",
+    "exp": "poisson gamma tweedie",
+    "softplus": "cross_entropy_lambda",
+    "softmax": "multiclass",
+}
+
+
+def _entries(block: bytes) -> dict[bytes, bytes]:
+    return dict(line.partition(b"=")[::2] for line in block.split(b"\n"))
+
+
+def parse(text: bytes) -> tuple[Ensemble, Lines | None]:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+    end = text.rfind(b"\nend of trees\n")
+    require(end > 0, "it ends before its last tree does")
+    cuts = [found.start() for found in re.compile(rb"\nTree=").finditer(text, 0, end)]
+    require(cuts, "it has no trees")
+    header = {key.decode(): value.decode() for key, value in _entries(text[: cuts[0]]).items()}
+    closing = text[end:].decode()
+    require(
+        "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
+    )
+    require("\nparameters:" in closing or "\npandas_categorical:" in closing, "it ends before its parameters")
+    require(len(header["tree_sizes"].split()) == len(cuts), "a tree is missing")
+    trees = [_entries(text[start:stop]) for start, stop in pairwise([*cuts, end])]
+    draft, zero_is_missing = draft_of(trees)
+    nodes = assemble(draft, with_zero_band)
+    parameters = dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", closing))
+    features = features_of(header, parameters.get("categorical_feature", ""), closing, zero_is_missing)
+    ensemble = Ensemble(
+        library="LightGBM",
+        estimator="Booster",
+        features=features,
+        named=any(feature.name != f"Column_{place}" for place, feature in enumerate(features)),
+        nodes=nodes,
+        scoring=_scoring(header, len(trees)),
+        settings=_settings(header, parameters),
+    )
+    return ensemble, lines_of(trees, ensemble)
+
+
+def _scoring(header: dict[str, str], trees: int) -> Scoring:
+    objective, *words = header.get("objective", "custom").split(" ")
+    options = dict(word.partition(":")[::2] for word in words)
+    name = link_of(objective, OBJECTIVES)
+    link = Link("signed-square" if "sqrt" in options else name, float(options.get("sigmoid", 1)))
+    outputs = within(MOST_OUTPUTS, int(header["num_tree_per_iteration"]), "outputs")
+    require(outputs == int(header["num_class"]) and trees % outputs == 0, "a round lacks a tree")
+    return Scoring(
+        base=np.zeros(outputs),  # It is inside the first round's leaves.
+        first_output=np.arange(trees) % outputs,
+        divisor=trees // outputs if "average_output" in header else 1,
+        link=link,
+        classes=np.arange(max(outputs, 2)) if objective.startswith(("binary", "multiclass")) else None,
+        # The greatest score that predicts 1/2 or less. The logistic stays at 1/2 a little way past 0.
+        cutoff=1.5 * 2.0**-53 / link.slope if name == "logistic" else 0.5,
+    )
+
+
+def _settings(header: dict[str, str], parameters: dict[str, str]) -> Settings:
+    objective = header.get("objective", "custom").split(" ")[0]
+    monotone = directions(header.get("monotone_constraints", "").split())
+    if not parameters:
+        return Settings(known=False, objective=objective, monotone=monotone)
+    fractions = (float(parameters.get(f"{kind}bagging_fraction", 1)) for kind in ("", "pos_", "neg_"))
+    bagged = int(parameters["bagging_freq"]) > 0 and min(fractions) < 1
+    depth = int(parameters["max_depth"])
+    return Settings(
+        objective=objective,
+        max_depth=depth if depth > 0 else None,
+        max_leaves=int(parameters["num_leaves"]),
+        min_leaf=int(parameters["min_data_in_leaf"]),
+        min_leaf_counts="rows estimated from hessians",
+        min_leaf_weight=float(parameters["min_sum_hessian_in_leaf"]),
+        monotone=monotone,
+        subsampled=bagged or "goss" in {parameters["boosting"], parameters.get("data_sample_strategy")},
+        parameters=parameters,
+    )
