@@ -33,7 +33,7 @@ class Built(NamedTuple):
 class Law:
     """A probability law with finitely many outcomes."""
 
-    size: int
+    size: int  # The steps that it takes to go through them.
     outcomes: Callable[[], Iterable[tuple[Value, Fraction]]]  # Each outcome with its probability.
 
 

@@ -36,7 +36,7 @@ exp_increasing = lemma(
 
 exp_decay = lemma(
     "exp-decay",
-    "exp(−v) is at most 1/(1 + v).",
+    "(1 + v)·exp(−v) is at most 1.",
     then=(1 + v) * exp(-v) <= 1,
     by=[exp_sum(a=v, b=-v), exp_tangent],
     **ADAPTED,

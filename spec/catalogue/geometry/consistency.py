@@ -80,7 +80,8 @@ omission_transfers_to_forest = fallacy(
 
 independent_stumps_example = example(
     "independent-stumps-example",
-    "With q = 1/2, that forest's risk is 7/192, where the single-tree floor is 1/24.",
+    """An infinite forest of trees that are the midpoint stump or the constant 1/2, with equal chance, has risk 7/192,
+    where the single-tree floor is 1/24.""",
     then=Eq(forest_risk.xreplace({q: half}), Rational(7, 192)),
     **GENERATED,
 )

@@ -111,7 +111,7 @@ default_bounded = lemma(
 
 default_in_range = fallacy(
     "default-in-range",
-    "That estimate always lies in [0, 1].",
+    "With 0/1 responses and a default of 2 for an empty leaf, the estimate always lies in [0, 1].",
     given=[all_binary],
     then=And(estimate >= 0, estimate <= 1),
     counterexample=witness(ys=numbers()),

@@ -82,7 +82,8 @@ each_bound = exp(-n * p_min / 8)
 
 all_leaves_tail = lemma(
     "all-leaves-tail",
-    "Some cell has under half its expected count with chance at most K·exp(−n·p_min/8).",
+    """If all K masses are at least p_min, some cell has under half its expected count with chance at most
+    K·exp(−n·p_min/8).""",
     given=no_cell_is_rare,
     then=in_sample(Some(under_half, j, K)) <= K * each_bound,
     proof=[
@@ -109,7 +110,8 @@ some_short = in_sample(Some(count(sample, j) < r, j, K))
 
 at_least_r = lemma(
     "at-least-r",
-    "If also n·p_min ≥ 2r, every cell has r points or more, except with chance at most K·exp(−n·p_min/8).",
+    """If all K masses are at least p_min and n·p_min ≥ 2r, every cell has r points or more, except with chance at
+    most K·exp(−n·p_min/8).""",
     given=[*no_cell_is_rare, n * p_min >= 2 * r],
     then=some_short <= K * each_bound,
     proof=[

@@ -91,7 +91,8 @@ outvoted = Chance(And(k >= 1, 2 * k <= B), k, left_out)
 
 disagreement_by_counting = example(
     "disagreement-by-counting",
-    "For 1 to 12 trees and for 200, that count gives the same chance as going through the forests.",
+    """For 1 to 12 trees and for 200, row 0's two predictions differ with the binomial chance that at least one tree,
+    and at most half of them, leave it out.""",
     then=And(
         *(Eq(differ(*setting, trees, 0), outvoted.xreplace({B: trees})) for trees in (*range(1, 13), 200))
     ),

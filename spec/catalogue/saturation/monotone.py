@@ -84,7 +84,7 @@ ordered_tree_rises = lemma(
 
 ordered_ensemble_rises = lemma(
     "ordered-ensemble-rises",
-    "A sum of such trees, with no negative weight, never falls either.",
+    "A sum of trees whose splits of a feature are ordered, with no negative weight, never falls as it grows.",
     given=[all_ordered(F, j), u <= w],
     then=along(F, x, j, u) <= along(F, x, j, w),
     proof=induction(F, {AddTree(weight, T, Rest): [therefore(by=ordered_tree_rises)]}),
