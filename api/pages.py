@@ -140,10 +140,7 @@ class ClaimPage:
                 yield each.method, f"{each.outcome}: {each.scope}"
         for neighbour in result.neighbours:
             witness = f" by {assignments(neighbour.witness)}" if neighbour.witness else ""
-            yield (
-                "neighbour",
-                f"“{neighbour.says}” is {'rejected' if neighbour.is_rejected else 'ACCEPTED'}{witness}",
-            )
+            yield "neighbour", f"“{neighbour.says}” is {neighbour.fate}{witness}"
 
     def summary(self, rows: list[tuple[str, str]] | None = None) -> RenderableType:
         table = Table.grid(padding=(0, 2))

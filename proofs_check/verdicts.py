@@ -35,6 +35,11 @@ class NeighbourResult:
     is_rejected: bool
     witness: dict[str, str] | None
 
+    @property
+    def fate(self) -> str:
+        """With no witness, it is not known to be false."""
+        return "accepted" if not self.is_rejected else "not proved" if self.witness is None else "rejected"
+
 
 @dataclass(frozen=True)
 class ClaimResult:

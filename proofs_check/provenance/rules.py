@@ -148,7 +148,7 @@ def rests_on_undecided(library: Library) -> Iterator[tuple[str, str]]:
 
 @_rule
 def proved_from_tested(library: Library) -> Iterator[tuple[str, str]]:
-    found = _resting_on(library, lambda entry: entry.verdict == "tested")
+    found = _resting_on(library, lambda entry: entry.verdict == "tested" or entry.kind == "empirical")
     for entry in library.entries:
         if entry.id in found and entry.verdict == "proved":
             yield entry.id, f"It is marked proved, but rests on {found[entry.id]}, which is only tested."

@@ -71,6 +71,7 @@ def test_a_sound_library_has_no_problems():
             {(id, "rests-on-undecided") for id in "ab"},
         ),
         ([claim("a", "b", verdict="proved"), claim("b", verdict="tested")], {("a", "proved-from-tested")}),
+        ([claim("a", "b", verdict="proved"), claim("b", kind="empirical")], {("a", "proved-from-tested")}),
     ],
 )
 def test_each_planted_defect_is_named(claims, problems):

@@ -172,6 +172,16 @@ def test_a_true_neighbour_is_reported():
     assert (report.claims[0].verdict, report.exit_code) == ("undecided", 1)
 
 
+def test_a_neighbour_is_called_rejected_only_with_a_witness():
+    true_but_hard = Neighbour("exp is above x.", replacing={x - 1: exp(x)})
+    false = Neighbour("x is above itself.", replacing={x - 1: x})
+    text = str(
+        check(lemma("above", then=Ne(x - 1, x, evaluate=False), proof=[], neighbours=[true_but_hard, false]))
+    )
+    assert "“exp is above x.” is not proved" in text
+    assert "“x is above itself.” is rejected by x = " in text
+
+
 def test_editing_one_constant_fails_every_method():
     claim = known("wide-cell-bound")
     edit = {Rational(1, 12): Rational(1, 11), Rational(-1, 12): Rational(-1, 11)}
