@@ -1,1 +1,1 @@
-"""Reference models, all on one tree grower. Every float is read as the exact rational that it is."""
+"""Reference models. Every float is read as the exact rational that it is."""

@@ -11,23 +11,26 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.models import inputs
+from treelemma.impl.models.cart import grower_for
 from treelemma.impl.models.exact import Rationals
-from treelemma.impl.models.gain import GreatestGain, midpoint
-from treelemma.impl.models.growth import float_at_most, grow
+from treelemma.impl.models.growth import Grower
+from treelemma.impl.models.residuals import Residuals
+from treelemma.impl.models.thresholds import midpoints
 from treelemma.impl.models.tree import Floats, Tree
 from treelemma.impl.options import whole
 
 
-def bin_edges(column: Floats, bins: int) -> list[Fraction]:
+def bin_edges(column: Floats, bins: int) -> Floats:
     """The midpoints just above the column's k/bins quantiles, in increasing order."""
     values, repeats = np.unique(column, return_counts=True)
     reached, bins = repeats.cumsum().tolist(), min(bins, len(column))
     places = {bisect_left(reached, Fraction(k * len(column), bins)) for k in range(1, bins)}
-    return [midpoint(values[place], values[place + 1]) for place in sorted(places - {len(values) - 1})]
+    below = np.array(sorted(places - {len(values) - 1}), dtype=np.int64)
+    return midpoints(values[below], values[below + 1])
 
 
 class Boosted(BaseEstimator):
-    """What the boosted models share. Residuals are kept exact, so gains tie just when they truly do."""
+    """What the boosted models share. Gains are those of the exact residuals, so they tie just when they truly do."""
 
     base_score_: float
     trees_: list[Tree]  # Their leaves already include the learning rate.
@@ -49,39 +52,28 @@ class Boosted(BaseEstimator):
 
     def _boost(self, X: Floats, targets: Rationals) -> None:
         rounds, rate = whole("n_estimators", self.n_estimators, least=0), self._rate()
-        max_depth, min_leaf = inputs.size_limits(self)
-        once, rows = np.ones(len(X), dtype=np.int64), np.arange(len(X))
-        choose = self._chooser(X, GreatestGain(X, targets.numerators[None], once, min_leaf))
-        root = np.zeros_like(once)
-        base = targets.means(root, once, 1)
-        residuals = targets.minus(base.take(root), times=Fraction(1))
+        grower, once = self._grower(X), np.ones(len(X), dtype=np.int64)
+        base = targets.means(np.zeros_like(once))
+        residuals = Residuals(X, targets.minus(base, times=Fraction(1)), rate)
         self.base_score_, self.trees_ = float(base.rounded()[0]), []
         for _ in range(rounds):
-            shape = grow(X, rows, replace(choose, columns=residuals.numerators[None]), max_depth=max_depth)
-            leaf = shape.apply(X)
-            means = residuals.means(leaf, once, shape.node_count)
-            self.trees_.append(replace(shape, value=means.rounded() * float(rate)))
-            residuals = residuals.minus(means.take(leaf), times=rate)
+            shape = grower.grow(residuals.targets, once)
+            self.trees_.append(replace(shape, value=residuals.subtract(shape)))
 
     def _rate(self) -> Fraction:
         if inputs.finite("learning_rate", self.learning_rate, positive=True) > 2:
             raise InputError(f"learning_rate is {self.learning_rate}; above 2 boosting diverges. Lower it.")
         return Fraction(str(self.learning_rate))  # 0.1 means 1/10.
 
-    def _chooser(self, X: Floats, unbinned: GreatestGain) -> GreatestGain:
-        """With bins, CART ranks rows by their bin numbers, and cuts at the first edge that parts them."""
+    def _grower(self, X: Floats) -> Grower:
+        """With bins, CART sees each value as the upper edge of its bin, and cuts at the first edge that parts them."""
         if self.max_bins is None:
-            return unbinned
-        edges = [bin_edges(column, whole("max_bins", self.max_bins, least=1)) for column in X.T]
-        numbers = [
-            np.searchsorted(list(map(float_at_most, own)), column)
-            for own, column in zip(edges, X.T, strict=True)
-        ]
-        return replace(
-            unbinned,
-            X=np.column_stack(numbers).astype(np.float64),
-            place=lambda feature, below, _: edges[feature][int(below)],
-        )
+            return grower_for(self, X)
+        raised = np.empty_like(X)
+        for feature, column in enumerate(X.T):
+            edges = bin_edges(column, whole("max_bins", self.max_bins, least=1))
+            raised[:, feature] = np.append(edges, np.inf)[edges.searchsorted(column)]
+        return replace(grower_for(self, raised), place=lambda below, _: below)
 
     def _output(self, X: Floats) -> Floats:
         return sum((tree.predict(X) for tree in self.trees_), np.full(len(X), self.base_score_))

@@ -1,5 +1,6 @@
 """CART trees, for classification and regression."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,38 +9,45 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from treelemma.impl.models import inputs
-from treelemma.impl.models.exact import Rationals, group_sizes
-from treelemma.impl.models.gain import GreatestGain
-from treelemma.impl.models.growth import grow
+from treelemma.impl.models.exact import Rationals, group_sums
+from treelemma.impl.models.growth import Grower, Targets
 from treelemma.impl.models.tree import Floats, Integers, Tree
 
 
-def cart_partition(model: object, X: Floats, columns: NDArray[Any], counts: Integers) -> Tree:
-    """CART's partition of the rows with a positive count, within the model's limits of size."""
-    max_depth, min_leaf = inputs.size_limits(model)
-    return grow(X, np.flatnonzero(counts), GreatestGain(X, columns, counts, min_leaf), max_depth=max_depth)
+def grower_for(model: object, X: Floats) -> Grower:
+    return Grower(X, *inputs.size_limits(model))
 
 
 def with_means(
     shape: Tree, X: Floats, targets: Rationals, counts: Integers, *, default: float = np.nan
 ) -> Tree:
     """The tree whose leaves hold the nearest floats to their rows' means, or the default if they have no row."""
-    leaf = shape.apply(X)
-    means = targets.means(leaf, counts, shape.node_count).rounded()
-    return replace(shape, value=np.where(group_sizes(leaf, counts, shape.node_count) > 0, means, default))
+    return replace(
+        shape, value=targets.rounded_means(shape.apply(X), counts, shape.node_count, default=default)
+    )
 
 
-def regression_tree(model: object, X: Floats, targets: Rationals, counts: Integers) -> Tree:
-    return with_means(cart_partition(model, X, targets.numerators[None], counts), X, targets, counts)
-
-
-def class_tree(model: object, X: Floats, codes: Integers, counts: Integers) -> tuple[Tree, Integers]:
+def with_classes(shape: Tree, X: Floats, codes: Integers, counts: Integers) -> tuple[Tree, Integers]:
     """The tree of majority classes, and how many rows of each class every leaf holds."""
-    classes = np.arange(codes.max() + 1)
-    shape = cart_partition(model, X, (codes == classes[:, None]).astype(np.int8), counts)
-    held = np.zeros((shape.node_count, len(classes)), dtype=np.int64)
-    np.add.at(held, (shape.apply(X), codes), counts)
+    classes = int(codes.max()) + 1
+    held = group_sums(counts, shape.apply(X) * classes + codes, shape.node_count * classes).reshape(
+        -1, classes
+    )
     return replace(shape, value=held.argmax(axis=1)), held
+
+
+def regression_trees(model: object, X: Floats, y: Floats, bags: Iterable[Integers]) -> list[Tree]:
+    """A tree for each count vector."""
+    grower, exact = grower_for(model, X), Rationals.of(y)
+    targets = Targets.of_numbers(y, lambda: exact)
+    return [with_means(grower.grow(targets, bag), X, exact, bag) for bag in bags]
+
+
+def class_trees(
+    model: object, X: Floats, codes: Integers, bags: Iterable[Integers]
+) -> list[tuple[Tree, Integers]]:
+    grower, targets = grower_for(model, X), Targets.of_classes(codes)
+    return [with_classes(grower.grow(targets, bag), X, codes, bag) for bag in bags]
 
 
 class Cart(BaseEstimator):
@@ -67,7 +75,7 @@ class TreeRegressor(RegressorMixin, Cart):
     def fit(self, X: ArrayLike, y: ArrayLike, *, counts: ArrayLike | None = None) -> Self:
         """Fit as though row i were listed counts[i] times."""
         table, targets = inputs.regression_sample(self, X, y)
-        self.tree_ = regression_tree(self, table, Rationals.of(targets), _counts(counts, len(table)))
+        [self.tree_] = regression_trees(self, table, targets, [_counts(counts, len(table))])
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -81,7 +89,7 @@ class TreeClassifier(ClassifierMixin, Cart):
     def fit(self, X: ArrayLike, y: ArrayLike, *, counts: ArrayLike | None = None) -> Self:
         """Fit as though row i were listed counts[i] times."""
         table, codes, self.classes_ = inputs.class_sample(self, X, y)
-        self.tree_, self.class_counts_ = class_tree(self, table, codes, _counts(counts, len(table)))
+        [(self.tree_, self.class_counts_)] = class_trees(self, table, codes, [_counts(counts, len(table))])
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

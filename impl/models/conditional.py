@@ -4,9 +4,9 @@ The defaults and the trees are those of `ctree` in R's partykit, with `majority 
 """
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
@@ -17,9 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.models import inputs
-from treelemma.impl.models.cart import with_means
+from treelemma.impl.models.cart import with_classes, with_means
 from treelemma.impl.models.exact import Rationals
-from treelemma.impl.models.growth import Cut, Node, grow
 from treelemma.impl.models.tree import NONE, Floats, Integers, Tree
 from treelemma.impl.options import whole
 from treelemma.impl.selection.choice import Rule, choose_rule
@@ -94,26 +93,22 @@ class ConditionalModel(BaseEstimator):
         if not 0 < (alpha := inputs.finite("alpha", self.alpha)) <= 1:
             raise InputError(f"alpha is {alpha}. Give a level above 0 and at most 1, such as 0.05.")
         nominal = {whole("A nominal column", k, least=0, most=X.shape[1] - 1) for k in self.nominal}
-        # The grower knows thresholds only, so it is shown one column that says which way each row goes.
-        sides, rules = np.zeros((len(X), 1)), []
-
-        def choose(node: Node) -> Cut | None:
-            rows = node.rows
-            if len(rows) < min_split:
-                return None
+        rules: dict[int, Rule] = {}
+        waiting, made = deque([(0, 0, np.arange(len(X)))]), 1
+        while waiting:
+            node, depth, rows = waiting.popleft()
+            if depth == max_depth or len(rows) < min_split:
+                continue
             features = [Feature(X[rows, k], k in nominal) for k in range(X.shape[1])]
             least = max(min_leaf, math.ceil(LEAST_LEAF_SHARE * len(rows)))
-            if (rule := choose_rule(features, target.among(rows), alpha=alpha, min_leaf=least)) is None:
-                return None
-            rules.append(rule)
-            sides[rows, 0] = ~rule.goes_left(X[rows, rule.feature])
-            return Cut(0, Fraction(0))
-
-        shape = grow(sides, np.arange(len(X)), choose, max_depth=max_depth)
-        splits = np.flatnonzero(shape.left != NONE)
-        shape.feature[splits] = [rule.feature for rule in rules]
-        shape.threshold[splits] = [rule.threshold for rule in rules]
-        return ConditionalTree(**vars(shape), rules=dict(zip(splits.tolist(), rules, strict=True)))
+            if rule := choose_rule(features, target.among(rows), alpha=alpha, min_leaf=least):
+                rules[node], goes_left = rule, rule.goes_left(X[rows, rule.feature])
+                waiting += [(made, depth + 1, rows[goes_left]), (made + 1, depth + 1, rows[~goes_left])]
+                made += 2
+        feature, threshold = np.full(made, NONE), np.full(made, np.nan)
+        for node, rule in rules.items():
+            feature[node], threshold[node] = rule.feature, rule.threshold
+        return ConditionalTree(**vars(Tree.level_by_level(feature, threshold)), rules=rules)
 
 
 class ConditionalTreeRegressor(RegressorMixin, ConditionalModel):
@@ -139,9 +134,8 @@ class ConditionalTreeClassifier(ClassifierMixin, ConditionalModel):
         table = self._table(X, reset=True)
         _, codes, self.classes_ = inputs.class_sample(clone(self), np.nan_to_num(table), y)
         shape = self._partition(table, Target(codes, len(self.classes_)))
-        self.class_counts_ = np.zeros((shape.node_count, len(self.classes_)), dtype=np.int64)
-        np.add.at(self.class_counts_, (shape.apply(table), codes), 1)
-        self.tree_ = replace(shape, value=self.class_counts_.argmax(axis=1))
+        classes, self.class_counts_ = with_classes(shape, table, codes, np.ones(len(table), dtype=np.int64))
+        self.tree_ = replace(shape, value=classes.value)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

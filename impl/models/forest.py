@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from treelemma.impl.models import inputs
-from treelemma.impl.models.cart import class_tree, regression_tree
-from treelemma.impl.models.exact import Rationals
-from treelemma.impl.models.gain import EPSILON
+from treelemma.impl.models.cart import class_trees, regression_trees
+from treelemma.impl.models.kernel.layout import EPSILON
 from treelemma.impl.models.tree import Floats, Integers, Tree
 from treelemma.impl.options import whole
 
@@ -79,8 +78,8 @@ class ForestRegressor(RegressorMixin, _Forest):
     def fit(self, X: ArrayLike, y: ArrayLike, *, counts: ArrayLike | None = None) -> Self:
         """With `counts`, grow one tree on each of its count vectors instead of drawing `n_estimators`."""
         table, targets = inputs.regression_sample(self, X, y)
-        exact, bags = Rationals.of(targets), self._bags(counts, len(table))
-        self.trees_, self.bootstrap_counts_ = [regression_tree(self, table, exact, bag) for bag in bags], bags
+        bags = self._bags(counts, len(table))
+        self.trees_, self.bootstrap_counts_ = regression_trees(self, table, targets, bags), bags
         self.oob_prediction_ = self._predict_out_of_bag(table)
         return self
 
@@ -115,11 +114,13 @@ class ForestClassifier(ClassifierMixin, _Forest):
         inputs.one_of("voting", self.voting, "hard", "soft")
         table, codes, self.classes_ = inputs.class_sample(self, X, y)
         bags = self._bags(counts, len(table))
-        grown = [class_tree(self, table, codes, bag) for bag in bags]
+        grown = class_trees(self, table, codes, bags)
         self.trees_, self.bootstrap_counts_ = [tree for tree, _ in grown], bags
         # A leaf shares its one vote among the classes in proportion to its ballot.
         single = np.eye(len(self.classes_), dtype=np.int64)
-        self.ballots_ = [held if self.voting == "soft" else single[tree.value] for tree, held in grown]
+        self.ballots_ = [
+            held if self.voting == "soft" else single.take(tree.value, axis=0) for tree, held in grown
+        ]
         self.oob_prediction_ = self._predict_out_of_bag(table)
         return self
 
@@ -134,14 +135,17 @@ class ForestClassifier(ClassifierMixin, _Forest):
     def _vote(self, X: Floats, voters: Voters) -> tuple[Floats, Integers]:
         """The classes' shares and the winner. Where rounding could decide, the vote is counted in fractions."""
         leaves = [tree.apply(X) for tree in self.trees_]
-        shares = np.zeros((len(X), len(self.classes_)))
+        # Classes come first, so that each of NumPy's inner loops is over the rows.
+        shares, is_rounded = np.zeros((len(self.classes_), len(X))), np.zeros(len(X), dtype=bool)
         for ballots, leaf, votes in zip(self.ballots_, leaves, voters, strict=True):
-            cast = ballots[leaf[votes]]
-            shares[votes] += cast / cast.sum(axis=1, keepdims=True)
-        shares /= voters.sum(axis=0)[:, None]
-        winners = shares.argmax(axis=1)
-        close = shares >= shares.max(axis=1, keepdims=True) - 2 * (len(leaves) + 2) * EPSILON
-        for row in np.flatnonzero(close.sum(axis=1) > 1):
+            cast = np.ascontiguousarray(ballots.take(leaf, axis=0).T, dtype=np.float64)
+            sizes = cast.sum(axis=0)
+            shares += cast / sizes * votes
+            is_rounded |= cast.max(axis=0) < sizes  # Whole votes add up exactly.
+        shares /= voters.sum(axis=0)
+        close = shares >= shares.max(axis=0) - 2 * (len(leaves) + 2) * EPSILON
+        shares, winners = shares.T.copy(), shares.argmax(axis=0)
+        for row in np.flatnonzero(is_rounded & (close.sum(axis=0) > 1)):
             held = [
                 self.ballots_[tree][leaves[tree][row]].tolist() for tree in np.flatnonzero(voters[:, row])
             ]

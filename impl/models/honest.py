@@ -8,8 +8,9 @@ from sklearn.base import RegressorMixin
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.models import inputs
-from treelemma.impl.models.cart import Cart, cart_partition, with_means
-from treelemma.impl.models.exact import Rationals, group_sizes
+from treelemma.impl.models.cart import Cart, grower_for, with_means
+from treelemma.impl.models.exact import Rationals, group_sums
+from treelemma.impl.models.growth import Targets
 from treelemma.impl.models.tree import Floats
 
 
@@ -43,9 +44,9 @@ class HonestTreeRegressor(RegressorMixin, Cart):
                 f"estimation is not a mask. Give True or False for each of the {len(table)} rows."
             )
         exact, second = Rationals.of(targets), self.estimation_.astype(np.int64)
-        shape = cart_partition(self, table, exact.numerators[None], 1 - second)
+        shape = grower_for(self, table).grow(Targets.of_numbers(targets, lambda: exact), 1 - second)
         self.tree_ = with_means(shape, table, exact, second, default=default)
-        self.leaf_sizes_ = group_sizes(shape.apply(table), second, shape.node_count)
+        self.leaf_sizes_ = group_sums(second, shape.apply(table), shape.node_count)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

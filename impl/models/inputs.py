@@ -33,7 +33,7 @@ def as_input_error() -> Iterator[None]:
 
 def regression_sample(model: object, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     with as_input_error():
-        table, targets = validate_data(model, X, y, dtype=np.float64, y_numeric=True)
+        table, targets = validate_data(model, X, y, dtype=np.float64, order="C", y_numeric=True)
         targets = targets.astype(np.float64)
     if not (np.abs(targets) <= LARGEST_TARGET).all():
         raise InputError(f"Targets must be numbers within ±{LARGEST_TARGET:g}. Rescale y.")
@@ -43,7 +43,7 @@ def regression_sample(model: object, X: ArrayLike, y: ArrayLike) -> tuple[Floats
 def class_sample(model: object, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Integers, NDArray[Any]]:
     """The table, each row's place among the classes, and the classes in increasing order."""
     with as_input_error():
-        table, labels = validate_data(model, X, y, dtype=np.float64)
+        table, labels = validate_data(model, X, y, dtype=np.float64, order="C")
         check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) > MOST_CLASSES:
@@ -54,7 +54,7 @@ def class_sample(model: object, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Int
 def queries(model: object, X: ArrayLike) -> Floats:
     check_is_fitted(model)
     with as_input_error():
-        table: Floats = validate_data(model, X, dtype=np.float64, reset=False)
+        table: Floats = validate_data(model, X, dtype=np.float64, order="C", reset=False)
     return table
 
 

@@ -11,22 +11,28 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.models import inputs
 from treelemma.impl.models.cart import with_means
 from treelemma.impl.models.exact import Rationals
-from treelemma.impl.models.growth import Cut, Node, grow
-from treelemma.impl.models.tree import Floats, Integers, Tree
+from treelemma.impl.models.thresholds import float_at_most
+from treelemma.impl.models.tree import NONE, Floats, Integers, Tree
 from treelemma.impl.options import whole
 
 DEEPEST = 16  # Every node splits, so a tree has 2^depth leaves.
 
 
-def planned_partition(X: Floats, mask: Integers, positions: Floats) -> Tree:
+def planned_partition(mask: Integers, positions: Floats) -> Tree:
     """Level k cuts feature mask[k], at the share positions[k] of the way across the cell."""
-
-    def choose(node: Node) -> Cut:
-        feature = int(mask[node.depth])
-        low, high = node.above.get(feature, 0), node.at_most.get(feature, 1)
-        return Cut(feature, low + Fraction(positions[node.depth]) * (high - low))
-
-    return grow(X, np.arange(0), choose, max_depth=len(mask))
+    cells: list[dict[int, tuple[Fraction, Fraction]]] = [{}]  # The sides that have been cut.
+    features, thresholds = [], []
+    for feature, position in zip(mask.tolist(), map(Fraction, positions), strict=True):
+        level, cells = cells, []
+        for cell in level:
+            low, high = cell.get(feature, (Fraction(0), Fraction(1)))
+            cut = low + position * (high - low)
+            features.append(feature)
+            thresholds.append(float_at_most(cut))
+            cells += [cell | {feature: (low, cut)}, cell | {feature: (cut, high)}]
+    return Tree.level_by_level(
+        np.array(features + [NONE] * len(cells)), np.array(thresholds + [np.nan] * len(cells))
+    )
 
 
 class RandomPartitionRegressor(RegressorMixin, BaseEstimator):
@@ -61,7 +67,7 @@ class RandomPartitionRegressor(RegressorMixin, BaseEstimator):
         self.masks_, self.positions_ = self._draw(table.shape[1])
         exact, once = Rationals.of(targets), np.ones(len(table), dtype=np.int64)
         self.trees_ = [
-            with_means(planned_partition(table, mask, positions), table, exact, once, default=default)
+            with_means(planned_partition(mask, positions), table, exact, once, default=default)
             for mask, positions in zip(self.masks_, self.positions_, strict=True)
         ]
         return self

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.base import RegressorMixin
 from treelemma.impl.errors import InputError
 from treelemma.impl.models import inputs
 from treelemma.impl.models.boosting import Boosted, BoostingRegressor
-from treelemma.impl.models.cart import Cart, regression_tree
+from treelemma.impl.models.cart import Cart, regression_trees
 from treelemma.impl.models.exact import Rationals
 from treelemma.impl.models.tree import NONE, Floats
 from treelemma.impl.options import whole
@@ -61,7 +60,7 @@ class TrendRegressor(RegressorMixin, Boosted):
         column = table[:, _line_feature(self)]
         intercept, slope = fit_line(column, targets)
         self.intercept_, self.slope_ = _rounded([intercept, slope])
-        shifted = Rationals.of(Fraction(target) - intercept for target in targets)
+        shifted = Rationals.of(targets).minus(Rationals.of(np.ones(1)), times=intercept)
         self._boost(table, shifted.minus(Rationals.of(column), times=slope))
         return self
 
@@ -96,9 +95,7 @@ class DifferencedForecaster(Boosted):
         table, targets = inputs.regression_sample(self, X, y)
         if len(table) < 2:
             raise InputError("1 sample has no difference. Give two rows or more.")
-        self._boost(
-            table[1:], Rationals.of(after - before for before, after in pairwise(map(Fraction, targets)))
-        )
+        self._boost(table[1:], Rationals.of(targets[1:]).minus(Rationals.of(targets[:-1]), times=Fraction(1)))
         self.last_target_ = float(targets[-1])
         return self
 
@@ -118,7 +115,7 @@ class LinearLeafRegressor(RegressorMixin, Cart):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, targets = inputs.regression_sample(self, X, y)
         column = table[:, _line_feature(self)]
-        self.tree_ = regression_tree(self, table, Rationals.of(targets), np.ones(len(table), dtype=np.int64))
+        [self.tree_] = regression_trees(self, table, targets, [np.ones(len(table), dtype=np.int64)])
         self.lines_, reached = np.full((self.tree_.node_count, 2), np.nan), self.tree_.apply(table)
         for leaf in np.unique(reached):
             self.lines_[leaf] = _rounded(fit_line(column[reached == leaf], targets[reached == leaf]))
@@ -141,7 +138,7 @@ class SoftTreeRegressor(RegressorMixin, Cart):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, targets = inputs.regression_sample(self, X, y)
         inputs.finite("width", self.width, positive=True)
-        self.tree_ = regression_tree(self, table, Rationals.of(targets), np.ones(len(table), dtype=np.int64))
+        [self.tree_] = regression_trees(self, table, targets, [np.ones(len(table), dtype=np.int64)])
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

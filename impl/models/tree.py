@@ -6,10 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from treelemma.impl.errors import InputError
+from treelemma.impl.models.kernel import layout, routing, suited
+
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 
-NONE = -1  # The feature and the children of a leaf.
+NONE = layout.NONE  # The feature and the children of a leaf.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +25,32 @@ class Tree:
     right: Integers
     value: NDArray[Any]  # Read at leaves only.
 
+    @staticmethod
+    def level_by_level(feature: Integers, threshold: Floats) -> "Tree":
+        """The tree whose nodes are listed in that order, with the feature NONE at leaves, and no values yet."""
+        is_split = feature != NONE
+        right = 2 * is_split.cumsum()
+        children = np.where(is_split, (right - 1, right), NONE)
+        return Tree(
+            feature,
+            np.where(is_split, threshold, np.nan),
+            children[0],
+            children[1],
+            np.full(len(feature), np.nan),
+        )
+
     def apply(self, X: ArrayLike) -> Integers:
         """The node number of the leaf that each row reaches."""
-        table = np.asarray(X, dtype=np.float64)
-        reached = np.zeros(len(table), dtype=np.int64)
-        moving = np.arange(len(table))
-        while len(moving := moving[self.left[reached[moving]] != NONE]):
-            at = reached[moving]
-            goes_left = table[moving, self.feature[at]] <= self.threshold[at]
-            reached[moving] = np.where(goes_left, self.left[at], self.right[at])
+        table = np.ascontiguousarray(X, dtype=np.float64)
+        reached, moving = np.zeros(len(table), np.int64), np.empty(routing.ROWS_AT_ONCE, np.uint64)
+        route = suited(routing.route, len(table))
+        if table.ndim != 2 or not route(
+            self.feature, self.threshold, self.left, self.right, table, reached, moving
+        ):
+            raise InputError(
+                f"The tree does not fit X, of shape {table.shape}. Give rows that hold each feature that it "
+                "splits on, and a tree whose children are among its nodes."
+            )
         return reached
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from treelemma.impl.models.gain import midpoint
-from treelemma.impl.models.growth import float_at_most
+from treelemma.impl.models.thresholds import midpoints
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.selection.sample import Feature
 
@@ -34,9 +33,9 @@ class Candidates:
 
     def threshold(self, cut: int) -> float:
         """The midpoint between the values on either side of a cut; or, beside an infinity, the finite limit."""
-        below, above = self.levels[self.ends.searchsorted(cut) :][:2].tolist()
+        below, above = self.levels[self.ends.searchsorted(cut) :][:2]
         if np.isfinite([below, above]).all():
-            return float_at_most(midpoint(below, above))
+            return float(midpoints(below, above))
         return float(max(below, np.nextafter(-np.inf, 0)))
 
     @cached_property

@@ -1,55 +1,68 @@
 import inspect
+import math
 import pickle
 import textwrap
 
 import pytest
 
 from treelemma import InputError, models
-from treelemma.impl.models import boosting, cart, forest, gain, growth, measures, random_partition, remedies
+from treelemma.impl.models import (
+    boosting,
+    cart,
+    forest,
+    growth,
+    kernel,
+    measures,
+    random_partition,
+    remedies,
+    residuals,
+    thresholds,
+)
+from treelemma.impl.models.kernel import gains, nodes, routing
 from treelemma.proofs_check.reference import AGREEMENTS, check_agreement
 
 # By name: the agreement that must notice, and an edit to the source of one function.
 FAULTS = {
-    "< for <=": ("tree-classifier", models.Tree.apply, "<= self.threshold", "< self.threshold"),
+    "< for <=": ("tree-classifier", routing.route, "<= threshold", "< threshold"),
     "leaf ties to the last class": (
         "tree-classifier",
-        cart.class_tree,
+        cart.with_classes,
         "held.argmax(axis=1)",
-        "classes[-1] - held[:, ::-1].argmax(axis=1)",
+        "classes - 1 - held[:, ::-1].argmax(axis=1)",
     ),
     "minimum leaf one too many": (
         "tree-classifier",
-        gain.GreatestGain.__call__,
-        ">= self.min_leaf",
-        "> self.min_leaf",
+        gains._screen,
+        "< sample.min_leaf",
+        "<= sample.min_leaf",
     ),
     "minimum leaf one too few": (
         "tree-regressor",
-        gain.GreatestGain.__call__,
-        ">= self.min_leaf",
-        ">= self.min_leaf - 1",
+        gains._screen,
+        "< sample.min_leaf",
+        "< sample.min_leaf - 1",
     ),
     "repeats counted once": (
         "tree-regressor",
-        cart.cart_partition,
-        "columns, counts, min",
-        "columns, np.sign(counts), min",
+        growth.Grower.grow,
+        "order, counts,",
+        "order, np.sign(counts),",
     ),
-    "depth one too many": ("tree-regressor", growth.grow, "node.depth ==", "node.depth - 1 =="),
+    "depth one too many": (
+        "tree-regressor",
+        nodes.advance,
+        'node["depth"] + 1',
+        'node["depth"] + (done > 0)',
+    ),
     "gain ties to the last cut": (
         "tree-classifier",
-        gain._settle,
+        gains.settle,
         "if above * best_below >",
         "if above and above * best_below >=",
     ),
-    "splits on zero gain": ("tree-classifier", gain._settle, "None, 0, 1", "None, -1, 1"),
-    "gains compared in floats": ("tree-regressor", gain._screen, "error = 4", "error = 0"),
-    "threshold rounded to nearest": (
-        "tree-regressor",
-        growth.float_at_most,
-        "nearest <= number",
-        "True",
-    ),
+    "splits on zero gain": ("tree-classifier", gains.settle, "NONE, 0, 1", "NONE, -1, 1"),
+    "gains compared in floats": ("tree-regressor", gains._weigh, "return 4", "return 0"),
+    "threshold rounded to nearest": ("tree-regressor", thresholds.midpoints, "> lost", "> np.inf"),
     "vote ties to the last class": (
         "forest-classifier",
         models.ForestClassifier._vote,
@@ -81,7 +94,12 @@ FAULTS = {
         "mask=False",
     ),
     "one draw too many": ("forest-regressor", forest._Forest._bags, "size=rows", "size=rows + 1"),
-    "residuals ignore the rate": ("boosting", boosting.Boosted._boost, "times=rate", "times=Fraction(1)"),
+    "residuals ignore the rate": (
+        "boosting",
+        residuals.Residuals.subtract,
+        "- steps[leaf]",
+        "- steps[leaf] / float(self._rate)",
+    ),
     "bin edges one late": (
         "binned-boosting",
         boosting.bin_edges,
@@ -94,7 +112,7 @@ FAULTS = {
         "exact, second, default",
         "exact, 1 - second, default",
     ),
-    "default ignored": ("honest-tree", cart.with_means, "means, default", "means, 0"),
+    "default ignored": ("honest-tree", cart.with_means, "default=default", "default=0.0"),
     "mask not shared": (
         "random-partition",
         models.RandomPartitionRegressor._draw,
@@ -104,8 +122,8 @@ FAULTS = {
     "cell's lower side forgotten": (
         "random-partition",
         random_partition.planned_partition,
-        "node.above.get(feature, 0)",
-        "0",
+        "(cut, high)",
+        "(low, high)",
     ),
     "trees on the raw target": (
         "trend-plus-residual",
@@ -147,6 +165,7 @@ def test_the_models_agree_with_the_spec(id):
 
 @pytest.mark.parametrize(("id", "function", "right", "wrong"), FAULTS.values(), ids=FAULTS)
 def test_a_planted_fault_is_caught(id, function, right, wrong, monkeypatch):
+    monkeypatch.setattr(kernel, "_allowance", math.inf)  # Machine code would not see the edit.
     source, made = textwrap.dedent(inspect.getsource(function)), {}
     assert source.count(right) == 1
     exec(source.replace(right, wrong), function.__globals__, made)
