@@ -15,6 +15,7 @@ import catboost
 import joblib
 import lightgbm
 import numpy as np
+import pandas as pd
 import xgboost
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
@@ -41,6 +42,17 @@ MODELS = {
         iterations=TREES, depth=10, border_count=32, silent=True, allow_writing_files=False
     ),
 }
+ONE_HOT = "CatBoost, one-hot"  # Its first four features are cut into eight categories each.
+MODELS[ONE_HOT] = MODELS["CatBoost"].copy().set_params(cat_features=[0, 1, 2, 3], one_hot_max_size=8)
+
+
+def table(name, rows, seed):
+    X, y = make_friedman1(rows, FEATURES, noise=1, random_state=seed)
+    if name == ONE_HOT:
+        labels = np.array(list("abcdefgh"))[(8 * X[:, :4]).astype(int)]
+        X = pd.DataFrame(X).rename(columns="x{}".format)
+        X[X.columns[:4]] = pd.DataFrame(labels, dtype="category")
+    return X, y
 
 
 def race(ours, theirs, repeats=3):
@@ -57,14 +69,15 @@ def race(ours, theirs, repeats=3):
 
 def show(*cells, times):
     ours, theirs = times
-    peer = ["none", ""] if theirs == np.inf else [f"{theirs * 1000:,.1f} ms", f"{theirs / ours:.1f}"]
-    print("|", " | ".join([*cells, f"{ours * 1000:,.1f} ms", *peer]), "|", flush=True)
+    digits = 2 if ours < 0.001 else 1
+    peer = ["none", ""] if theirs == np.inf else [f"{theirs * 1000:,.{digits}f} ms", f"{theirs / ours:.1f}"]
+    print("|", " | ".join([*cells, f"{ours * 1000:,.{digits}f} ms", *peer]), "|", flush=True)
 
 
 def fitted(name, folder):
     path = folder / f"{name}.joblib"
     if not path.exists():
-        joblib.dump(MODELS[name].fit(*make_friedman1(12_000, FEATURES, noise=1, random_state=0)), path)
+        joblib.dump(MODELS[name].fit(*table(name, 12_000, 0)), path)
     return joblib.load(path)
 
 
@@ -97,7 +110,7 @@ def lookup(name, model, threads):
         return model.set_params(n_jobs=threads).apply
     if name == "LightGBM":
         return lambda X: model.booster_.predict(X, pred_leaf=True, num_threads=threads)
-    return (lambda X: model.calc_leaf_indexes(X, thread_count=threads)) if name == "CatBoost" else None
+    return (lambda X: model.calc_leaf_indexes(X, thread_count=threads)) if "CatBoost" in name else None
 
 
 def main():
@@ -114,10 +127,9 @@ def main():
             show(name, f"{len(read_model(source).nodes):,}", times=times)
 
     print("\n| routing | rows | threads | treelemma | library | ratio |\n|---|--:|--:|--:|--:|--:|")
-    X, cores = make_friedman1(20_000, FEATURES, random_state=1)[0], joblib.cpu_count()
     for name, model in models.items():
-        ensemble = read_model(model)
-        for rows, threads in [(100, 1), (len(X), 1), (len(X), cores)]:
+        ensemble, (X, _) = read_model(model), table(name, 20_000, 1)
+        for rows, threads in [(100, 1), (len(X), 1), (len(X), joblib.cpu_count())]:
             ours, theirs = partial(ensemble.apply, X[:rows], threads=threads), lookup(name, model, threads)
             if theirs is not None:
                 np.testing.assert_array_equal(ours(), theirs(X[:rows]))
@@ -125,7 +137,7 @@ def main():
 
     print("\n| laying out the trees, at the first routing | treelemma |\n|---|--:|")
     for name, model in models.items():
-        seconds, _ = race(partial(read_model(model).apply, X[:1]), None, repeats=1)
+        seconds, _ = race(partial(read_model(model).leaves, np.zeros((1, FEATURES))), None, repeats=1)
         print(f"| {name} | {seconds * 1000:,.1f} ms |")
 
 

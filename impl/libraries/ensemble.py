@@ -82,7 +82,7 @@ class Ensemble:
 
     def apply(self, X: Any, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf, by the number that the library's own leaf lookup gives."""
-        return self._route(self._accepted(self.encode(X)), self._router.labels, threads)
+        return self._router.leaves(self._accepted(self.encode(X)), threads, labelled=True)
 
     def predict(self, X: Any, *, threads: int | None = None) -> NDArray[Any]:
         """Each row's class, or its prediction: [row], or [row, output] if there are several."""
@@ -93,27 +93,18 @@ class Ensemble:
 
     def leaves(self, rows: ArrayLike, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf's place in `nodes`. Each tree's column is contiguous."""
-        return self._route(self._accepted(rows), self._router.numbers, threads)
+        return self._router.leaves(self._accepted(rows), threads)
 
     def blocks(self, rows: ArrayLike, *, threads: int | None = None) -> Iterator[tuple[slice, Indices]]:
         """Runs of rows with their `leaves`, in bounded memory."""
         table, size = self._accepted(rows), max(BLOCK_LEAVES // self.tree_count, 1)
         for start in range(0, len(table), size):
             run = slice(start, min(start + size, len(table)))
-            yield run, self._route(table[run], self._router.numbers, threads)
+            yield run, self._router.leaves(table[run], threads)
 
     def scores(self, rows: ArrayLike, *, threads: int | None = None) -> Floats:
         """[row, output]: the scores before the link, in bounded memory."""
-        table, router = self._accepted(rows), self._router
-        scores = np.empty((len(table), self.scoring.outputs))
-
-        def work(batch: slice) -> None:
-            leaves = np.empty((self.tree_count, len(table[batch])), np.int32)
-            router.descend(table[batch], router.numbers, leaves)
-            scores[batch] = self._sum(leaves)
-
-        router.each_batch(len(table), work, threads)
-        return scores
+        return self._router.scores(self._accepted(rows), threads)
 
     def thresholds(self, feature: int) -> Floats:
         """The feature's distinct thresholds, increasing. Infinite ones part only the missing values from the rest."""
@@ -153,32 +144,11 @@ class Ensemble:
     def _accepted(self, rows: ArrayLike) -> Floats:
         return tables.accepted(self.features, rows)
 
-    def _route(self, table: Floats, names: Indices, threads: int | None) -> Indices:
-        leaves = np.empty((self.tree_count, len(table)), np.int32)
-
-        def work(batch: slice) -> None:
-            self._router.descend(table[batch], names, leaves, batch.start)
-
-        self._router.each_batch(len(table), work, threads)
-        return leaves.T
-
-    def _sum(self, leaves: Indices) -> Floats:
-        from treelemma.impl.libraries import kernel
-
-        scoring = self.scoring
-        sums = np.repeat(scoring.base.astype(scoring.dtype)[:, None], leaves.shape[1], axis=1)
-        kernel.add(leaves, self._values, scoring.first_output, sums)
-        return np.asarray(sums.T / scoring.divisor, np.float64)
-
-    @cached_property
-    def _values(self) -> NDArray[Any]:
-        return np.ascontiguousarray(self.nodes.value, self.scoring.dtype)
-
     @cached_property
     def _router(self) -> "Router":
         from treelemma.impl.libraries.routing import Router
 
-        return Router(self.nodes, self.features)
+        return Router(self.nodes, self.features, self.scoring)
 
     @cached_property
     def _splits_by_feature(self) -> list[NDArray[np.intp]]:

@@ -9,17 +9,48 @@ from treelemma.impl.compiling import jit
 
 # Rows go down a tree side by side and without branches, so that the processor overlaps their loads.
 GROUP = 16
+STAY = np.int32(0)
 compiled = jit(error_model="numpy")
 
 
 @compiled
 def spread(rows: Any, slots: Any, table: Any) -> None:
-    """Copy out what the splits read. A missing value becomes -inf, which goes left, or NaN, which goes right."""
-    for row in range(len(rows)):
-        for place in range(len(slots)):
-            slot = slots[place]
-            x = rows[row, slot["feature"]]
-            table[row, place] = slot["missing"] if x != x or slot["low"] <= x <= slot["high"] else x
+    """Copy out what the splits read. A missing value becomes -inf, which goes left, or NaN, which goes right.
+
+    In a slot that has a code, so does every other value: left if it is that code.
+    """
+    for place in range(len(slots)):
+        slot = slots[place]
+        feature, missing, low, high, code = (
+            slot["feature"],
+            slot["missing"],
+            slot["low"],
+            slot["high"],
+            slot["code"],
+        )
+        for row in range(len(rows)):
+            x = rows[row, feature]
+            present = x if code != code else (-np.inf if x == code else np.nan)
+            table[row, place] = missing if (x != x) | ((low <= x) & (x <= high)) else present
+
+
+@compiled
+def lay_out(nodes: Any, slot_of: Any, steps: Any, trees: Any, place: Any, numbers: Any) -> None:
+    """Fill in the steps, the trees' depths, and each node's `place` among the steps, with its inverse `numbers`."""
+    starts, left, right, feature, missing_left, threshold = nodes
+    depth = np.zeros(np.diff(starts).max(), np.uint32)
+    for tree in range(len(trees)):
+        root = last = place[starts[tree]] = starts[tree]
+        for node in range(root, starts[tree + 1]):
+            at = place[node]
+            numbers[at], step = node, steps[at]
+            step["threshold"], step["slot"], step["right"] = threshold[node], 0, at
+            if left[node] >= 0:
+                last += 2
+                place[left[node]], place[right[node]] = last - 1, last
+                depth[last - 1 - root] = depth[last - root] = depth[at - root] + 1
+                step["slot"], step["right"] = slot_of[2 * feature[node] + missing_left[node]], last
+        trees[tree]["root"], trees[tree]["depth"] = root, depth[: last + 1 - root].max()
 
 
 @compiled
@@ -59,28 +90,41 @@ def descend(
 
 
 @compiled
+def is_symmetric(nodes: Any, label: Any, code: Any) -> bool:
+    """Whether trees of 2**k - 1 nodes come level by level, with one test to a level, and labels in turn."""
+    starts, left, right, feature, missing_left, threshold = nodes
+    for tree in range(len(starts) - 1):
+        root, first, end = starts[tree], starts[tree], starts[tree] + 1
+        while end < starts[tree + 1]:
+            turned, alike = left[first] > right[first], True
+            for node in range(first, end):
+                child = 2 * node + 1 - root
+                alike &= (left[node] == child + turned) & (right[node] == child + 1 - turned)
+                alike &= (feature[node] == feature[first]) & (missing_left[node] == missing_left[first])
+                alike &= (threshold[node] == threshold[first]) | (code[node] == code[first])
+            if not alike:
+                return False
+            first, end = end, 2 * end + 1 - root
+        for node in range(first, end):
+            if label[node] - label[first] != node - first:
+                return False
+    return True
+
+
+@compiled
 def descend_symmetric(
-    columns: Any, steps: Any, trees: Any, names: Any, leaves: Any, low: int, high: int
+    columns: Any, tests: Any, depths: Any, names: Any, leaves: Any, low: int, high: int
 ) -> None:
-    """As `descend`, where each level has one test, and so gives one bit of the leaf's number for many rows at once."""
-    number = np.empty(high - low, np.int64)  # As wide as the floats, so that vectors need no repacking.
-    for tree in range(len(trees)):
-        root, depth = trees[tree]["root"], trees[tree]["depth"]
-        number[:] = 0
-        for level in range(0, depth, 2):
-            upper = steps[root + (1 << level) - 1]
-            x, threshold = columns[upper["slot"]], upper["threshold"]
-            if level + 1 == depth:
-                for row in range(len(number)):
-                    number[row] = 2 * number[row] + (x[row] <= threshold)
-            else:
-                lower = steps[root + (2 << level) - 1]
-                y, second = columns[lower["slot"]], lower["threshold"]
-                for row in range(len(number)):
-                    number[row] = 4 * number[row] + 2 * (x[row] <= threshold) + (y[row] <= second)
-        found, last = leaves[tree, low:high], names[root + (2 << depth) - 2]
-        for row in range(len(number)):
-            found[row] = last - number[row]
+    """As `descend`, for many rows at once. `names` has each tree's rightmost leaf, and going left moves from it."""
+    for tree in range(len(tests)):
+        found = leaves[tree, low:high]
+        found[:] = names[tree]
+        for level in range(0, depths[tree], 2):
+            upper, lower = tests[tree, level], tests[tree, level + 1]
+            x, x_most, x_move = columns[upper["slot"]], upper["threshold"], upper["move"]
+            y, y_most, y_move = columns[lower["slot"]], lower["threshold"], lower["move"]
+            for row in range(len(found)):
+                found[row] += (x_move if x[row] <= x_most else STAY) + (y_move if y[row] <= y_most else STAY)
 
 
 @compiled

@@ -1,108 +1,72 @@
-"""The trees laid out for the kernel, and the sharing of rows among threads."""
+"""Sending rows through the trees, in batches that threads share."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
+from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries import kernel
-from treelemma.impl.libraries.assembly import offsets, set_spans
 from treelemma.impl.libraries.features import Feature
+from treelemma.impl.libraries.layouts import layout_of
 from treelemma.impl.libraries.nodes import Indices, Nodes
+from treelemma.impl.libraries.scoring import Scoring
 from treelemma.impl.models.tree import Floats
 
-STEP = np.dtype([("threshold", "f8"), ("slot", "u4"), ("right", "u4")], align=True)
-SPAN = np.dtype([("start", "u4"), ("size", "u4")], align=True)
-SLOT = np.dtype([("feature", "i8"), ("missing", "f8"), ("low", "f8"), ("high", "f8")], align=True)
-TREE = np.dtype([("root", "u4"), ("depth", "u4"), ("has_sets", "?")], align=True)
 CACHE_BYTES = 2**19  # A batch of rows should stay in the second-level cache while the trees pass through it.
 MOST_LEAVES = 2**22  # Held by one thread at once.
+MOST_ROWS = 4096  # In a batch.
 
 
 class Router:
-    """Siblings lie side by side, so a step is `right - goes_left`. A leaf steps to itself.
-
-    A slot is a feature and the way that its missing values go, so the kernel never tests for them.
-    """
-
-    def __init__(self, nodes: Nodes, features: Sequence[Feature]) -> None:
-        splits = np.flatnonzero(~nodes.is_leaf)
-        place = np.empty(len(nodes), np.uint32)
-        rights = 2 * np.arange(len(splits)) + nodes.tree[splits] + 2
-        place[nodes.roots], place[nodes.left[splits]], place[nodes.right[splits]] = (
-            nodes.roots,
-            rights - 1,
-            rights,
-        )
-        self.numbers = np.empty(len(nodes), np.int32)
-        self.numbers[place] = np.arange(len(nodes))
-        self.labels = nodes.label[self.numbers]
-
-        keys = 2 * nodes.feature[splits] + nodes.missing_left[splits]
-        used = np.bincount(keys, minlength=1) > 0
-        used[0] |= not len(splits)  # Leaves read slot 0.
-        self.slots = np.array([_slot(features, int(key)) for key in np.flatnonzero(used)], SLOT)
-
-        self.steps = np.zeros(len(nodes), STEP)
-        self.steps["threshold"], self.steps["right"] = nodes.threshold[self.numbers], np.arange(len(nodes))
-        self.steps["right"][place[splits]] = rights
-        self.steps["slot"][place[splits]] = (np.cumsum(used) - 1)[keys]
-
-        self.trees = np.zeros(len(nodes.roots), TREE)
-        self.trees["root"], self.trees["depth"] = nodes.roots, nodes.tree_depths
-        self._lay_out_sets(nodes, place[nodes.sets.nodes])
-        self.symmetric = self._is_symmetric(nodes)
-        rows = min(CACHE_BYTES // (8 * len(self.slots)), MOST_LEAVES // len(self.trees), 4096)
+    def __init__(self, nodes: Nodes, features: Sequence[Feature], scoring: Scoring) -> None:
+        self.nodes, self.scoring, self.layout = nodes, scoring, layout_of(nodes, features)
+        self.trees, slots = len(nodes.roots), max(len(self.layout.slots), 1)
+        rows = min(CACHE_BYTES // (8 * slots), MOST_LEAVES // self.trees, MOST_ROWS)
         self.batch = max(rows // kernel.GROUP, 1) * kernel.GROUP
 
-    def _lay_out_sets(self, nodes: Nodes, places: np.typing.NDArray[np.uint32]) -> None:
-        sets, sizes = nodes.sets, set_spans(nodes.sets)
-        starts = offsets(sizes) + 1  # Bit 0 stays clear, for values that are in no set.
-        self.spans = np.zeros(len(nodes) if len(places) else 0, SPAN)
-        self.spans["start"][places], self.spans["size"][places] = starts[:-1], sizes
-        members = np.repeat(starts[:-1], np.diff(sets.starts)) + sets.codes
-        self.bits = np.zeros(starts[-1] // 8 + 1, np.uint8)
-        np.bitwise_or.at(self.bits, members >> 3, (1 << (members & 7)).astype(np.uint8))
-        self.steps["threshold"][places] = -np.inf  # Only a missing value can be that low.
-        self.trees["has_sets"][nodes.tree[sets.nodes]] = True
+    def leaves(self, rows: Floats, threads: int | None, *, labelled: bool = False) -> Indices:
+        """[row, tree]: the leaves' places in the nodes, or their labels."""
+        leaves = np.empty((self.trees, len(rows)), np.int32)
+        names = self.layout.labels if labelled else self.layout.numbers
 
-    def _is_symmetric(self, nodes: Nodes) -> bool:
-        """Whether every tree is full and listed level by level, with one test to a level, as CatBoost's are."""
-        if len(nodes.sets.nodes) or (nodes.leaf_counts != np.exp2(self.trees["depth"].clip(max=32))).any():
-            return False
-        in_order = np.array_equal(self.numbers, np.arange(len(nodes)))
-        slots, thresholds = self.steps["slot"], nodes.threshold
-        same_test = (slots[1:] == slots[:-1]) & (thresholds[1:] == thresholds[:-1])
-        follows = np.where(nodes.is_leaf[1:], np.diff(nodes.label) == 1, same_test)
-        new_level = (np.diff(nodes.depth) == 1) | (nodes.depth[1:] == 0)
-        return in_order and bool((new_level | (follows & (np.diff(nodes.depth) == 0))).all())
+        def work(start: int, batch: Floats) -> None:
+            self.layout.descend(batch, names, leaves, start)
 
-    def descend(self, rows: Floats, names: Indices, leaves: Indices, start: int = 0) -> None:
-        """Fill leaves[tree, start:] with those that a batch reaches, named by `numbers` or by `labels`."""
-        padded, slots = -(-len(rows) // kernel.GROUP) * kernel.GROUP, len(self.slots)
-        table = np.zeros((slots, padded)).T if self.symmetric else np.zeros((padded, slots))
-        kernel.spread(np.ascontiguousarray(rows), self.slots, table)
-        output = (self.trees, names, leaves, start, start + len(rows))
-        if self.symmetric:
-            kernel.descend_symmetric(table.T, self.steps, *output)
-        else:
-            kernel.descend(table, self.steps, self.spans, self.bits, *output)
+        self._each_batch(rows, work, threads)
+        return leaves.T
 
-    def each_batch(self, rows: int, work: Callable[[slice], None], threads: int | None) -> None:
-        batches = [slice(start, start + self.batch) for start in range(0, rows, self.batch)]
+    def scores(self, rows: Floats, threads: int | None) -> Floats:
+        scoring, values = self.scoring, self._values
+        scores = np.empty((len(rows), scoring.outputs))
+
+        def work(start: int, batch: Floats) -> None:
+            sums = np.repeat(scoring.base.astype(scoring.dtype)[:, None], len(batch), axis=1)
+            kernel.add(self.leaves(batch, 1).T, values, scoring.first_output, sums)
+            scores[start : start + len(batch)] = sums.T / scoring.divisor
+
+        self._each_batch(rows, work, threads)
+        return scores
+
+    @cached_property
+    def _values(self) -> NDArray[Any]:
+        return np.ascontiguousarray(self.nodes.value, self.scoring.dtype)
+
+    def _each_batch(self, rows: Floats, work: Callable[[int, Floats], None], threads: int | None) -> None:
         if threads is not None and threads < 1:
             raise InputError(f"threads is {threads}. Give 1 or more, or None for every core.")
-        pool = ThreadPoolExecutor(threads or cpu_count()) if len(batches) > 1 and threads != 1 else None
+
+        def run(start: int) -> None:
+            work(start, np.ascontiguousarray(rows[start : start + self.batch]))
+
+        starts = range(0, len(rows), self.batch)
+        pool = ThreadPoolExecutor(threads or cpu_count()) if len(starts) > 1 and threads != 1 else None
         try:
-            list(pool.map(work, batches) if pool else map(work, batches))
+            list(pool.map(run, starts) if pool else map(run, starts))
         finally:
             if pool:
                 pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one batch, not for all.
-
-
-def _slot(features: Sequence[Feature], key: int) -> tuple[int, float, float, float]:
-    feature, missing_left = divmod(key, 2)
-    low, high = features[feature].missing_range or (np.nan, np.nan)
-    return feature, -np.inf if missing_left else np.nan, low, high

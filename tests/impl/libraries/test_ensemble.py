@@ -184,9 +184,11 @@ class Logistic:
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("kind", [catboost.CatBoostClassifier, catboost.CatBoostRegressor])
-def test_catboost_with_a_loss_of_its_own(data, kind):
-    model = kind(2, loss_function=Logistic(), eval_metric="RMSE", silent=True, allow_writing_files=False)
+@pytest.mark.parametrize(
+    ("kind", "metric"), [(catboost.CatBoostClassifier, "Logloss"), (catboost.CatBoostRegressor, "RMSE")]
+)
+def test_catboost_with_a_loss_of_its_own(data, kind, metric):
+    model = kind(2, loss_function=Logistic(), eval_metric=metric, silent=True, allow_writing_files=False)
     model.fit(data.X, data.two)
     assert read_model(model).predict(data.X) == pytest.approx(model.predict(data.X))
 

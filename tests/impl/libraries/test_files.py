@@ -31,7 +31,7 @@ FILES = [
     ("catboost-three", "json"),
     ("sklearn-tree", "skops"),
 ]
-KERNELS = ("spread", "descend", "descend_symmetric", "add")
+KERNELS = ("spread", "lay_out", "is_symmetric", "descend", "descend_symmetric", "add")
 NUMBERS = [
     b"-1",
     b"0",
