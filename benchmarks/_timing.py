@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10  # In the units of ru_maxrss.
 # A child inherits its parent's peak memory, so a small process stands in between.
 _MEASURE = """
 import resource, subprocess, sys
@@ -27,7 +28,7 @@ def command(*arguments: object, program: str = "treelemma", folder: Path | None 
     seconds = time.perf_counter() - start
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:
         raise RuntimeError(f"{program} {arguments} failed: {done.stderr}")
-    return Run(seconds, int(done.stdout) / (2**20 if sys.platform == "darwin" else 2**10))
+    return Run(seconds, int(done.stdout) / MEGABYTE)
 
 
 def table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
