@@ -1,5 +1,6 @@
 """Spreads checks over a few processes, which joblib keeps from one call to the next."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -14,4 +15,7 @@ def in_workers(work: Callable[[str], Result], ids: Iterable[str]) -> Iterator[Re
     workers = joblib.Parallel(
         n_jobs=min(joblib.cpu_count(), MOST_WORKERS), return_as="generator", batch_size=1
     )
-    yield from workers(map(joblib.delayed(work), ids))
+    with warnings.catch_warnings():
+        # joblib takes a worker that has loaded large libraries for a leaking one, and replaces it at no loss.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        yield from workers(map(joblib.delayed(work), ids))
