@@ -28,7 +28,7 @@ class Cells:
         largest = np.minimum([feature.largest for feature in features], LARGEST)
         is_number = np.array([feature.categories is None for feature in features])
         self._bands = np.array([feature.missing_range or (np.nan, np.nan) for feature in features]).T
-        owner, cuts = nodes.feature[splits], nodes.threshold[splits]
+        owner, cuts, tests = _distinct_tests(nodes.feature[splits], nodes.threshold[splits])
         cuts_cell = is_number[owner] & (np.abs(cuts) <= largest[owner]) & ~self._in_band(owner, cuts)
         ends = [
             _keys(owner[cuts_cell], cuts[cuts_cell]),
@@ -53,7 +53,8 @@ class Cells:
         above = np.append(0, np.nextafter(self.highs[:-1], LARGEST))
         above[self.starts[:-1]] = -largest
         self.lows: Floats = np.where(self.is_category | np.isnan(self.highs), self.highs, above)
-        self.node_toggles, self.toggles = self._toggles(ensemble, splits)
+        first_right = np.searchsorted(self._ends, _keys(owner, np.minimum(cuts, LARGEST)), "right")
+        self.node_toggles, self.toggles = self._toggles(ensemble, splits, first_right[tests])
 
     def of(self, feature: int) -> slice:
         """The feature's cells, but for the missing value."""
@@ -68,13 +69,13 @@ class Cells:
         inside: Flags = (self._bands[0, features] <= values) & (values <= self._bands[1, features])
         return inside
 
-    def _toggles(self, ensemble: Ensemble, splits: Integers) -> tuple[Integers, Integers]:
-        """Where each node's toggles start, and the toggles: the cells at which its answer changes."""
+    def _toggles(self, ensemble: Ensemble, splits: Integers, cuts: Integers) -> tuple[Integers, Integers]:
+        """Where each node's toggles start, and the toggles: the cells at which its answer changes.
+
+        `cuts` holds each numeric split's first cell above its threshold.
+        """
         nodes, sets = ensemble.nodes, ensemble.nodes.sets
         owner, missing_left = nodes.feature[splits], nodes.missing_left[splits]
-        cuts = np.searchsorted(
-            self._ends, _keys(owner, np.minimum(nodes.threshold[splits], LARGEST)), "right"
-        )
         # The last toggle is past the feature's cells if missing values go right.
         toggles = np.column_stack([self.starts[owner], cuts, self.starts[owner + 1] - missing_left])
         if self.is_band.any():
@@ -95,6 +96,13 @@ class Cells:
             return offsets(counts), toggles.ravel()
         owners = np.append(np.repeat(splits, counts[splits]), np.repeat(sets.nodes, counts[sets.nodes]))
         return offsets(counts), np.concatenate([toggles.ravel(), *listed])[np.argsort(owners, kind="stable")]
+
+
+def _distinct_tests(features: NDArray[Any], thresholds: Floats) -> tuple[Integers, Floats, Integers]:
+    """The different pairs in order, and which each split has. Plain numbers sort far faster than `_keys`."""
+    levels, ranks = np.unique(thresholds, return_inverse=True)
+    pairs, which = np.unique(features.astype(np.int64) * len(levels) + ranks, return_inverse=True)
+    return pairs // len(levels), levels[pairs % len(levels)], which
 
 
 def _keys(features: ArrayLike, values: ArrayLike) -> NDArray[np.complex128]:

@@ -9,10 +9,9 @@ import numpy as np
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.gauge import Gauge, Target
+from treelemma.impl.search.saturation import Saturation, can_saturate
 from treelemma.impl.search.space import Space
-from treelemma.impl.search.sums import Sum
-
-MOST_KEPT = 2**25  # Leaves' values, in the contests that are kept for later rows.
+from treelemma.impl.search.sums import MOST_KEPT, Sum
 
 
 class Contest(NamedTuple):
@@ -30,6 +29,7 @@ class Decisions:
         self._space, scoring = space, space.ensemble.scoring
         self._cutoff, self._blur = scoring.cutoff, 0.0
         self._is_binary = scoring.outputs == 1
+        self.saturation = Saturation(space) if can_saturate(scoring) else None
         if threshold is not None:
             if not self._is_binary:
                 raise InputError("A threshold needs a model with one output. Leave it out for a classifier.")
@@ -41,10 +41,12 @@ class Decisions:
                 "The model predicts numbers, so it has no decision of its own. "
                 "Give the prediction at which yours changes, with --threshold (threshold=)."
             )
+        elif self.saturation:
+            self._blur = self.saturation.blur
         elif not self._is_binary and scoring.link.name != "identity":
             # Scores this close may give equal shares, and then the first class wins.
             self._blur = space.rounding.link_error / 4
-        self.count = 2 if self._is_binary else scoring.outputs
+        self._count = 2 if self._is_binary else scoring.outputs
         self.contest = lru_cache(MOST_KEPT // len(space.ensemble.nodes))(self._contest)
 
     def decide(self, rows: Floats) -> tuple[Integers, Floats]:
@@ -62,11 +64,13 @@ class Decisions:
             doubt = rounding.doubt_at(rows[row], scores[row])
             margin = doubt + (0 if self._is_binary else doubt[chosen[row]]) + self._blur
             behind[row, (behind[row] <= margin) & (margin > 0)] = np.nan
+        if self.saturation:
+            behind[self.saturation.may_tie(scores, chosen)] = np.nan
         behind[own] = 0
         return chosen, behind
 
     def _contest(self, own: int, rival: int) -> Contest:
-        weights, level = np.zeros(self.count), 0.0
+        weights, level = np.zeros(self._count), 0.0
         weights[rival], weights[own] = 1, -1
         if self._is_binary:
             weights, level = weights[1:], (rival - own) * self._cutoff

@@ -158,7 +158,9 @@ class _Line:
             least, most = gauge.enclose(gauge.margins(self.region.any_rows(points)))
             after = int(np.argmax(np.maximum.accumulate(least) - most))
             pair = points[[after - int(np.argmax(least[after::-1])), after]]
-        return np.array([self.region.plain_row(point) for point in pair[:: self.direction]])
+        rows = np.tile(self.region.plain_row(pair[0]), (2, 1))
+        rows[:, self.feature] = self.region.plain_row(pair[:: self.direction, self.feature])
+        return rows
 
     def _judge(self, gauge: Gauge, points: Integers, pair: Integers) -> Judgement:
         pairs = self._along(points, pair)

@@ -8,11 +8,12 @@ import sys
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.features import Feature
+from treelemma.impl.libraries.features import OTHER, Feature
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.search.boxes import Best
@@ -40,11 +41,19 @@ class Distance:
 
 
 def robustness(
-    space: Space, rows: Floats, decisions: Decisions, *, scales: Floats, region: Region, clock: Clock
+    space: Space,
+    rows: Floats,
+    decisions: Decisions,
+    *,
+    scales: Floats,
+    region: Region,
+    clock: Clock,
+    is_unseen: Flags | None = None,
 ) -> list[Distance]:
     """The distance is the greatest |change| / scale over the features; a change of category counts as 1.
 
     A feature of scale 0 is held as it is, and so is a missing value. Others move within the region.
+    `is_unseen` marks the labels that are new to the model. They can change, even where their code is NaN.
     """
     chosen, behind = decisions.decide(rows)
     _require_measurable(space.ensemble.features, rows)
@@ -52,6 +61,7 @@ def robustness(
     for distance, gaps in zip(found, behind, strict=True):
         if np.isnan(gaps).any():
             distance.doubt = "rounding"  # Even the row's own decision is not certain.
+    starts = rows if is_unseen is None else np.where(is_unseen, OTHER, rows)
     search, seconds = _Search(space, decisions, scales, region), FIRST_SLICE
     order = np.argsort(chosen, kind="stable").tolist()  # Rows of one decision share their contests.
     while waiting := [row for row in order if found[row].doubt == "time"]:
@@ -60,7 +70,7 @@ def robustness(
             if clock.is_up():
                 return found
             rivals = [rival for rival in np.argsort(behind[row]).tolist() if rival != chosen[row]]
-            search.narrow(found[row], rows[row], rivals, clock, seconds)
+            search.narrow(found[row], search.reach(rows[row], starts[row]), rivals, clock, seconds)
         seconds *= 8
     return found
 
@@ -79,6 +89,13 @@ def _require_measurable(features: Sequence[Feature], rows: Floats) -> None:
         )
 
 
+class _Reach(NamedTuple):
+    """By cell, from one row. Only the row's own cells cost 0."""
+
+    values: Floats  # The nearest in the cell.
+    costs: Floats  # The distance to that. NaN marks a cell that is out of reach, and is within no radius.
+
+
 class _Search:
     def __init__(self, space: Space, decisions: Decisions, scales: Floats, region: Region) -> None:
         self.space, self.decisions, self.region = space, decisions, region
@@ -87,8 +104,8 @@ class _Search:
             region.box & (scales[space.cells.features] > 0), scales[space.cells.features], np.nan
         )
 
-    def narrow(self, found: Distance, row: Floats, rivals: list[int], clock: Clock, seconds: float) -> None:
-        values, costs = self._nearest(row)
+    def narrow(self, found: Distance, reach: _Reach, rivals: list[int], clock: Clock, seconds: float) -> None:
+        values, costs = reach
         distinct, is_late, was_cut_short = np.unique(costs[costs < np.inf]), False, False
         radii = [*distinct.tolist(), math.inf]
         for rival in rivals:
@@ -106,7 +123,7 @@ class _Search:
                     stride = 2 * stride + 1
                     if middle not in tried:
                         box, step = costs <= radii[middle], clock.at_most(seconds)
-                        tried[middle] = self._hunt(found.decision, rival, box, values, costs, step)
+                        tried[middle] = self._hunt(found.decision, rival, box, reach, step)
                     point, doubt = tried[middle]
                     if point is not None:
                         found.witness, found.upper = values[point], float(costs[point].max())
@@ -122,33 +139,48 @@ class _Search:
                 break
         found.lower = min(found.upper, *(found.safe_below.get(rival, 0.0) for rival in rivals))
         found.doubt = None if found.lower == found.upper else "time" if was_cut_short else "rounding"
+        if self.decisions.saturation:
+            self._allow_for_saturation(found, costs, clock)
 
-    def _nearest(self, row: Floats) -> tuple[Floats, Floats]:
-        """By cell: its nearest value, and the distance to that. Only the row's own cells are at 0."""
+    def reach(self, row: Floats, starts: Floats) -> _Reach:
         cells, region = self.space.cells, self.region
-        start = row[cells.features]
+        start = starts[cells.features]
         values = np.minimum(np.maximum(start, region.lows), region.highs)
         with np.errstate(over="ignore"):
             costs = np.where(cells.is_category & (values == values), 1, np.abs(values - start)) / self.scales
-        # NaN marks the cells that are out of reach, and is within no radius.
         costs = np.minimum(np.maximum(costs, math.ulp(0)), sys.float_info.max)
         own = cells.locate(self.features, row)
         values[own], costs[own] = row, 0
-        return values, costs
+        return _Reach(values, costs)
 
-    def _hunt(
-        self, own: int, rival: int, box: Flags, values: Floats, costs: Floats, clock: Clock
-    ) -> Judgement:
+    def _allow_for_saturation(self, found: Distance, costs: Floats, clock: Clock) -> None:
+        assert self.decisions.saturation
+        if found.witness is not None and np.isnan(
+            self.decisions.decide(found.witness[None])[1][0, found.decision]
+        ):
+            found.witness, found.upper, found.doubt = None, math.inf, "rounding"
+        is_near = costs < found.lower
+        if found.lower and (
+            doubt := self.decisions.saturation.doubt_in(is_near, found.decision, costs, clock)
+        ):
+            found.lower, found.doubt = 0.0, doubt
+
+    def _hunt(self, own: int, rival: int, box: Flags, reach: _Reach, clock: Clock) -> Judgement:
         lead, floor, enough = self.decisions.contest(own, rival)
 
         def judge(best: Best) -> Judgement:
             if best.value > enough:
                 return Judgement(best.point)
-            chosen, behind = self.decisions.decide(values[best.point][None])
+            chosen, behind = self.decisions.decide(reach.values[best.point][None])
             if chosen[0] != own and not np.isnan(behind[0, own]):
                 return Judgement(best.point)
             return Judgement(doubt="rounding" if np.isnan(behind).any() else None)
 
         return hunt(
-            self.space, box, None, lambda part: lead.search(part, floor, enough, costs, clock), judge, clock
+            self.space,
+            box,
+            None,
+            lambda part: lead.search(part, floor, enough, reach.costs, clock),
+            judge,
+            clock,
         )

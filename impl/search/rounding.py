@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.nodes import Flags
 from treelemma.impl.models.tree import Floats
 
+HEADROOM = 16  # For differences of sums, and the allowances on them.
 BASE_PLACES = 2  # Two logarithms that are each good to one unit in the last place differ by this at most.
 
 
@@ -17,8 +19,15 @@ class Rounding:
         self._ensemble, nodes, scoring = ensemble, ensemble.nodes, ensemble.scoring
         self.peaks = np.maximum.reduceat(np.abs(nodes.value), nodes.roots)  # [tree, k]
         precision = np.finfo(scoring.dtype)
+        self.tiny, self.huge = float(precision.smallest_normal), float(precision.max)
+        with np.errstate(over="ignore"):
+            reach = float(self.peaks.sum() + np.abs(scoring.base).sum())
+        if reach > self.huge / HEADROOM:
+            raise InputError(
+                f"The trees' largest leaves add up to over {self.huge / HEADROOM:.1e}, so their sums may overflow. "
+                "Fit the model to a target on a smaller scale."
+            )
         # Votes, and other values on a coarse grid, add up with no rounding in any order.
-        reach = float(self.peaks.sum() + np.abs(scoring.base).sum())
         self._grid = power_of_two_above(reach) * max(4 * float(precision.eps), 2.0**-36)
         has_grid = self._grid > precision.smallest_normal and not np.fmod(scoring.base, self._grid).any()
         self.counts_votes = has_grid and scoring.vote != "sum"
@@ -32,7 +41,6 @@ class Rounding:
         self.doubt: Floats = (0 if scoring.sequential or self.is_exact else 2) * self.noise
         # Relative, for the library's exp and log: 16 units in the last place of a float32, 4,096 of a float64.
         self.link_error = max(16 * float(precision.eps), 2.0**-40)
-        self.tiny, self.huge = float(precision.smallest_normal), float(precision.max)
 
     @cached_property
     def off_grid(self) -> Flags:

@@ -61,7 +61,7 @@ class Space:
         self._room = self._make_room(min(4 * len(nodes) + len(ensemble.features) + 64, MOST_ROOM))
         self._zeros = np.zeros(len(ensemble.features), np.int64)
         self._numbers, self._uncapped = np.arange(len(self._zeros)), np.full(len(self.cells.lows), -NEVER)
-        if not choose_cut.signatures:
+        if not choose_cut.overloads:
             self._load()
 
     @cached_property

@@ -13,6 +13,8 @@ from treelemma.impl.search.kernel.problem import NEVER, REACH
 from treelemma.impl.search.rounding import power_of_two_above
 from treelemma.impl.search.space import Move, Space
 
+MOST_KEPT = 2**25  # Leaves' values, in the sums that a cache keeps for later rows.
+
 
 class Peak(NamedTuple):
     point: Integers

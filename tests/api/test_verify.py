@@ -341,3 +341,40 @@ def test_labels_that_are_new_to_the_model_are_named():
     with pytest.raises(InputError, match="its category 'Red'"):
         verify(model, "robust", data=rows[:1].assign(Colour="red"))
     assert verify(model, "increasing", "SIZE").feature == "size"
+
+
+def test_a_new_label_may_change_though_it_is_routed_as_missing():
+    rows = pd.DataFrame({"colour": pd.Categorical(["Red", "Blue"] * 50), "size": np.arange(100.0)})
+    model = lightgbm.LGBMClassifier(**LIGHTGBM).fit(rows, rows.colour == "Red")
+    asked = rows[:2].assign(colour=pd.Categorical(["Green", None]))
+    new, missing = verify(model, "robust", data=asked, scales={"colour": 2}).rows
+    assert (new.lower, new.upper, new.changed) == (0.5, 0.5, ("colour",))
+    assert model.predict(frame([new.witness], rows)) != model.predict(asked)[0]
+    assert (missing.lower, missing.witness) == (np.inf, None)
+    assert verify(model, "robust", data=asked).rows[0].lower == np.inf
+
+
+def test_one_versus_all_scores_that_give_equal_probabilities_prove_nothing():
+    """Training diverges at this rate, and LightGBM takes the first of the classes whose probability is 1."""
+    random = np.random.default_rng(2)
+    X, y = random.normal(size=(200, 2)).round(1), random.integers(3, size=200)
+    options = {"n_estimators": 30, "learning_rate": 3, "num_leaves": 8, "min_child_samples": 2}
+    model = lightgbm.LGBMClassifier(**LIGHTGBM | options, objective="multiclassova").fit(X, y)
+    report, own = verify(model, "robust", data=X[:50]), model.predict(X)
+    assert report.verdict == "undecided"
+    assert {row.reason for row in report.rows} == {None, "rounding"}
+    for row in report.rows:
+        assert not row.witness or model.predict([list(row.witness.values())]) != own[row.row]
+        near = X[row.row] + min(row.lower, 9) * random.uniform(-1.5, 1.5, (100, 2)).clip(-0.999, 0.999)
+        assert not row.lower or (model.predict(near) == row.decision).all()
+
+
+def test_the_scope_leaves_out_categories_that_the_model_never_saw():
+    assert verify(fitted("xgboost number")[0], "max").scope == "all finite inputs with known categories"
+    assert verify(fitted("boosting two")[0], "max").scope == "all finite inputs"
+
+
+def test_sums_that_may_overflow_are_refused():
+    model = ensemble.RandomForestRegressor(300).fit([[0], [1]], [1e306, 1e306])
+    with pytest.raises(InputError, match="may overflow"):
+        verify(model, "max")

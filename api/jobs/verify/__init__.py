@@ -79,26 +79,16 @@ def verify(
     deviation in `data`; `threshold` turns a prediction into a decision; and `target` is a column to leave out.
     The search stops after `seconds`, with bounds that still hold.
     """
-    if query not in QUERIES:
-        raise InputError(
-            f"There is no query {query!r}. {did_you_mean(str(query), QUERIES)}Ask {', '.join(QUERIES)}."
-        )
-    is_robust, is_monotone = query == "robust", query.endswith("creasing")
-    if is_monotone != (feature is not None):
-        raise InputError(
-            f"Name the feature after {query}." if is_monotone else f"{query} takes no feature. Leave it out."
-        )
-    if is_robust and data is None:
-        raise InputError("robust measures from rows. Give a table of them with --data (data=).")
-    unused = {"missing": missing, "a class or output": output is not None, "raw": raw}
-    if not is_robust:
-        unused = {
-            "scales": scales is not None,
-            "standardize": standardize,
-            "a threshold": threshold is not None,
-        }
-    if any(unused.values()):
-        raise InputError(f"{query} does not take {max(unused, key=unused.__getitem__)}. Leave it out.")
+    _check_question(query, feature, data)
+    only_robust = {
+        "scales": scales is not None,
+        "standardize": standardize,
+        "a threshold": threshold is not None,
+    }
+    not_robust = {"missing": missing, "a class or output": output is not None, "raw": raw}
+    for option, is_given in (not_robust if query == "robust" else only_robust).items():
+        if is_given:
+            raise InputError(f"{query} does not take {option}. Leave it out.")
     seconds = options.number("seconds", seconds, least=1e-6, may_be_infinite=True)
 
     ensemble = read_model(model, trust_pickle=trust_pickle)
@@ -110,13 +100,15 @@ def verify(
         seen[place] = seen.get(place, []) + options.labels_in(ensemble.features[place], given[place])
     name = Naming(ensemble, seen)
     scope = _scope(ensemble, domain)
-    if is_robust:
+    if query == "robust":
         assert table is not None
         stated = options.by_place(ensemble, scales, "scales")
         sizes = options.scales_of(ensemble, stated, table.coded, standardize=standardize)
         cut = None if threshold is None else options.number("threshold", threshold)
         unseen = options.unseen_labels(ensemble, table.labels)
-        rows = distances(Space(ensemble), table, name, domain, sizes, cut, seconds, progress)
+        space = Space(ensemble)
+        clock = Clock(seconds, progress)
+        rows = distances(space, table, name, domain=domain, scales=sizes, threshold=cut, clock=clock)
         return RobustnessReport(
             query=query,
             scope=scope,
@@ -130,7 +122,7 @@ def verify(
     place = -1 if feature is None else options.feature_place(ensemble, feature)
     space = Space(ensemble)
     clock = Clock(seconds, progress)
-    if is_monotone:
+    if feature is not None:
         found = monotonicity(space, place, SIGNS[query], target=aim, domain=domain, clock=clock)
         return MonotonicityReport(
             query=query,
@@ -155,7 +147,25 @@ def verify(
     )
 
 
+def _check_question(query: str, feature: str | int | None, data: Any) -> None:
+    if query not in QUERIES:
+        raise InputError(
+            f"There is no query {query!r}. {did_you_mean(str(query), QUERIES)}Ask {', '.join(QUERIES)}."
+        )
+    if (is_monotone := query.endswith("creasing")) != (feature is not None):
+        raise InputError(
+            f"Name the feature after {query}." if is_monotone else f"{query} takes no feature. Leave it out."
+        )
+    if query == "robust" and data is None:
+        raise InputError("robust measures from rows. Give a table of them with --data (data=).")
+
+
 def _scope(ensemble: Ensemble, domain: Domain) -> str:
     narrowed = [ensemble.features[place].name for place in (*domain.ranges, *domain.codes)]
     limits = f" within the limits on {', '.join(narrowed)}" if narrowed else ""
-    return f"all finite inputs{limits}" + ", with or without missing values" * domain.missing
+    # A label that the model never saw may be routed as no known one is. CatBoost's is searched too.
+    known = " with known categories" * any(
+        own.categories and not own.categories.lookup and place not in domain.codes
+        for place, own in enumerate(ensemble.features)
+    )
+    return f"all finite inputs{known}{limits}" + ", with or without missing values" * domain.missing

@@ -3,7 +3,6 @@
 import numpy as np
 
 from treelemma.impl.models.tree import Floats
-from treelemma.impl.progress import Progress
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.region import Domain, region_of
@@ -18,17 +17,17 @@ def distances(
     space: Space,
     table: ModelRows,
     name: Naming,
+    *,
     domain: Domain,
     scales: Floats,
     threshold: float | None,
-    seconds: float,
-    progress: Progress | None,
+    clock: Clock,
 ) -> tuple[RowDistance, ...]:
     ensemble, decisions = space.ensemble, Decisions(space, threshold)
     names, region = ensemble.feature_names, region_of(ensemble, space.cells, domain)
     called = np.asarray(ensemble.scoring.classes).tolist()
     if threshold is not None:
-        called = [f"≤ {threshold:g}", f"> {threshold:g}"]
+        called = [f"{side} {threshold!r}".removesuffix(".0") for side in "≤>"]
 
     def described(row: int, found: Distance) -> RowDistance:
         witness, changed = None, []
@@ -47,6 +46,11 @@ def distances(
             reason=found.doubt,
         )
 
-    clock = Clock(seconds, progress)
-    measured = robustness(space, table.coded, decisions, scales=scales, region=region, clock=clock)
+    is_unseen = np.zeros(table.coded.shape, np.bool_)
+    for place, labels in table.labels.items():
+        is_present = [label is not None and label == label for label in labels]
+        is_unseen[:, place] = np.isnan(table.coded[:, place]) & is_present
+    measured = robustness(
+        space, table.coded, decisions, scales=scales, region=region, clock=clock, is_unseen=is_unseen
+    )
     return tuple(described(row, found) for row, found in enumerate(measured))

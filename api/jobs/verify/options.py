@@ -83,13 +83,7 @@ def domain_of(ensemble: Ensemble, within: dict[int, Any], missing: bool) -> Doma
 
 
 def _range(name: str, given: Any) -> tuple[float, float]:
-    ends = (
-        given.split(":")
-        if isinstance(given, str)
-        else list(given)
-        if isinstance(given, Iterable)
-        else [given]
-    )
+    ends = _items(given, ":")
     if len(ends) not in {1, 2} or ends in ([""], [None]):
         raise InputError(f"The range of {name!r} is {given!r}. Give LO:HI or (LO, HI), or one value.")
     low, high = (
@@ -107,8 +101,12 @@ def _range(name: str, given: Any) -> tuple[float, float]:
 
 def labels_in(feature: Feature, given: Any) -> list[Any]:
     assert feature.categories is not None
+    return [given] if isinstance(given, str) and given in feature.categories.labels else _items(given, ",")
+
+
+def _items(given: Any, separator: str) -> list[Any]:
     if isinstance(given, str):
-        return [given] if given in feature.categories.labels else given.split(",")
+        return list(given.split(separator))
     return list(given) if isinstance(given, Iterable) else [given]
 
 

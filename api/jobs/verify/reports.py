@@ -143,13 +143,9 @@ def _up(bound: float) -> str:
 
 
 def _shown(value: Any) -> str:
-    return (
-        "missing"
-        if value is None
-        else repr(value).removesuffix(".0")
-        if isinstance(value, float)
-        else str(value)
-    )
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "missing" if value is None else str(value)
 
 
 def _some(names: list[str], most: int) -> str:

@@ -205,12 +205,32 @@ def test_a_row_that_meets_a_mixed_leaf_keeps_the_doubt_of_an_unknown_order(built
         assert (rounding.doubt_at(row, ensemble.scores(row[None])[0]) >= rounding.noise).all()
 
 
-def test_exact_sums_do_not_close_the_bounds_of_an_unfinished_search(generated, built):
-    def whole(tree):
-        return (*tree[:3], *map(whole, tree[3:])) if isinstance(tree, tuple) else np.rint(8 * tree)
+def on_grid(tree, unit=1):
+    if isinstance(tree, tuple):
+        return (*tree[:3], *(on_grid(side, unit) for side in tree[3:]))
+    return unit * np.rint(8 * tree)
 
+
+def test_exact_sums_do_not_close_the_bounds_of_a_share(generated, built):
+    """The search for a share stops within the noise of the peak, which these long sums make wide."""
+    short = 0
+    for seed, sense in itertools.product((1, 5, 7), (1, -1)):
+        case = generated(seed, classes=3, trees=30)
+        trees = [on_grid(tree, 2**-9) for tree in case.trees] + [np.array([1.0])] * 1200
+        scoring = {"base": np.zeros(3), "first_output": np.arange(len(trees)) % 3, "dtype": np.float32}
+        space = Space(built(trees, case.ensemble.features, **scoring, link=Link("softmax")))
+        found = extreme(space, sense, target=Target(), domain=Domain(), clock=Clock(60))
+        truth = sense * (sense * predictions(space.ensemble, case.grid())).max()
+        assert space.rounding.is_exact
+        assert found.is_complete
+        assert found.lower <= truth <= found.upper
+        short += abs(found.value - truth) > 1e-5
+    assert short
+
+
+def test_exact_sums_do_not_close_the_bounds_of_an_unfinished_search(generated, built):
     case = generated(3, trees=150, numeric=4, cuts=5)
-    ensemble = built(list(map(whole, case.trees)), case.ensemble.features)
+    ensemble = built(list(map(on_grid, case.trees)), case.ensemble.features)
     space = Space(ensemble)
     found = extreme(space, 1, target=Target(), domain=Domain(), clock=Countdown(0))
     assert space.rounding.is_exact
@@ -240,3 +260,29 @@ def test_a_tie_that_rounding_breaks_is_another_decision(built):
     options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
     (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
     assert (found.lower, found.upper, space.ensemble.predict([found.witness])[0]) == (1, 1, 1)
+
+
+def one_versus_all(built, first, second):
+    """The distance from x0 = -1, where the second of two classes wins."""
+    scoring = {"base": np.zeros(2), "first_output": np.arange(2), "classes": np.arange(2)}
+    space = Space(built([first, second], X, **scoring, link=Link("logistic", 2)))
+    options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
+    (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
+    return found.lower, found.upper, found.doubt
+
+
+@pytest.mark.parametrize(("first", "second"), [(19.0, 20.0), (-400.0, -380.0)])
+def test_scores_that_the_logistic_cannot_tell_apart_end_a_proof(built, first, second):
+    link = Link("logistic", 2)
+    assert link(np.array(first)) == link(np.array(second))
+    near = [(0, 0, False, 0.0, (0, 2, False, first, 3.0)), (0, 0, False, 1.0, (0, 2, False, second, 1.0))]
+    assert one_versus_all(built, *near) == (0, 3.0000000000000004, "rounding")
+    far = [(0, 0, False, 0.0, (0, 2, False, 3.0, first)), (0, 0, False, 1.0, (0, 2, False, 1.0, second))]
+    assert one_versus_all(built, *far) == (1, 1, None)
+    assert one_versus_all(built, first, second) == (0, math.inf, "rounding")
+
+
+def test_the_logistic_blurs_high_scores_before_it_saturates(built):
+    trees = [(0, 0, False, 0.0, 7.9), (0, 0, False, 1.0, 7.9 + 1e-11)]
+    assert Link("logistic", 2)(np.array(7.9)) == Link("logistic", 2)(np.array(7.9 + 1e-11))
+    assert one_versus_all(built, *trees) == (1, math.inf, "rounding")
