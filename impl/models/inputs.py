@@ -1,5 +1,6 @@
 """What the estimators accept, and their messages for what they do not."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Real
@@ -12,22 +13,20 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.models.limits import LARGEST_TARGET, MOST_CLASSES
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.options import whole
 
-MOST_CLASSES = 1_000
 MOST_DRAWS = 10**12  # Sums of counts stay exact in floating point.
-LARGEST_TARGET = 1e150  # Sums and residuals stay far from overflow.
 
 
 @contextmanager
 def as_input_error() -> Iterator[None]:
     try:
-        with np.errstate(
-            invalid="ignore"
-        ):  # scikit-learn looks for NaN by a sum, which huge values overflow.
+        # scikit-learn looks for NaN by a sum, which huge values overflow.
+        with np.errstate(invalid="ignore"):
             yield
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise InputError(str(error)) from error
 
 
@@ -80,7 +79,8 @@ def generator(seed: object) -> np.random.RandomState:
 
 
 def finite(name: str, value: Any, *, positive: bool = False) -> float:
-    if not isinstance(value, Real) or not np.isfinite(float(value)) or (positive and value <= 0):
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not abs(value) <= sys.float_info.max or (positive and float(value) <= 0):
         raise InputError(f"{name} is {value!r}. Give a finite{', positive' if positive else ''} number.")
     return float(value)
 

@@ -33,11 +33,15 @@ class ExactTest(NamedTuple):
     p_value: float
 
 
-def exact_test(labels: Integers, cuts: Integers) -> ExactTest:
-    """`labels` are 0 or 1, in the feature's order. `cuts` holds the increasing left sizes of one or more cuts."""
-    rows = len(labels)
+def check_rows(rows: int) -> int:
     if rows > MOST_ROWS:
         raise InputError(f"There are {rows:,} rows; the limit is {MOST_ROWS:,}. Use a random sample of them.")
+    return rows
+
+
+def exact_test(labels: Integers, cuts: Integers) -> ExactTest:
+    """`labels` are 0 or 1, in the feature's order. `cuts` holds the increasing left sizes of one or more cuts."""
+    rows = check_rows(len(labels))
     running = labels.cumsum()
     positives, on_left = int(running[-1]), running[cuts - 1]
     deviations, balances = rows * on_left - cuts * positives, cuts * (rows - cuts)

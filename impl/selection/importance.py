@@ -1,58 +1,22 @@
-"""Impurity importance and holdout permutation importance, both computed by scikit-learn."""
+"""Impurity importance and holdout permutation importance in a scikit-learn forest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import inspection
-from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.models.tree import Floats
 from treelemma.impl.progress import Progress, silent
-from treelemma.impl.selection import intervals
 from treelemma.impl.selection.intervals import Estimate
 from treelemma.impl.selection.sample import Feature, Target, standardised
+from treelemma.impl.selection.shuffling import REPEATS, Losses, permutation_importance
 
-BLOCKS = 20  # The holdout is scored in this many parts, whose spread gives the interval.
-TREES, TREES_AT_ONCE, REPEATS = 100, 10, 5
+TREES, TREES_AT_ONCE = 100, 10
 LEAST_ROWS, MOST_TRAINING_ROWS, MOST_HOLDOUT_ROWS = 12, 10_000, 2_000
-
-Losses = Callable[[NDArray[Any]], Floats]  # From a table like the holdout to the loss on each of its rows.
-
-
-def permutation_importance(
-    losses: Losses,
-    X: NDArray[Any],
-    *,
-    groups: Sequence[Sequence[int]] | None = None,
-    repeats: int = REPEATS,
-    seed: int = 0,
-) -> list[Estimate]:
-    """How far the mean loss rises when each group of columns is shuffled as one; by default, each column.
-
-    X needs two rows or more. The 95% interval allows for the choice of these rows, not for that of the model.
-    """
-    groups = [[column] for column in range(X.shape[1])] if groups is None else groups
-    unmoved = np.arange(len(X))
-    block = unmoved % BLOCKS
-
-    # scikit-learn shuffles one column at a time, so it is given a column of row numbers for each group.
-    def scores(_: object, sources: Integers, __: object) -> dict[int, float]:
-        table = X.copy()
-        for group in np.flatnonzero((sources != unmoved[:, None]).any(axis=0)).tolist():
-            table[:, groups[group]] = X[:, groups[group]][sources[:, group]]
-        return dict(enumerate(-np.bincount(block, losses(table))))
-
-    sources = np.repeat(unmoved[:, None], len(groups), axis=1)
-    found = inspection.permutation_importance(
-        DummyRegressor(), sources, unmoved, scoring=scores, n_repeats=repeats, random_state=seed
-    )
-    rises = np.array([part.importances_mean for part in found.values()]) * len(found) / len(X)
-    return list(map(intervals.mean, rises.T))
 
 
 def squared_errors(model: Any, y: NDArray[Any]) -> Losses:

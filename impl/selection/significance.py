@@ -7,11 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress
 from treelemma.impl.selection.association import Association, association, holm
 from treelemma.impl.selection.candidates import Candidates, candidates_of
-from treelemma.impl.selection.exact import MOST_ROWS, exact_test
+from treelemma.impl.selection.exact import check_rows, exact_test
 from treelemma.impl.selection.intervals import Estimate
 from treelemma.impl.selection.permutations import ABSOLUTE_TIE, Budget, Scorer, Tally, permute
 from treelemma.impl.selection.sample import Feature, Target
@@ -33,7 +32,8 @@ class SplitTest:
     threshold: float | None = None  # The best split: values at most this go left,
     left_levels: tuple[float, ...] | None = None  # or these levels do.
     is_search_complete: bool = True
-    luck: Estimate | None = Estimate(0.0, 0.0, 0.0)  # noqa: RUF009  The mean best gain over permutations.
+    # The mean best gain over permutations. Student's interval misses often if a few targets dominate.
+    luck: Estimate | None = Estimate(0.0, 0.0, 0.0)  # noqa: RUF009
     p_value: float | None = 1.0
     p_interval: tuple[float, float] | None = None  # At 95%, where the p-value is sampled.
     permutations: int = 0
@@ -50,9 +50,7 @@ def split_tests(
     progress: Progress | None = None,
 ) -> list[SplitTest]:
     """Test each feature's best gain against permutations of the target, and adjust across the features."""
-    if (rows := len(target.values)) > MOST_ROWS:
-        raise InputError(f"There are {rows:,} rows; the limit is {MOST_ROWS:,}. Use a random sample of them.")
-    budget = Budget.of(rows, len(features), permutations)
+    budget = Budget.of(check_rows(len(target.values)), len(features), permutations)
     alike = defaultdict(list)
     for place, feature in enumerate(features):
         alike[np.packbits(feature.present).tobytes()].append(place)

@@ -18,12 +18,13 @@ from treelemma.proofs_check.reference.samples import (
     Sample,
     bagged,
     depths,
+    exactly,
     min_leaves,
     samples,
 )
-from treelemma.spec.definitions.bagging import Forest, bag, bootstrap_law
+from treelemma.spec.definitions.bagging import Forest, bag, ballot, bootstrap_law
 from treelemma.spec.definitions.boosting import output_at
-from treelemma.spec.definitions.cart import Growth, class_impurity, squared_error
+from treelemma.spec.definitions.cart import Growth, class_impurity, classes_of, squared_error
 from treelemma.spec.definitions.estimation import estimated, planned_forest, planned_shape
 
 
@@ -54,7 +55,7 @@ def same_forest(spec: Forest, model: Any, sample: Sample, scale: float) -> None:
 
 @agreement(
     "forest-classifier",
-    "ForestClassifier's hard and soft votes, full and out of bag, are the spec's on the same counts.",
+    "ForestClassifier's hard and soft votes, full and out of bag, and its shares are the spec's on the same counts.",
     data=bagged(samples(CLASSES, most=5), trees=4),
     depth=depths,
     min_leaf=min_leaves,
@@ -71,6 +72,11 @@ def forest_classifier(
     )
     spec = bag(sample.rows, list(map(tuple, bags)), Growth(class_impurity, depth, min_leaf), voting)
     same_forest(spec, model, sample, 0)
+    labels = classes_of(sample.rows)
+    for point, shares in zip(sample.X, model.predict_proba(sample.X), strict=True):
+        cast = [ballot(tree.rows_beside(exactly(point)), labels, voting) for tree in spec.trees]
+        for label, votes, share in zip(labels, zip(*cast, strict=True), shares, strict=True):
+            close(f"the share of class {label} at {point}", Fraction(sum(votes), len(votes)), share, 1)
 
 
 @agreement(

@@ -24,7 +24,7 @@ def by_simulation(claim: Claim, effort: int = 1) -> Evidence:
     by_limit = " (for means, by the central limit theorem)" * any(each.has_means for each in used)
     scope = (
         f"{sum(each.size(effort) for each in used):,} repetitions, seed {SEED}, "
-        f"joint error rate {ERROR * len(found):.0e}{by_limit}: "
+        f"joint error rate {ERROR * len(found):.3g}{by_limit}: "
         + ", ".join(f"{name} in {interval}" for name, interval in shown.items())
     )
     if holds is None:

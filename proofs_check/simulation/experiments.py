@@ -19,9 +19,8 @@ from treelemma.spec.catalogue.selection import empirical as spec
 from treelemma.spec.language import Expression
 
 SEED = 0
-ERROR = (
-    1e-5  # The chance that one interval misses. By the union bound, a claim's is the sum over its quantities.
-)
+# The chance that one interval misses. By the union bound, a claim's is the sum over its quantities.
+ERROR = 1e-5
 HOLDOUT = 1_000  # Its size changes no mean, only the noise.
 
 Measure = Callable[[int], Sequence[Estimate]]  # From the number of repetitions to each quantity's estimate.

@@ -35,7 +35,8 @@ def test_the_smallest_experiment_still_reports():
 @pytest.mark.parametrize(
     "options",
     [{"samples": 1}, {"effect": 1.1}, {"effect": float("nan")}, {"cuts": 0}, {"levels": 1}, {"seed": -1},
-     {"repetitions": 10**6, "samples": 10**5}],
+     {"samples": 100_001}, {"cuts": 100_001}, {"levels": 100_001}, {"repetitions": 10**6 + 1},
+     {"repetitions": 10**5 + 1, "samples": 99_844}],
 )  # fmt: skip
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):

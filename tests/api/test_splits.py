@@ -122,3 +122,45 @@ def test_the_page_keeps_names_as_text_and_never_replaces_the_table(tmp_path):
     with pytest.raises(InputError, match="would overwrite an input"):
         run(table, "--target", "y", "--html", table)
     assert table.read_text() == content
+
+
+def test_one_gap_in_a_rare_class_gets_its_exact_chance_and_no_caution():
+    x, y = np.arange(100.0) % 7, np.arange(100) < 8
+    x[0] = np.nan
+    report = splits({"x": x, "whole": np.arange(100) % 2}, y)
+    assert (report["x"].missing_p_value, report["whole"].missing_p_value) == (pytest.approx(0.08), None)
+    assert "is missing says" not in str(report)
+    assert splits({"x": x, "copy": x}, y)["x"].missing_p_value == pytest.approx(0.16)
+
+
+def test_classes_and_targets_are_taken_up_to_their_limits():
+    def classes(count):
+        return splits(
+            {"x": np.arange(2 * count)}, np.arange(2 * count) // 2, task="classification", permutations=19
+        )
+
+    assert len(classes(1_000).classes) == 1_000
+    with pytest.raises(InputError, match="1,001 classes"):
+        classes(1_001)
+    report = splits(
+        {"x": np.arange(30)}, np.repeat([-1e150, 1e150], 15), task="regression", importance=True, tree=True
+    )
+    assert report["x"].gain == pytest.approx(1e300)
+    json.dumps(report.to_json(), allow_nan=False)
+    with pytest.raises(InputError, match="Rescale"):
+        splits({"x": [0, 1]}, [0.5, np.nextafter(1e150, np.inf)])
+    with pytest.raises(InputError, match="1,000,000"):
+        splits(PENGUINS, "sex", permutations=10**6 + 1)
+
+
+@pytest.mark.parametrize(
+    ("levels", "classes", "candidates", "method"),
+    [(1_024, 2, 2**1_023 - 1, "permutation"), (1_025, 2, None, "permutation"),
+     (25_000, 4, None, "permutation"), (25_001, 4, None, "untested")],
+    ids=["counted", "uncounted", "searched", "unsearched"],
+)  # fmt: skip
+def test_the_limits_on_levels(levels, classes, candidates, method):
+    found = splits({"key": np.arange(levels)}, np.arange(levels) % classes, nominal="key", permutations=19)[
+        "key"
+    ]
+    assert (found.candidates, found.method) == (candidates, method)

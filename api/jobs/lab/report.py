@@ -105,7 +105,8 @@ class LabReport(Outcome, Report):
             ],
             [
                 f"Conditional-inference stumps on four nominal noise features; {size}.",
-                f"A subsample ({SUBSAMPLE:.1%}, no repeats) keeps the share of splits fair. Impurity stays biased.",
+                f"On enough rows, a subsample ({SUBSAMPLE:.1%}, no repeats) shares the splits about fairly. "
+                "Impurity stays biased.",
             ],
         )
         return [missing, resampling]

@@ -1,6 +1,7 @@
 """Which features of a table split better than luck would have it."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from treelemma.impl.errors import InputError
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress
-from treelemma.impl.selection.association import association
 from treelemma.impl.selection.candidates import candidates_of
 from treelemma.impl.selection.exact import MOST_ROWS, exact_test
 from treelemma.impl.selection.hints import flags_of
@@ -76,14 +76,15 @@ def splits(
             raise InputError(
                 f"The group {name!r} must list one or more of the features being tested. Check it."
             )
-    tests = split_tests(
-        sample.features,
-        sample.target,
-        min_leaf=min_leaf,
-        permutations=permutations,
-        seed=seed,
-        progress=progress,
-    )
+    run = partial(split_tests, target=sample.target, permutations=permutations, seed=seed, progress=progress)
+    tests = run(sample.features, min_leaf=min_leaf)
+    # Whether a value is missing is a feature too. Gaps are often rare, which a χ² p-value would overrate.
+    gaps = {
+        place: Feature(each.present.astype(np.float64))
+        for place, each in enumerate(sample.features)
+        if 0 < tests[place].rows < len(each.values)
+    }
+    gap_tests = dict(zip(gaps, run(list(gaps.values())), strict=True))
     return SplitReport(
         target=sample.target_name,
         classes=tuple(map(str, sample.classes)),
@@ -91,7 +92,9 @@ def splits(
         skipped_rows=sample.skipped_rows,
         min_leaf=min_leaf,
         seed=seed,
-        features=tuple(_feature_split(sample, place, test) for place, test in enumerate(tests)),
+        features=tuple(
+            _feature_split(sample, place, test, gap_tests.get(place)) for place, test in enumerate(tests)
+        ),
         importances=_importances(sample, members, min_leaf, seed, progress)
         if importance or members
         else None,
@@ -116,19 +119,14 @@ def split_p_value(x: Any, y: Any, *, min_leaf: int = 1) -> float:
     return exact_test(codes[offered.order], offered.cuts).p_value if offered.count else 1.0
 
 
-def _feature_split(sample: Sample, place: int, test: SplitTest) -> FeatureSplit:
+def _feature_split(sample: Sample, place: int, test: SplitTest, gaps: SplitTest | None) -> FeatureSplit:
     name, feature = sample.names[place], sample.features[place]
-    absence = (
-        association(Feature(feature.present.astype(np.float64)), sample.target)
-        if not feature.present.all()
-        else None
-    )
     return FeatureSplit(
         **vars(test),
         name=name,
         kind="nominal" if feature.nominal else "ordered",
         missing=len(feature.values) - test.rows,
-        missing_p_value=absence.p_value if absence else None,
+        missing_p_value=gaps.adjusted_p_value if gaps else None,
         flags=flags_of(name, feature, test.levels),
         goes_left=None if test.left_levels is None else sample.level_names(place, test.left_levels),
     )
@@ -152,37 +150,6 @@ def _importances(
 
 
 def _tree(sample: Sample, min_leaf: int) -> tuple[TreeNode, ...]:
-    """The nodes, each followed by all that lie under it."""
-    from treelemma.impl.models.conditional import ConditionalTreeClassifier, ConditionalTreeRegressor
+    from treelemma.jobs.splits.tree import conditional_tree
 
-    X, target = np.column_stack([each.values for each in sample.features]), sample.target
-    if (infinite := np.isinf(X).any(axis=0)).any():
-        raise InputError(
-            f"Column {sample.names[infinite.argmax()]!r} holds an infinity. Ignore it to fit the tree."
-        )
-    model = (ConditionalTreeClassifier if target.classes else ConditionalTreeRegressor)(
-        nominal=[place for place, each in enumerate(sample.features) if each.nominal]
-    )
-    model.min_samples_leaf = max(model.min_samples_leaf, min_leaf)
-    fitted = model.fit(X, target.values).tree_
-    sizes, nodes = np.bincount(fitted.apply(X), minlength=fitted.node_count), []
-    for node in reversed(list(fitted.rules)):
-        sizes[node] = sizes[fitted.left[node]] + sizes[fitted.right[node]]
-    waiting = [(0, 0, "all rows")]
-    while waiting:
-        node, depth, condition = waiting.pop()
-        if (rule := fitted.rules.get(node)) is None:
-            value = str(sample.classes[fitted.value[node]]) if target.classes else float(fitted.value[node])
-            nodes.append(TreeNode(depth, condition, int(sizes[node]), prediction=value))
-            continue
-        name = sample.names[rule.feature]
-        nodes.append(TreeNode(depth, condition, int(sizes[node]), name, rule.adjusted_p_value))
-        sides = [f"{name} {sign} {rule.threshold:.12g}" for sign in "≤>"]
-        if rule.left_levels:
-            levels = (
-                sample.level_names(rule.feature, side) for side in (rule.left_levels, rule.right_levels)
-            )
-            sides = [f"{name} in {{{', '.join(side)}}}" for side in levels]
-        sides[not rule.larger_is_left] += " or missing" * (not sample.features[rule.feature].present.all())
-        waiting += [(fitted.right[node], depth + 1, sides[1]), (fitted.left[node], depth + 1, sides[0])]
-    return tuple(nodes)
+    return conditional_tree(sample, min_leaf)

@@ -13,7 +13,9 @@ class FeatureSplit(SplitTest):
     name: str
     kind: Literal["ordered", "nominal"]
     missing: int
-    missing_p_value: float | None  # Of the association between being missing and the target.
+    missing_p_value: (
+        float | None
+    )  # Of the split of its gaps from the rest, adjusted across features with gaps.
     flags: tuple[Flag, ...]
     goes_left: tuple[str, ...] | None  # The names of `left_levels`.
 

@@ -8,12 +8,10 @@ import narwhals
 import numpy as np
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.models.limits import LARGEST_TARGET, MOST_CLASSES
 from treelemma.impl.selection.sample import Feature, Target
 from treelemma.tables import Column, Table, task_of
 from treelemma.tables.memory import column_of
-
-MOST_CLASSES = 1_000
-LARGEST_TARGET = 1e150  # A gain is on the scale of its square.
 
 
 @dataclass(frozen=True)

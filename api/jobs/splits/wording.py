@@ -140,8 +140,9 @@ def cautions(feature: FeatureSplit) -> Iterator[str]:
         yield f"{name} has {feature.levels:,} levels, too many to search. Merge rare ones to have it tested."
     if not feature.is_search_complete:
         yield f"{name} has too many levels to try every split. Its figures are for the best of the sorted splits."
-    if (feature.missing_p_value or 1) <= 0.01:
-        yield f"Whether {name} is missing says something about the target (p = {_chance(feature.missing_p_value)})."
+    if (feature.missing_p_value or 1) <= LEVEL:
+        chance = _chance(feature.missing_p_value)
+        yield f"Whether {name} is missing says something about the target (adjusted p = {chance})."
     if feature.p_interval and not _is_significant(feature) and feature.p_interval[0] == 0:
         yield f"No permutation reached the gain of {name}, so more --permutations could make it significant."
 

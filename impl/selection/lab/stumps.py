@@ -21,9 +21,7 @@ class Source(NamedTuple):
     """How a feature is drawn: uniformly on its levels. The label is a fair coin."""
 
     levels: int
-    effect: float = (
-        0.0  # For two levels: P(y = 1) is 1/2 − effect/2 at the first, 1/2 + effect/2 at the second.
-    )
+    effect: float = 0.0  # For two levels: P(y = 1) is 1/2 ∓ effect/2 at the first and the second.
     missing: float = 0.0  # The chance of no value. A gain is taken over the rows that have one.
 
 
@@ -84,10 +82,8 @@ def run_stumps(
     seed: int,
     tell: Callable[[int, int], None] = lambda *_: None,
 ) -> Stumps:
-    levels, (effects, missing) = (
-        np.array([each.levels for each in sources]),
-        np.array(sources, float).T[1:].copy(),
-    )
+    levels = np.array([each.levels for each in sources])
+    _, effects, missing = np.array(sources, float).T.copy()
     gains, statistics = np.zeros((2, repetitions, len(sources)))
     cuts, tables = np.full(repetitions, NONE), np.zeros((repetitions, 2, 2, 2), dtype=np.int64)
     state, step = stream(seed), max(DRAWS_AT_ONCE // (samples * len(sources) + int(levels.sum())), 1)

@@ -82,6 +82,36 @@ def test_tiny_p_values_keep_their_digits_and_are_never_zero():
     assert split_p_value(np.arange(10**5), np.arange(10**5) < 40_000) == 5e-324
 
 
+def test_the_chance_of_a_point_is_hypergeometric():
+    left, held = np.array([(left, held) for left in range(10) for held in range(-1, 7)]).T
+    expected = [
+        comb(4, k) * comb(5, m - k) / comb(9, m) if 0 <= k <= m else 0
+        for m, k in zip(left, held, strict=True)
+    ]
+    assert np.exp(exact._log_chance(9, 4, left, held)) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_p_value_is_called_too_small_for_floats_just_where_the_union_bound_says_so(side):
+    rows, half = 4_000, 2_000
+
+    def is_below(step):
+        """The band's nearer edge is `step` from the centre, and paths cannot pass its other edge."""
+        least, most = sorted((1_000 + side * (step - 1), 1_000 - side * 1_000))
+        return exact._is_below_floats(rows, half, np.array([half]), np.array([least]), np.array([most]))
+
+    first = next(
+        k for k in range(550, 1_000) if comb(half, 1_000 + k) ** 2 * rows**2 << 1_074 < comb(rows, half)
+    )
+    assert (is_below(first - 1), is_below(first)) == (False, True)
+
+
+def test_rows_past_the_limit_are_refused():
+    assert exact.check_rows(10**7) == 10**7
+    with pytest.raises(InputError, match="10,000,001 rows"):
+        exact.exact_test(np.broadcast_to(0, 10**7 + 1), np.array([1]))
+
+
 def test_a_single_cut_on_many_rows_is_a_hypergeometric_tail():
     from scipy.stats import hypergeom
 

@@ -1,21 +1,22 @@
 import numpy as np
 import pytest
-from sklearn import inspection
-from sklearn.linear_model import LinearRegression
 
-from treelemma.impl.selection.importance import forest_importances, permutation_importance, squared_errors
+from treelemma import InputError
+from treelemma.impl.selection.importance import forest_importances
 from treelemma.impl.selection.sample import Feature, Target
+from treelemma.impl.selection.shuffling import permutation_importance
 
 
-def test_single_columns_get_scikit_learns_values():
-    random = np.random.default_rng(0)
-    X = random.normal(size=(107, 3))
-    y = X @ [2, 1, 0] + random.normal(size=107)
-    model = LinearRegression().fit(X, y)
-    theirs = inspection.permutation_importance(model, X, y, scoring="neg_mean_squared_error", random_state=3)
-    ours = permutation_importance(squared_errors(model, y), X, seed=3)
-    assert [each.value for each in ours] == pytest.approx(theirs.importances_mean)
-    assert ours[0].lower < 8 < ours[0].upper
+@pytest.mark.parametrize("noise", [0, 2])
+def test_the_interval_covers_the_importance_over_all_rows(noise):
+    def covers(seed):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=400)
+        y = x + noise * random.normal(size=400)
+        (found,) = permutation_importance(lambda table: (table[:, 0] - y) ** 2, x[:, None], seed=seed)
+        return found.lower <= 2 <= found.upper  # The mean squared difference of two standard normals.
+
+    assert 0.93 <= np.mean(list(map(covers, range(400)))) <= 0.99
 
 
 def test_a_group_is_shuffled_as_one():
@@ -34,3 +35,14 @@ def test_only_the_holdout_sees_through_many_valued_noise():
     signal, noise = forest_importances(features, Target(y, 2)).groups
     assert noise.impurity > signal.impurity
     assert noise.permutation.lower < 0.02 < signal.permutation.lower
+
+
+def test_a_large_table_is_sampled_and_a_tiny_one_refused():
+    def importances(rows):
+        return forest_importances([Feature(np.arange(rows) % 2.0)], Target(np.arange(rows) % 2, 2))
+
+    found = importances(12_001)
+    assert (found.training_rows, found.holdout_rows) == (10_000, 2_000)
+    assert importances(12).holdout_rows == 4
+    with pytest.raises(InputError, match="12 rows or more"):
+        importances(11)

@@ -69,6 +69,12 @@ FAULTS = {
         "exact.index(max(exact))",
         "len(exact) - 1 - exact[::-1].index(max(exact))",
     ),
+    "shares that do not sum to 1": (
+        "forest-classifier",
+        models.ForestClassifier._vote,
+        "/= voters.sum(axis=0)",
+        "/= 1",
+    ),
     "soft votes for hard": (
         "forest-classifier",
         models.ForestClassifier.fit,
