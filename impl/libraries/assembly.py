@@ -7,24 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.errors import require
+from treelemma.impl.libraries.limits import SET_SPAN, limited
 from treelemma.impl.libraries.nodes import CategorySets, Flags, Indices, Nodes
 from treelemma.impl.models.tree import NONE, Floats, Integers
 
-MOST_NODES = 200_000_000
-MOST_VALUES = 1_000_000_000  # Nodes times outputs.
-MOST_FEATURES = 1_000_000
-MOST_OUTPUTS = 10_000
-MOST_SET_SPAN = 2**31  # The category splits' greatest codes, summed. Routing takes a bit for each.
 CACHED = 2**14  # Thresholds folded at once, so that the steps of a fold stay in the cache.
-
-
-def within(limit: int, size: int, things: str) -> int:
-    require(size >= 0, f"its number of {things} is negative")
-    if size > limit:
-        raise InputError(f"The model has {size:,} {things}; the limit is {limit:,}. Use a smaller model.")
-    return size
 
 
 def joined(parts: Iterable[ArrayLike], dtype: DTypeLike) -> NDArray[Any]:
@@ -68,16 +56,15 @@ def assemble(draft: Draft, fold: Callable[[Floats], Floats]) -> Nodes:
     """`fold` turns the library's thresholds into those of the rule x <= threshold."""
     require(len(draft.sizes) and draft.sizes.min() > 0, "it has no trees, or a tree has no nodes")
     starts = offsets(draft.sizes)
-    total = within(MOST_NODES, int(starts[-1]), "nodes")
+    total = limited(int(starts[-1]), "nodes")
     require(all(len(column) == total for column in draft.columns().values()), "its arrays differ in length")
     root = np.repeat(starts[:-1].astype(np.int32), draft.sizes)
     number = np.arange(total, dtype=np.int32)
     if draft.label is None:
         draft.label = number - root
     is_split = draft.left >= 0
-    blank = (
-        is_split.astype(np.int32) - 1
-    )  # NONE at leaves, so `|` makes any entry NONE there without a branch.
+    # NONE at leaves, so `|` makes any entry NONE there without a branch.
+    blank = is_split.astype(np.int32) - 1
     left, right = (_indices(side, blank, draft.sizes, starts, "child") for side in (draft.left, draft.right))
     left += root & ~blank
     right += root & ~blank
@@ -96,13 +83,14 @@ def assemble(draft: Draft, fold: Callable[[Floats], Floats]) -> Nodes:
     without = total - len(splits) + len(sets.nodes)
     require(np.count_nonzero(np.isnan(threshold)) == without, "a threshold is NaN")
     value = draft.value.reshape(total, -1)
+    limited(value.size, "leaf values")
     value[splits] = 0
     require(np.isfinite(value).all(), "a leaf's value is not finite")
     if draft.gain is not None:
         draft.gain[np.flatnonzero(~is_split)] = 0
     return Nodes(
         starts=starts,
-        feature=_indices(draft.feature, blank, MOST_FEATURES, starts, "feature"),
+        feature=_indices(draft.feature, blank, 2**31, starts, "feature"),
         left=left,
         right=right,
         threshold=threshold,
@@ -138,7 +126,7 @@ def _checked(sets: CategorySets, left: NDArray[Any]) -> CategorySets:
     require(listed and len(starts) == len(nodes) + 1, "a set of categories belongs to no split")
     whole = starts[0] == 0 and starts[-1] == len(codes) and (np.diff(starts) >= 0).all()
     require(whole and (codes >= 0).all() and (codes < 2**31).all(), "a set of categories is malformed")
-    within(MOST_SET_SPAN, int(set_spans(sets).sum()), "category codes, summed over its splits")
+    limited(int(set_spans(sets).sum()), SET_SPAN)
     return sets
 
 

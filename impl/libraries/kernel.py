@@ -9,6 +9,7 @@ from treelemma.impl.compiling import jit
 
 # Rows go down a tree side by side and without branches, so that the processor overlaps their loads.
 GROUP = 16
+STEPS_IN_LINE = 4  # Of the cache.
 STAY = np.int32(0)
 compiled = jit(error_model="numpy")
 
@@ -50,7 +51,7 @@ def lay_out(nodes: Any, slot_of: Any, steps: Any, trees: Any, place: Any, number
                 place[left[node]], place[right[node]] = last - 1, last
                 depth[last - 1 - root] = depth[last - root] = depth[at - root] + 1
                 step["slot"], step["right"] = slot_of[2 * feature[node] + missing_left[node]], last
-        trees[tree]["root"], trees[tree]["depth"] = root, depth[: last + 1 - root].max()
+        trees[tree]["depth"] = depth[: last + 1 - root].max()
 
 
 @compiled
@@ -62,6 +63,12 @@ def descend(
     width, flat = uint64(table.shape[1]), table.ravel()
     for number in range(len(trees)):
         tree, found = trees[number], leaves[number, low:high]
+        if 4 * len(found) * tree["depth"] > tree["end"] - tree["root"]:
+            # Reading the tree in order brings it into the cache much sooner than the rows' jumps would.
+            touched = uint32(0)
+            for node in range(tree["root"], tree["end"], STEPS_IN_LINE):
+                touched ^= steps[uint64(node)]["right"] ^ names[uint64(node)]
+            found[0] = touched  # Overwritten below. Without it, the compiler would drop the loop.
         for first in range(0, len(found), GROUP):
             at[:] = tree["root"]
             start = uint64(first) * width

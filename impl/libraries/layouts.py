@@ -17,7 +17,7 @@ SLOT = np.dtype(
 )
 STEP = np.dtype([("threshold", "f8"), ("slot", "u4"), ("right", "u4")], align=True)
 SPAN = np.dtype([("start", "u4"), ("size", "u4")], align=True)
-TREE = np.dtype([("root", "u4"), ("depth", "u4"), ("has_sets", "?")], align=True)
+TREE = np.dtype([("root", "u4"), ("end", "u4"), ("depth", "u4"), ("has_sets", "?")], align=True)
 TEST = np.dtype([("threshold", "f8"), ("slot", "u4"), ("move", "i4")], align=True)
 
 
@@ -42,6 +42,7 @@ class General:
         used[0] |= not used[:-2].any()  # Leaves read slot 0.
         self.slots = _slots(features, np.flatnonzero(used[:-2]), np.nan)
         self.steps, self.trees = np.empty(len(nodes), STEP), np.zeros(len(nodes.roots), TREE)
+        self.trees["root"], self.trees["end"] = nodes.roots, nodes.starts[1:]
         place, self.numbers = np.empty(len(nodes), np.int32), np.empty(len(nodes), np.int32)
         kernel.lay_out(_arrays(nodes), np.cumsum(used) - 1, self.steps, self.trees, place, self.numbers)
         self.labels = nodes.label.take(self.numbers)

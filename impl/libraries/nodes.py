@@ -21,13 +21,6 @@ class CategorySets:
     starts: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
     codes: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
 
-    def of(self, node: int) -> Integers | None:
-        """The codes that a node sends left, or None if it is no category split."""
-        place = int(np.searchsorted(self.nodes, node))
-        if place == len(self.nodes) or self.nodes[place] != node:
-            return None
-        return self.codes[self.starts[place] : self.starts[place + 1]]
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Nodes:

@@ -26,23 +26,31 @@ def _encode_frame(features: Sequence[Feature], frame: nw.DataFrame[Any], *, by_n
     if not by_name:
         _require_shape(features, frame.shape)
     names = _matching(features, frame.columns) if by_name else frame.columns
-    columns = list(zip(features, map(frame.get_column, names), strict=True))
-    if any(feature.categories and feature.categories.codes_in_arrays for feature in features):
-        for feature, series in columns:
-            _refuse_unknown_coding(feature, series)
-    return np.column_stack([feature.encode(_values(series)) for feature, series in columns])
+    takes_codes = any(feature.categories and feature.categories.codes_in_arrays for feature in features)
+    coded = np.empty((len(frame), len(features)), order="F")
+    for place, (feature, name) in enumerate(zip(features, names, strict=True)):
+        series = frame.get_column(name)
+        if series.implementation.is_pandas_like() and series.to_native().dtype.name == "category":
+            coded[:, place] = _encode_categorical(feature, series.to_native().array, takes_codes=takes_codes)
+        else:
+            coded[:, place] = feature.encode(_values(series))
+    return coded
 
 
-def _refuse_unknown_coding(feature: Feature, series: nw.Series[Any]) -> None:
-    """Where they have no labels, XGBoost and LightGBM read a category column's own codes, and not its values."""
-    is_category = series.implementation.is_pandas_like() and series.dtype in (nw.Categorical, nw.Enum)
-    if is_category and not (feature.categories and feature.categories.labels):
-        labels = series.to_native().cat.categories.tolist()
-        if labels != list(range(len(labels))):
-            raise InputError(
-                f"The model keeps no labels for {feature.name!r}, which is a column of categories. "
-                "Give its codes as they were in training (column.cat.codes)."
-            )
+def _encode_categorical(feature: Feature, column: Any, *, takes_codes: bool) -> Floats:
+    """A pandas Categorical, label by label and not row by row."""
+    labels, places = column.categories.tolist(), column.codes.astype(np.intp) + 1  # A gap's code is -1.
+    # Where they have no labels, XGBoost and LightGBM read the column's own codes, and not its values.
+    has_labels = feature.categories is not None and feature.categories.labels
+    if takes_codes and not has_labels and labels != list(range(len(labels))):
+        raise InputError(
+            f"The model keeps no labels for {feature.name!r}, which is a column of categories. "
+            "Give its codes as they were in training (column.cat.codes)."
+        )
+    used, codes = np.flatnonzero(np.bincount(places)), np.empty(len(labels) + 1)
+    codes[used] = feature.encode(np.fromiter([np.nan, *labels], object)[used])
+    coded: Floats = codes.take(places)
+    return coded
 
 
 def _encode_array(features: Sequence[Feature], X: Any) -> Floats:

@@ -25,12 +25,12 @@ class _Decoder:
         self.data, self.at = data, 0
 
     def value(self, depth: int) -> Any:
-        require(depth < DEEPEST, f"it nests over {DEEPEST} deep")
         marker = self._marker()
         if marker in NUMBERS:
             return self._number(marker)
         if marker == STRING:
             return self._text()
+        require(depth < DEEPEST or marker in CONSTANTS, f"it nests over {DEEPEST} deep")
         if marker == ARRAY:
             return self._array(depth + 1)
         if marker == OBJECT:

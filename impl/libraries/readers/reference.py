@@ -11,6 +11,7 @@ from treelemma.impl.libraries.assembly import Draft, assemble, joined
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import LINEAR_LEAVES
 from treelemma.impl.libraries.features import Feature, default_names
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.reader import Reader
 from treelemma.impl.libraries.scoring import Link, Scoring
 from treelemma.impl.libraries.settings import Bags, Settings
@@ -18,7 +19,7 @@ from treelemma.impl.libraries.thresholds import unchanged
 from treelemma.impl.models.tree import Floats, Tree
 
 # The models that are more than a sum of constant leaves, which is their purpose.
-REMEDIES = {
+CONSTRUCTS = {
     "LinearLeafRegressor": LINEAR_LEAVES,
     "SoftTreeRegressor": "soft splits",
     "TrendRegressor": "a linear trend",
@@ -41,7 +42,7 @@ def read(model: Any) -> Ensemble:
         missing_left=np.zeros(len(value), np.bool_),
         value=value,
     )
-    names = getattr(model, "feature_names_in_", default_names(model.n_features_in_))
+    names = getattr(model, "feature_names_in_", default_names(limited(model.n_features_in_, "features")))
     classes, bags = getattr(model, "classes_", None), getattr(model, "bootstrap_counts_", None)
     ensemble = Ensemble(
         library="treelemma",
@@ -52,7 +53,7 @@ def read(model: Any) -> Ensemble:
         named=hasattr(model, "feature_names_in_"),
         nodes=assemble(draft, unchanged),
         scoring=Scoring(
-            base=np.full(value.shape[1], model.base_score_ if is_boosted else 0.0),
+            base=np.full(limited(value.shape[1], "outputs"), model.base_score_ if is_boosted else 0.0),
             first_output=np.zeros(len(trees), np.int64),
             divisor=1 if is_boosted else len(trees),
             link=Link("exp" if "LogTargetRegressor" in lineage else "identity"),
@@ -73,8 +74,8 @@ def read(model: Any) -> Ensemble:
         if bags is None
         else Bags(rows=bags.shape[1], counts=bags.__iter__, draws=int(bags[0].sum())),
     )
-    for remedy in lineage & REMEDIES.keys():
-        refusal = ensemble.refusal(REMEDIES[remedy], "Give a model with constant leaves.")
+    for name in lineage & CONSTRUCTS.keys():
+        refusal = ensemble.refusal(CONSTRUCTS[name], "Give a model with constant leaves.")
         if refusal.construct == LINEAR_LEAVES:
             refusal.scores = partial(_own_scores, model)
         raise refusal

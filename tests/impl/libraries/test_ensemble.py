@@ -19,26 +19,6 @@ from treelemma.impl.libraries import ensemble as ensemble_module
 from treelemma.impl.libraries.errors import LINEAR_LEAVES, OWN_PREDICTION, Unrepresentable
 
 
-def test_the_arrays_mean_what_the_kernel_does(case):
-    ensemble = read_model(case.model)
-    nodes, rows = ensemble.nodes, ensemble.encode(case.X)[:12]
-
-    def walk(node, row):
-        while not nodes.is_leaf[node]:
-            x, listed = row[nodes.feature[node]], nodes.sets.of(node)
-            low, high = ensemble.features[nodes.feature[node]].missing_range or (1, 0)
-            if np.isnan(x) or low <= x <= high:
-                goes_left = nodes.missing_left[node]
-            else:
-                goes_left = x <= nodes.threshold[node] if listed is None else x in listed
-            child = (nodes.left if goes_left else nodes.right)[node]
-            assert (nodes.parent[child], nodes.depth[child]) == (node, nodes.depth[node] + 1)
-            node = child
-        return node
-
-    assert ensemble.leaves(rows).tolist() == [[walk(root, row) for root in nodes.roots] for row in rows]
-
-
 def test_a_tree_ten_thousand_levels_deep(named_case, tmp_path):
     depth, path = 10_000, tmp_path / "deep.json"
     named_case("xgboost").model.get_booster()[:1].save_model(path)

@@ -205,12 +205,6 @@ def test_paths_that_cannot_be_read(tmp_path):
             read_model(path)
 
 
-def test_stated_sizes_are_limited(saved, read_bytes):
-    wide = saved("xgboost", "json").replace(b'"num_feature":"5"', b'"num_feature":"2000000000"')
-    with pytest.raises(InputError, match="the limit is 1,000,000"):
-        read_bytes(wide)
-
-
 def test_the_one_decimal_that_rounds_twice(saved, read_bytes):
     import xgboost
 

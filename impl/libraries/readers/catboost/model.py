@@ -7,18 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.libraries.assembly import (
-    MOST_OUTPUTS,
-    MOST_VALUES,
-    Draft,
-    assemble,
-    joined,
-    offsets,
-    within,
-)
+from treelemma.impl.libraries.assembly import Draft, assemble, joined, offsets
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import Unrepresentable, require
 from treelemma.impl.libraries.features import Feature
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import CategorySets
 from treelemma.impl.libraries.readers.catboost.labels import categories_of
 from treelemma.impl.libraries.readers.catboost.saved import Column, Saved
@@ -38,7 +31,10 @@ SEVERAL_TARGETS = {"MultiLogloss", "MultiCrossEntropy"}
 
 def ensemble_of(saved: Saved) -> Ensemble:
     columns = sorted(saved.columns, key=lambda column: column.place)
-    require([column.place for column in columns] == list(range(len(columns))), "a feature is missing")
+    require(
+        [column.place for column in columns] == list(range(limited(len(columns), "features"))),
+        "a feature is missing",
+    )
     named = any(column.name for column in columns)
     features = tuple(
         Feature(
@@ -77,7 +73,7 @@ def _draft(saved: Saved) -> Draft:
     each_once = len(leaves) == len(saved.values) > leaves.max() and np.bincount(leaves).all()
     require(each_once and leaves.max() + 1 == len(leaves), "a leaf has no value of its own")
     require(len(saved.weights) in {0, len(leaves)}, "a leaf has no weight")
-    within(MOST_VALUES, len(left) * within(MOST_OUTPUTS, saved.values.shape[1], "outputs"), "leaf values")
+    limited(len(left) * limited(saved.values.shape[1], "outputs"), "leaf values")
 
     def by_node(name: str, dtype: Any) -> Any:
         """A column's property, at each node that tests it. The last entry is for NONE."""

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelemma.impl.libraries.assembly import MOST_NODES, offsets, within
+from treelemma.impl.libraries.assembly import offsets
 from treelemma.impl.libraries.errors import Unrepresentable, require
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.models.tree import NONE, Floats, Integers
 
 DEEPEST_SYMMETRIC = 30
@@ -16,9 +17,8 @@ DEEPEST_SYMMETRIC = 30
 class Column(NamedTuple):
     place: int
     name: str
-    tests: Sequence[
-        float
-    ]  # The borders; or, for a categorical column, the hashes of the labels that it is split on.
+    # The borders; or, for a categorical column, the hashes of the labels that it is split on.
+    tests: Sequence[float]
     is_categorical: bool = False
     missing_right: bool = False
 
@@ -64,7 +64,7 @@ def symmetric(depths: Integers, tests: Integers) -> Shapes:
     )
     require(depths.sum() == len(tests), "a tree lacks a split")
     sizes = (2 << depths) - 1
-    within(MOST_NODES, int(sizes.sum()), "nodes")
+    limited(int(sizes.sum()), "nodes")
     # Level by level, with the last test at the root, so that the leaves come out in their own order.
     level = np.arange(len(tests) + len(depths)) - np.repeat(offsets(depths + 1)[:-1], depths + 1)
     is_last = level == np.repeat(depths, depths + 1)

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from treelemma.impl.libraries.assembly import MOST_OUTPUTS, assemble, within
+from treelemma.impl.libraries.assembly import assemble
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import require
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.readers.lightgbm.columns import features_of
 from treelemma.impl.libraries.readers.lightgbm.linear import Lines, lines_of
 from treelemma.impl.libraries.readers.lightgbm.trees import draft_of, with_zero_band
@@ -35,6 +36,7 @@ def parse(text: bytes) -> tuple[Ensemble, Lines | None]:
     cuts = [found.start() for found in re.compile(rb"\nTree=").finditer(text, 0, end)]
     require(cuts, "it has no trees")
     header = {key.decode(): value.decode() for key, value in _entries(text[: cuts[0]]).items()}
+    limited(int(header["max_feature_idx"]) + 1, "features")
     closing = text[end:].decode()
     require(
         "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
@@ -63,7 +65,7 @@ def _scoring(header: dict[str, str], trees: int) -> Scoring:
     options = dict(word.partition(":")[::2] for word in words)
     name = link_of(objective, OBJECTIVES)
     link = Link("signed-square" if "sqrt" in options else name, float(options.get("sigmoid", 1)))
-    outputs = within(MOST_OUTPUTS, int(header["num_tree_per_iteration"]), "outputs")
+    outputs = limited(int(header["num_tree_per_iteration"]), "outputs")
     require(outputs == int(header["num_class"]) and trees % outputs == 0, "a round lacks a tree")
     return Scoring(
         base=np.zeros(outputs),  # It is inside the first round's leaves.

@@ -2,15 +2,15 @@
 
 import re
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.libraries.assembly import Draft, bitset_codes, category_sets, joined, offsets
 from treelemma.impl.libraries.errors import Unrepresentable, require
-from treelemma.impl.libraries.formats.numbers import packed
+from treelemma.impl.libraries.formats.numbers import Code, decoded
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import CategorySets
 from treelemma.impl.models.tree import NONE, Floats, Integers
 
@@ -19,18 +19,10 @@ ZERO = float(np.float32(1e-35))  # LightGBM reads anything of this size or less 
 CATEGORICAL, DEFAULT_LEFT, MISSING = 1, 2, 12
 NOTHING_MISSING, ZERO_MISSING = 0, 4
 
-_decode_integers = msgspec.json.Decoder(list[int]).decode
-_decode_floats = msgspec.json.Decoder(list[float], strict=False).decode
 
-
-def _numbers(text: bytes, code: Literal["i", "q", "d"]) -> NDArray[Any]:
-    """A JSON decoder reads numbers several times as fast as NumPy does, and rounds them as correctly."""
+def _numbers(text: bytes, code: Code) -> NDArray[Any]:
     listed = b"[%s]" % text.replace(b" ", b",")
-    if code != "d":
-        return packed(_decode_integers(listed), code)
-    return packed(
-        _decode_floats(re.sub(rb"-?(inf|nan)", rb'"\g<0>"', listed) if b"n" in text else listed), code
-    )
+    return decoded(re.sub(rb"-?(inf|nan)", rb'"\g<0>"', listed) if b"n" in text else listed, code)
 
 
 def with_zero_band(thresholds: Floats) -> Floats:
@@ -43,8 +35,9 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
     """Each tree's splits, then its leaves; and the features in which zero is missing."""
     leaves = np.array([int(tree[b"num_leaves"]) for tree in trees], np.int64)
     require(len(leaves) and leaves.min() > 0, "it has no trees, or a tree has no leaves")
+    limited(sum(2 * count - 1 for count in leaves.tolist()), "nodes")
 
-    def column(name: str, code: Literal["i", "d"], sizes: Integers, *, blank: bool = False) -> NDArray[Any]:
+    def column(name: str, code: Code, sizes: Integers, *, blank: bool = False) -> NDArray[Any]:
         parts = [_numbers(tree[name.encode()], code) for tree in trees]
         if blank:  # A tree of one leaf may not say.
             parts = [
@@ -73,7 +66,7 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
         )
         return by_node(np.where(given < 0, splits_in_tree + ~given, given), NONE, np.int32)
 
-    def stored(kind: str, code: Literal["i", "d"]) -> Floats:
+    def stored(kind: str, code: Code) -> Floats:
         return by_node(np.nan, column(f"leaf_{kind}", code, leaves, blank=code == "d"))
 
     feature, threshold = column("split_feature", "i", splits), column("threshold", "d", splits)

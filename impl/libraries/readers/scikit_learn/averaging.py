@@ -8,9 +8,9 @@ from sklearn.base import is_classifier
 from sklearn.tree import BaseDecisionTree
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.assembly import MOST_OUTPUTS, MOST_VALUES, within
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import OWN_PREDICTION, Unrepresentable
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import Nodes
 from treelemma.impl.libraries.readers.scikit_learn import trees
 from treelemma.impl.libraries.scoring import Scoring
@@ -26,8 +26,8 @@ def read_average(model: Any) -> Ensemble:
         raise Unrepresentable("several class targets", "Fit one model for each target.")
     classes = np.asarray(model.classes_) if is_classifier(model) else None
     records, values = zip(*map(trees.stored, members), strict=True)
-    width = within(MOST_OUTPUTS, values[0].shape[1] if classes is None else len(classes), "outputs")
-    within(MOST_VALUES, width * sum(map(len, records)), "leaf values")
+    width = limited(values[0].shape[1] if classes is None else len(classes), "outputs")
+    limited(width * sum(map(len, records)), "leaf values")
     if classes is not None:
         values = tuple(_for_all_classes(*pair, width) for pair in zip(values, members, strict=True))
     nodes = trees.nodes_of(records, np.concatenate(values), getattr(model, "estimators_features_", None))
@@ -42,8 +42,8 @@ def read_average(model: Any) -> Ensemble:
             base=np.zeros(width),
             first_output=np.zeros(len(members), np.int64),
             divisor=len(members),
-            sequential=getattr(model, "n_jobs", None)
-            in {None, 1},  # Threads add in the order that they finish.
+            # Threads add in the order that they finish.
+            sequential=getattr(model, "n_jobs", None) in {None, 1},
             classes=classes,
             vote="sum" if classes is None else "soft",
             cutoff=np.inf,  # One output is one class.

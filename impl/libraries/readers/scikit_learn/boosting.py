@@ -11,6 +11,7 @@ from treelemma.impl.libraries.assembly import Draft, assemble, bitset_codes, cat
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import Unrepresentable, require
 from treelemma.impl.libraries.features import Categories, Feature
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.readers.scikit_learn import trees
 from treelemma.impl.libraries.scoring import Link, Scoring
 from treelemma.impl.libraries.settings import Settings, directions
@@ -29,7 +30,7 @@ LINKS = {
 def _scoring(model: Any, base: Floats, rounds: int, *, cutoff: float) -> Scoring:
     return Scoring(
         base=np.array(base, np.float64).ravel(),
-        first_output=np.tile(np.arange(base.size), rounds),
+        first_output=np.tile(np.arange(limited(base.size, "outputs")), rounds),
         link=LINKS[type(model._loss.link).__name__],
         classes=np.asarray(model.classes_) if is_classifier(model) else None,
         cutoff=np.inf if len(getattr(model, "classes_", ())) == 1 else cutoff,
@@ -55,9 +56,8 @@ def read_gradient_boosting(model: Any) -> Ensemble:
         features=features,
         named=trees.is_named(model),
         nodes=nodes,
-        scoring=_scoring(
-            model, base, len(model.estimators_), cutoff=-math.ulp(0)
-        ),  # A tie goes to the second.
+        # A tie goes to the second class.
+        scoring=_scoring(model, base, len(model.estimators_), cutoff=-math.ulp(0)),
         settings=trees.settings_of(model, members[0], nodes, rows=None, subsampled=subsampled),
     )
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-from treelemma.impl.libraries.assembly import MOST_FEATURES, Draft, assemble, joined, offsets, within
+from treelemma.impl.libraries.assembly import Draft, assemble, joined, offsets
 from treelemma.impl.libraries.errors import require
 from treelemma.impl.libraries.features import Feature, default_names
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import Nodes
 from treelemma.impl.libraries.settings import Settings, directions
 from treelemma.impl.libraries.thresholds import LARGEST_FLOAT32, float32_at_most
@@ -28,10 +29,10 @@ def stored(estimator: Any) -> tuple[Any, Floats]:
 def nodes_of(records: Sequence[Any], value: Floats, columns: Sequence[Any] | None = None) -> Nodes:
     """`columns` gives, for each tree, the features that its own numbers stand for."""
     sizes = np.array([len(own) for own in records])
-    starts = offsets(sizes)
+    starts, total = offsets(sizes), limited(int(sizes.sum()), "nodes")
     kinds = {"left_child": "i8", "right_child": "i8", "feature": "i8", "missing_go_to_left": "?"}
     kinds |= dict.fromkeys(("threshold", "n_node_samples", "weighted_n_node_samples"), "f8")
-    fields, gain = {name: np.empty(starts[-1], kind) for name, kind in kinds.items()}, np.empty(starts[-1])
+    fields, gain = {name: np.empty(total, kind) for name, kind in kinds.items()}, np.empty(total)
     # Tree by tree, so that the records are fetched from memory once, not once for each field.
     for own, start, end in zip(records, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
         for name, column in fields.items():
@@ -59,7 +60,7 @@ def nodes_of(records: Sequence[Any], value: Floats, columns: Sequence[Any] | Non
 
 
 def names_of(model: Any) -> list[str]:
-    count = within(MOST_FEATURES, model.n_features_in_, "features")
+    count = limited(model.n_features_in_, "features")
     names = list(map(str, model.feature_names_in_)) if is_named(model) else default_names(count)
     require(len(names) == count, "a feature has no name")
     return names

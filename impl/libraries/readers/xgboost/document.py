@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from treelemma.impl.libraries.formats.numbers import packed
+from treelemma.impl.libraries.formats.numbers import decoded
 
 # Read as a float64 first, this one shortest decimal of a float32 lands on a tie, and rounds the wrong way.
 TWICE_ROUNDED, MEANT = 7.038531e-26, 7.038530691851209e-26
@@ -59,10 +59,6 @@ class Document(TypedDict):
 
 _INTEGERS = ("left_children", "right_children", "split_indices", "default_left")
 _FLOATS = ("split_conditions", "loss_changes", "sum_hessian", "leaf_weights")
-_decode_integers = msgspec.json.Decoder(
-    list[int | bool]
-).decode  # Before version 1.6, flags were true and false.
-_decode_floats = msgspec.json.Decoder(list[float], strict=False).decode
 
 
 def decode_json(data: bytes) -> dict[str, Any]:
@@ -76,9 +72,9 @@ def decode_json(data: bytes) -> dict[str, Any]:
     # Array by array, so that Python's numbers are few at any time, and stay in the cache.
     for tree in booster.get("gbtree", booster)["model"].get("trees", ()):
         for name in tree.keys() & _INTEGERS:
-            tree[name] = packed(_decode_integers(tree[name]), "i")
+            tree[name] = decoded(tree[name], "i")
         for name in tree.keys() & _FLOATS:
-            numbers = packed(_decode_floats(tree[name]), "d")
+            numbers = decoded(tree[name], "d")
             tree[name] = single = numbers.astype("f")
             single[numbers == TWICE_ROUNDED], single[numbers == -TWICE_ROUNDED] = MEANT, -MEANT
     return dict(document)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.assembly import MOST_FEATURES, MOST_OUTPUTS, assemble, within
+from treelemma.impl.libraries.assembly import assemble
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import Unrepresentable, require
 from treelemma.impl.libraries.features import Categories, Feature, default_names
 from treelemma.impl.libraries.formats.numbers import packed
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import Nodes
 from treelemma.impl.libraries.readers.xgboost.trees import draft_of
 from treelemma.impl.libraries.scoring import Link, LinkName, Scoring, link_of
@@ -79,7 +80,7 @@ def ensemble_of(document: dict[str, Any], *, stops_early: bool) -> Ensemble:
 def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
     objective, sizes = learner["objective"]["name"], learner["learner_model_param"]
     link = link_of(objective, OBJECTIVES)
-    outputs = within(MOST_OUTPUTS, max(int(sizes["num_class"]), int(sizes.get("num_target", 1))), "outputs")
+    outputs = limited(max(int(sizes["num_class"]), int(sizes.get("num_target", 1))), "outputs")
     base = np.broadcast_to(np.array(json.loads(sizes["base_score"]), np.float32), outputs)
     # These two links' base scores are saved as predictions. Our logarithm may differ in the last place.
     if link == "logistic":
@@ -103,7 +104,7 @@ def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:
 def _features(
     learner: dict[str, Any], model: dict[str, Any], nodes: Nodes, version: tuple[int, ...]
 ) -> tuple[Feature, ...]:
-    count = within(MOST_FEATURES, int(learner["learner_model_param"]["num_feature"]), "features")
+    count = limited(int(learner["learner_model_param"]["num_feature"]), "features")
     names = learner.get("feature_names") or default_names(count)
     require(len(names) == count and all(isinstance(name, str) for name in names), "a feature has no name")
     categorical = {place for place, kind in enumerate(learner.get("feature_types", ())) if kind == "c"}

@@ -1,21 +1,23 @@
 """XGBoost's trees: float32(x) < t goes left, and a category in the listed set goes right."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from treelemma.impl.libraries.assembly import MOST_VALUES, Draft, category_sets, joined, offsets, within
+from treelemma.impl.libraries.assembly import Draft, category_sets, joined, offsets
 from treelemma.impl.libraries.errors import Unrepresentable, require
-from treelemma.impl.libraries.formats.numbers import packed
+from treelemma.impl.libraries.formats.numbers import Code, packed
+from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import CategorySets
 from treelemma.impl.models.tree import Floats, Integers
 
 
 def draft_of(trees: list[dict[str, Any]]) -> Draft:
     sizes = [int(tree["tree_param"]["num_nodes"]) for tree in trees]
+    limited(sum(sizes), "nodes")
 
-    def column(name: str, code: Literal["i", "d"], dtype: DTypeLike) -> NDArray[Any]:
+    def column(name: str, code: Code, dtype: DTypeLike) -> NDArray[Any]:
         require([len(tree[name]) for tree in trees] == sizes, f"{name} does not have an entry for each node")
         return joined((packed(tree[name], code) for tree in trees), dtype)
 
@@ -53,8 +55,8 @@ def _leaf_vectors(
     """A leaf's right child is the number of its vector."""
     if "leaf_weights" not in trees[0]:
         raise Unrepresentable("vector leaves in an early format", "Fit it with XGBoost 3.2 or later.")
+    limited(len(left) * width, "leaf values")
     vectors = [packed(tree["leaf_weights"], "d").reshape(-1, width) for tree in trees]
-    within(MOST_VALUES, len(left) * width, "leaf values")
     value = np.zeros((len(left), width))
     for own, start, end in zip(vectors, starts[:-1], starts[1:], strict=True):
         leaves = start + np.flatnonzero(left[start:end] < 0)
