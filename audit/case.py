@@ -14,12 +14,15 @@ from treelemma.impl.progress import Progress
 class Sample:
     rows: Floats  # Coded as the model takes them.
     target: Floats | None = None  # Numbers, or places in the model's classes. NaN where missing.
-    unseen: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # Labels new to the model, by feature.
+    # Labels new to the model, by feature.
+    unseen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def labelled_rows(self) -> int:
+        return 0 if self.target is None else int(np.count_nonzero(~np.isnan(self.target)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

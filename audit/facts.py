@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures import bags, constraints, geometry, leaves, selection, tails
 from treelemma.audit.measures.training import is_training_data
@@ -13,6 +15,9 @@ from treelemma.impl.models.tree import Integers
 class Facts:
     case: Case = field(repr=False)
     is_training_data: bool  # False if they are not, or if it cannot be told.
+    is_new_held_out: (
+        bool  # False if there are no new rows, or they are seen to be the data or the training rows.
+    )
     reaches: tuple[tails.Reach, ...]
     new_means: tails.Means | None
     construction: leaves.Construction
@@ -34,15 +39,16 @@ def gather(case: Case) -> Facts:
         )
 
     sizes = on_data = on_new = draws = oob = why_no_bags = None
-    is_training = False
+    is_training = is_held_out = False
     if case.data is not None:
         sizes = sizes_on(case.data, "the data")
         on_data = leaves.occupancy(case, sizes, len(case.data), is_independent=False)
         is_training = is_training_data(case.model, case.data.rows, sizes)
     if case.new is not None:
-        on_new = leaves.occupancy(
-            case, sizes_on(case.new, "the new rows"), len(case.new), is_independent=True
-        )
+        new_sizes = sizes_on(case.new, "the new rows")
+        is_data = case.data is not None and np.array_equal(case.new.rows, case.data.rows, equal_nan=True)
+        is_held_out = not is_data and not is_training_data(case.model, case.new.rows, new_sizes)
+        on_new = leaves.occupancy(case, new_sizes, len(case.new), is_independent=is_held_out)
     if case.model.bags is not None:
         try:
             draws = bags.draws_of(case, case.model.bags)
@@ -53,6 +59,7 @@ def gather(case: Case) -> Facts:
     return Facts(
         case=case,
         is_training_data=is_training,
+        is_new_held_out=is_held_out,
         reaches=tails.reaches(case),
         new_means=tails.new_means(case),
         construction=leaves.construction(case.model),
@@ -61,6 +68,6 @@ def gather(case: Case) -> Facts:
         geometry=geometry.geometry(case, sizes),
         oob=oob,
         why_no_bags=why_no_bags,
-        selection=selection.selection(case, draws if is_training else None),
+        selection=selection.selection(case, draws if is_training else None, is_new_held_out=is_held_out),
         constraints=constraints.constraints(case),
     )

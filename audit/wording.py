@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 MOST_LISTED = 6
+BY_WEIGHT = "The model stores only weights, so a weighted row counts as its weight."
 
 
 def number(value: float, digits: int = 6) -> str:

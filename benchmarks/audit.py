@@ -59,9 +59,7 @@ def main(folder):
             )  # The forest draws its bags from all of them.
             joblib.dump(model.fit(X[:rows], y[:rows]), path)
         model = joblib.load(path)
-        leaves = audit_model(
-            model, data=X[:1000], target=y[:1000]
-        ).facts.construction.count  # This warms it up.
+        leaves = audit_model(model, data=X[:1000], target=y[:1000]).leaves.count  # This warms it up.
         theirs, ours = timed(model.predict, X), timed(audit_model, model, data=X, target=y)
         runs = (
             command("audit", path, "--trust-pickle", "--data", folder / f"table.{form}", "--target", "y")

@@ -44,9 +44,10 @@ def cells_are_wide(facts: Facts) -> Iterator[Said]:
     yield Said(
         "note",
         f"{counted(len(found), 'feature has', 'features have')} a cell that spans half the data or more",
-        f"No tree tells apart the values of {name} {' and '.join(ends)}, which {percent(gap.width)} of the rows have. "
-        f"If the features were independent and continuous, and the target were the rank of {name}, no leaf values "
-        f"could bring the squared error under {percent((floor or 0) / VARIANCE)} of the target's variance."
+        f"No tree tells apart the values of {name} {' and '.join(ends)}, which are "
+        f"{percent(gap.width)} of its values in the data. If the features were independent and continuous, and the "
+        f"target were the rank of {name}, no leaf values could bring the squared error under "
+        f"{percent((floor or 0) / VARIANCE)} of the target's variance."
         + f" Such cells are also in {listed(names[1:])}."
         * (len(names) > 1),
         "If the target changes inside such a cell, allow more depth, more trees or smaller leaves.",

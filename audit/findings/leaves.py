@@ -21,12 +21,15 @@ def sample_leaves_leaves_short(facts: Facts) -> Iterator[Said]:
     for name, sample in ("new rows", facts.on_new), ("data", facts.on_data):
         if sample and sample.short:
             under = f", and {sample.short:,} with under {facts.case.fill}" * (facts.case.fill > 1)
+            is_held_out = facts.is_new_held_out and sample is facts.on_new
             yield Said(
                 "note",
                 f"The {name} leave {percent(sample.short / facts.construction.count)} of the leaves "
                 + ("short" if under else "empty"),
                 f"{counted(sample.rows, 'row')} leave {sample.empty:,} of {facts.construction.count:,} leaves "
-                f"empty{under}. A size that was met in construction does not carry over to other rows.",
+                f"empty{under}."
+                + " A size that was met in construction does not carry over to other rows."
+                * is_held_out,
                 "This matters if you estimate, calibrate or report anything leaf by leaf. Then use more rows or "
                 "larger leaves, and decide what an empty leaf predicts.",
             )
@@ -40,12 +43,13 @@ def rows_that_would_fill_the_leaves(facts: Facts) -> Iterator[Said]:
     if sample.assured:
         message = (
             f"{_rows(sample.assured)} give every leaf {each} or more, with {CONFIDENCE} confidence. This allows for "
-            f"the masses being estimated: from the new rows, each is at least {sample.assured.least_mass:.2g}."
+            f"the masses being estimated: if the new rows are independent draws, each is at least "
+            f"{sample.assured.least_mass:.2g}."
         )
         remedy = "Use that many, from the same source as the new rows, to estimate anything leaf by leaf."
     else:
         sample = facts.on_data or sample
-        if facts.on_new:
+        if facts.is_new_held_out:
             flaw = "the new rows miss some leaves, whose masses may be as small as you like"
         else:
             flaw = "the data may have placed the splits, and are then no independent sample of the leaves"

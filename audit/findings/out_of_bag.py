@@ -55,22 +55,21 @@ def rows_are_never_out_of_bag(facts: Facts) -> Iterator[Said]:
     oob = facts.oob
     if oob is None or not oob.never:
         return
-    score, message = oob.score, _never(facts, oob)
-    recomputed = (
-        score
-        and f" On the {score.rows:,} rows where it is defined, OOB {score.metric} is {score.defined:.3f}."
-    )
-    is_right = score and _is_library_score(oob, score.defined) and not _is_library_score(oob, score.all_rows)
-    if oob.library_score is None or is_right:
-        headline = f"{counted(oob.never, 'row has', 'rows have')} no out-of-bag prediction"
-        yield Said(
-            "note", headline, message + (recomputed or ""), f"If you need one for every row: {_remedy(oob)}"
+    score, message, recomputed = oob.score, _never(facts, oob), ""
+    if score:
+        defined = oob.rows - oob.never
+        some = f"{score.rows:,} of " * (score.rows < defined)
+        recomputed = (
+            f" On {some}the {defined:,} rows where it is defined, OOB {score.metric} is {score.defined:.3f}."
         )
+    if oob.library_score is None or (score and _is_library_score(oob, score.defined)):
+        headline = f"{counted(oob.never, 'row has', 'rows have')} no out-of-bag prediction"
+        yield Said("note", headline, message + recomputed, f"If you need one for every row: {_remedy(oob)}")
         return
     message += (
         f" They have no OOB prediction, yet the library scores them, and reports {oob.library_score:.3f}."
     )
-    if recomputed and score and _is_library_score(oob, score.all_rows):
+    if score and _is_library_score(oob, score.all_rows):
         message += recomputed
     yield Said("fault", "The out-of-bag score is wrong", message, _remedy(oob))
 

@@ -13,9 +13,8 @@ from treelemma.audit.wording import listed, number, percent, rows
 from treelemma.proofs_check.evidence import counted
 
 IN_ORDER = 0.95  # A rank correlation with the row's number.
-MANY_OUTSIDE = (
-    0.2  # Of n + 1 rows from one source, the last is past the others on a given side with chance 1/(n + 1).
-)
+# Of n + 1 rows from one source, the last is past the others on a given side with chance 1/(n + 1).
+MANY_OUTSIDE = 0.2
 # Without the data's range to go by, a tail must be one step of many, and hold too many rows for chance.
 MANY_THRESHOLDS, MANY_ROWS = 10, 10
 TIME_WORDS = {"t", "time", "date", "datetime", "timestamp", "year", "epoch", "period"}
@@ -30,15 +29,19 @@ def is_named_like_time(name: str) -> bool:
     return any(word.lower() in TIME_WORDS for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)[-1:])
 
 
-def _stranded(reach: Reach) -> Tail | None:
-    """The tail that holds all the new rows, if the feature is like time."""
+def is_in_order(correlation: float | None) -> bool:
+    return correlation is not None and correlation >= IN_ORDER
+
+
+def _stranded(reach: Reach, new_rows: int) -> Tail | None:
+    """The tail that holds all the new values, if the feature is like time and most new rows have a value."""
     tail = next((tail for tail in reach.tails if tail.rows and tail.rows == reach.new_rows), None)
-    if tail is None:
+    if tail is None or 2 * (tail.rows or 0) <= new_rows:
         return None
-    named, ordered = is_named_like_time(reach.name), (reach.row_order or 0) >= IN_ORDER
+    named, ordered = is_named_like_time(reach.name), is_in_order(reach.row_order)
+    moves_on = named or is_in_order(reach.new_row_order)
     if tail.outside is None:
-        return tail if named or (reach.new_row_order or 0) >= IN_ORDER else None
-    moves_on = named or (reach.new_row_order or 0) >= IN_ORDER
+        return tail if moves_on else None
     return tail if (tail.outside and (moves_on or ordered)) or (named and ordered) else None
 
 
@@ -48,11 +51,14 @@ def _from(tail: Tail) -> str:
 
 @rule("saturation", leads=True)
 def forecast_is_flat(facts: Facts) -> Iterator[Said]:
+    new_rows = len(facts.case.new or ())
     for reach in facts.reaches:
-        if tail := _stranded(reach):
+        if tail := _stranded(reach, new_rows):
+            behaves = is_in_order(reach.row_order) or is_in_order(reach.new_row_order)
             message = (
-                f"{reach.name} behaves like time, and the model is constant in it {_from(tail)}. Every new row lies "
-                f"there ({tail.rows:,} of {reach.new_rows:,}), so no trend in {reach.name} reaches a prediction."
+                f"{reach.name} {'behaves' if behaves else 'is named'} like time, and the model is constant in it "
+                f"{_from(tail)}. Every new row {'that has a value ' * (tail.rows != new_rows)}lies there "
+                f"({tail.rows:,} of {new_rows:,}), so no trend in {reach.name} reaches a prediction."
             )
             if means := facts.new_means:
                 message += (
@@ -67,7 +73,9 @@ def forecast_is_flat(facts: Facts) -> Iterator[Said]:
 @rule("saturation")
 def forecast_will_go_flat(facts: Facts) -> Iterator[Said]:
     for reach in facts.reaches:
-        could_be_time = is_named_like_time(reach.name) and (reach.row_order or 1) >= IN_ORDER
+        could_be_time = is_named_like_time(reach.name) and (
+            reach.row_order is None or is_in_order(reach.row_order)
+        )
         if reach.tails and could_be_time and reach.new_rows is None:
             yield Said(
                 "note" if reach.row_order is None else "risk",
@@ -82,17 +90,18 @@ def forecast_will_go_flat(facts: Facts) -> Iterator[Said]:
 def new_rows_in_flat_tails(facts: Facts) -> Iterator[Said]:
     many: list[tuple[int, str, str]] = []
     few: list[tuple[int, str, str]] = []
+    new_rows = len(facts.case.new or ())
     for reach in facts.reaches:
-        for tail in () if _stranded(reach) else reach.tails:
-            if not tail.rows or not reach.new_rows:
+        for tail in () if _stranded(reach, new_rows) else reach.tails:
+            if not tail.rows:
                 continue
             count = tail.rows if tail.outside is None else tail.outside
             if tail.outside is None:
-                is_many = count == reach.new_rows >= MANY_ROWS and reach.thresholds >= MANY_THRESHOLDS
+                is_many = count == new_rows >= MANY_ROWS and reach.thresholds >= MANY_THRESHOLDS
             else:
-                is_many = count >= MANY_OUTSIDE * reach.new_rows
+                is_many = count >= MANY_OUTSIDE * new_rows
             if is_many or tail.outside:
-                text = f"{reach.name} {_from(tail)} ({percent(count / reach.new_rows)}: {rows(tail.first_rows, count)})"
+                text = f"{reach.name} {_from(tail)} ({percent(count / new_rows)}: {rows(tail.first_rows, count)})"
                 (many if is_many else few).append((-count, reach.name, text))
     for found, is_many in (many, True), (few, False):
         if found:

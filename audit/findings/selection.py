@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
-from treelemma.audit.findings.saturation import IN_ORDER, is_named_like_time
+from treelemma.audit.findings.saturation import is_in_order, is_named_like_time
 from treelemma.audit.measures.selection import Merit
 from treelemma.audit.measures.tails import Reach
 from treelemma.audit.wording import listed, number, percent
@@ -21,7 +21,7 @@ def _is_significant(merit: Merit) -> bool:
 
 def _is_clock(reach: Reach) -> bool:
     """A target may well follow time, and the rules on flat forecasts speak for that."""
-    return is_named_like_time(reach.name) and (reach.row_order or 0) >= IN_ORDER
+    return is_named_like_time(reach.name) and is_in_order(reach.row_order)
 
 
 def _ranks_high(merit: Merit, merits: tuple[Merit, ...]) -> bool:
@@ -50,6 +50,7 @@ def features_rank_high_on_luck(facts: Facts) -> Iterator[Said]:
         if merit.p_value is not None
         and merit.p_value > LEVEL / 5
         and not _is_significant(merit)
+        and (merit.missing_p_value is None or merit.missing_p_value > LEVEL)
         and not (is_held_out and merit.permutation and merit.permutation.lower > 0)
         and _ranks_high(merit, merits)
     }
@@ -62,12 +63,17 @@ def features_rank_high_on_luck(facts: Facts) -> Iterator[Said]:
         )
     else:
         evidence = ". It may still matter jointly with others: --new rows with the target would tell."
+    remedy = "Rank features by permutation importance on held-out rows, and not by gain."
+    remedy += " Refit without these, and compare."
+    if selection.tested_rows < selection.labelled_rows:
+        evidence = f" on {selection.tested_rows:,} of the {selection.labelled_rows:,} rows{evidence}"
+        remedy = f"A weak effect may need more rows to show, so first raise --sample. {remedy}"
     yield Said(
         "risk",
         f"{listed(found)} may rank high on luck",
         f"{listed(found.values())}. Allowing for the number of features, {its} best split is no better than a "
         f"shuffled target gives{evidence}",
-        "Rank features by permutation importance on held-out rows, and not by gain. Refit without these, and compare.",
+        remedy,
         tuple(found),
     )
 
@@ -92,7 +98,7 @@ def features_nearly_determine_the_target(facts: Facts) -> Iterator[Said]:
 @rule("selection-bias")
 def features_track_row_order(facts: Facts) -> Iterator[Said]:
     for reach, merit in zip(facts.reaches, facts.selection.features, strict=True):
-        if reach.splits and reach.row_order is not None and reach.row_order >= IN_ORDER:
+        if reach.splits and is_in_order(reach.row_order):
             is_time, share = _is_clock(reach), merit.importance
             yield Said(
                 "note" if is_time or (share is not None and share < LEAST_SHARE) else "risk",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
-from treelemma.audit.wording import listed, number
+from treelemma.audit.wording import BY_WEIGHT, listed, number
 from treelemma.impl.libraries.settings import Counted
 from treelemma.proofs_check.evidence import counted
 
@@ -51,6 +51,8 @@ def minimum_leaf_is_broken(facts: Facts) -> Iterator[Said]:
             f" {f'On {built.rows:,} rows the' if built.rows else 'The'} settings allow a tree {allowed}, and "
             f"{built.trees_over_bound:,} of {model.tree_count:,} trees have more: up to {built.most:,}."
         )
+    if built.smallest_stored is not None and model.nodes.count is None:
+        message += f" {BY_WEIGHT}"
     reason, remedy = DOCUMENTED.get(model.settings.min_leaf_counts, ("", CHANGED_SINCE))
     is_as_documented = (
         model.settings.min_leaf_counts == "rows estimated from hessians"
@@ -87,7 +89,11 @@ def trees_are_too_large(facts: Facts) -> Iterator[Said]:
     ):
         if limit is not None and found > limit:
             message = f"A tree has a {what} of {found:,}, and the declared maximum is {limit:,}."
-            yield Said("fault", f"The declared maximum {what} is not kept", message, CHANGED_SINCE)
+            remedy = CHANGED_SINCE
+            if what == "leaf count" and settings.parameters.get("tree_method") == "exact":
+                message += " XGBoost documents this: its exact method does not use the setting."
+                remedy = "Limit the depth instead, or use another tree_method."
+            yield Said("fault", f"The declared maximum {what} is not kept", message, remedy)
 
 
 @rule("repeats-are-a-weight")
@@ -153,10 +159,18 @@ def constraint_is_undecided(facts: Facts) -> Iterator[Said]:
 @rule("ordered-ensemble-rises")
 def constraints_hold(facts: Facts) -> Iterator[Said]:
     if kept := [each for each in facts.constraints if each.verdict == "proved"]:
+        model, names = facts.case.model, tuple(each.feature for each in kept)
+        ways = listed(f"{each.direction} in {each.feature}" for each in kept)
+        if model.scoring.link.name == "softmax":
+            message = f"Each class's score is {ways}. The probabilities need not be, since they sum to 1."
+        else:
+            message = f"The model is {ways}."
+        if any(one.missing_range for one in model.features if one.name in names):
+            message += " The number that it reads as missing stands outside this order."
         yield Said(
             "note",
             f"{counted(len(kept), 'monotone constraint holds', 'monotone constraints hold')} for all inputs",
-            f"The model is {listed(f'{each.direction} in {each.feature}' for each in kept)}.",
+            message,
             "Nothing. Audit again after each refit.",
-            tuple(each.feature for each in kept),
+            names,
         )

@@ -13,9 +13,8 @@ from treelemma.audit.measures.cuts import ordinary_thresholds
 from treelemma.impl.models.tree import Floats
 
 PROBED_ROWS, PROBED_CUTS = 100, 300
-SLACK = (
-    1e-9  # A probe's fall must pass this share of the scores' size, which is far above float64's rounding.
-)
+# A probe's fall must pass this share of the scores' size, which is far above float64's rounding.
+SLACK = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)

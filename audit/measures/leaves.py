@@ -11,9 +11,8 @@ from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.selection import intervals
 
-RISK = Fraction(
-    1, 20
-)  # That some leaf stays short. Half goes to the masses where they are bounded from data.
+# That some leaf stays short. Half goes to the masses where they are bounded from data.
+RISK = Fraction(1, 20)
 WEIGHT_SLACK = 1e-3  # Libraries sum hessians in float32, and store them rounded.
 
 
@@ -49,9 +48,8 @@ class Occupancy:
     short: int  # Leaves with fewer rows than are wanted, the empty ones included.
     share_in_short: float  # Of the rows, on average over the trees.
     if_masses_known: Filling  # Taking the sample's shares for the masses, and leaving the empty leaves out.
-    assured: (
-        Filling | None
-    )  # From lower confidence bounds, which take an independent sample with no empty leaf.
+    # From lower confidence bounds, which take an independent sample with no empty leaf.
+    assured: Filling | None
 
 
 def stored_sizes(model: Ensemble) -> Floats | None:

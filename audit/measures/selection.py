@@ -1,10 +1,11 @@
 """The model's own ranking of its features, beside measures that many candidate splits do not inflate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from treelemma.audit.case import Case
+from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures.bags import Draws
 from treelemma.audit.measures.shape import summed_up
 from treelemma.audit.measures.shuffling import Rows, holdout_of, shuffle
@@ -27,6 +28,7 @@ class Merit:
     candidates: int | None = None
     p_value: float | None = None  # Of its best split at the root,
     adjusted_p_value: float | None = None  # and by Holm's method.
+    missing_p_value: float | None = None  # Adjusted, of the split between its missing values and the rest.
     permutation: Estimate | None = None  # The rise in squared error, or in Brier score, when it is shuffled.
     explained: float | None = None  # The share of the target's variance that it settles alone.
 
@@ -34,57 +36,67 @@ class Merit:
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     is_gain_stored: bool  # If not, a split's gain is the variance in leaf values that it accounts for.
-    rows: int  # For the candidates,
-    tested_rows: int  # the split tests,
-    shuffled_rows: int  # and permutation importance.
+    labelled_rows: int  # Those with a target, in the table that the split tests draw from,
+    tested_rows: int  # and those that they drew.
+    shuffled_rows: int
     shuffled_on: Rows | None
     features: tuple[Merit, ...]
 
 
-def selection(case: Case, draws: Draws | None) -> Selection:
+def selection(case: Case, draws: Draws | None, *, is_new_held_out: bool) -> Selection:
     """`draws` is given if the data are known to be the rows that they were drawn from."""
     model, shares = case.model, _importances(case.model)
-    used = [place for place in range(len(model.features)) if len(model.splits(place))]
-    tested = sorted(sorted(used, key=lambda place: 0 if shares is None else -shares[place])[:MOST_TESTED])
-    found: list[dict[str, object]] = [{} for _ in model.features]
-    sample, rows, labelled = case.data or case.new, 0, 0
-    if sample is not None:
+    merits = [
+        Merit(importance=None if shares is None else float(shares[place]))
+        for place in range(len(model.features))
+    ]
+    used = [place for place in range(len(merits)) if len(model.splits(place))]
+    tested = sorted(sorted(used, key=lambda place: -(merits[place].importance or 0))[:MOST_TESTED])
+    if sample := case.data or case.new:
         table = sample.rows[case.chosen(len(sample))]
-        rows = len(table)
-        for place, own in enumerate(found):
-            own["candidates"] = candidates_of(_feature(case, table, place)).count
-    if (
-        sample is not None
-        and sample.target is not None
-        and tested
-        and len(chosen := case.labelled(sample)) > 1
-    ):
-        from treelemma.impl.selection.significance import split_tests  # This loads Numba.
-
-        table, values, labelled = sample.rows[chosen], sample.target[chosen], len(chosen)
-        target = Target(values) if model.scoring.classes is None else Target.of_classes(values)
-        features = [_feature(case, table, place) for place in tested]
-        tests = split_tests(
-            features, target, permutations=PERMUTATIONS, seed=case.seed, progress=case.progress
-        )
-        for place, feature, test in zip(tested, features, tests, strict=True):
-            found[place].update(p_value=test.p_value, adjusted_p_value=test.adjusted_p_value)
-            found[place].update(explained=_explained(feature, target, case.seed))
-    holdout = holdout_of(case, draws) if tested else None
+        for place, merit in enumerate(merits):
+            merits[place] = replace(merit, candidates=candidates_of(_feature(case, table, place)).count)
+    labelled = next((each for each in (case.data, case.new) if each and each.labelled_rows > 1), None)
+    if labelled and tested:
+        merits = _with_split_tests(merits, case, labelled, tested)
+    holdout = holdout_of(case, draws, is_new_held_out=is_new_held_out) if tested else None
     if holdout:
         for place, rise in zip(tested, shuffle(case, holdout, draws, tested), strict=True):
-            found[place]["permutation"] = rise
+            merits[place] = replace(merits[place], permutation=rise)
+    labelled_rows = labelled.labelled_rows if labelled and tested else 0
     return Selection(
         is_gain_stored=model.nodes.gain is not None,
-        rows=rows,
-        tested_rows=labelled,
+        labelled_rows=labelled_rows,
+        tested_rows=min(labelled_rows, case.most_rows),
         shuffled_rows=len(holdout.rows) if holdout else 0,
         shuffled_on=holdout.kind if holdout else None,
-        features=tuple(
-            Merit(importance=None if shares is None else float(shares[place]), **own)  # type: ignore[arg-type]
-            for place, own in enumerate(found)
-        ),
+        features=tuple(merits),
     )
+
+
+def _with_split_tests(merits: list[Merit], case: Case, sample: Sample, tested: list[int]) -> list[Merit]:
+    from treelemma.impl.selection.significance import split_tests  # This loads Numba.
+
+    assert sample.target is not None
+    chosen = case.labelled(sample)
+    table, values = sample.rows[chosen], sample.target[chosen]
+    target = Target(values) if case.model.scoring.classes is None else Target.of_classes(values)
+    features, merits = {place: _feature(case, table, place) for place in tested}, merits.copy()
+    run = partial(split_tests, permutations=PERMUTATIONS, seed=case.seed, progress=case.progress)
+    for (place, feature), test in zip(features.items(), run([*features.values()], target), strict=True):
+        merits[place] = replace(
+            merits[place],
+            p_value=test.p_value,
+            adjusted_p_value=test.adjusted_p_value,
+            explained=_explained(feature, target, case.seed),
+        )
+    # A split test sees only the rows that have a value, but a model also learns from which rows those are.
+    gaps = {place: gap for place, each in features.items() if (gap := np.isnan(each.values)).any()}
+    if gaps:
+        flags = [Feature(gap.astype(np.float64)) for gap in gaps.values()]
+        for place, test in zip(gaps, run(flags, target), strict=True):
+            merits[place] = replace(merits[place], missing_p_value=test.adjusted_p_value)
+    return merits
 
 
 def _feature(case: Case, rows: Floats, place: int) -> Feature:

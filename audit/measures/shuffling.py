@@ -10,6 +10,7 @@ from treelemma.audit.measures.bags import Draws, out_of_bag_scores
 from treelemma.impl.libraries.scoring import Scoring
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.selection.intervals import Estimate
+from treelemma.impl.selection.shuffling import REPEATS, permutation_importance
 
 LEAST_ROWS, MOST_ROWS, SHUFFLED_IN_ALL = 20, 1_000, 20_000
 
@@ -23,26 +24,27 @@ class Holdout:
     rows: Integers
 
 
-def holdout_of(case: Case, draws: Draws | None) -> Holdout | None:
+def holdout_of(case: Case, draws: Draws | None, *, is_new_held_out: bool) -> Holdout | None:
     """New rows may have drifted, so they come after out-of-bag ones."""
     options = []
     if draws is not None and case.data is not None and case.data.target is not None:
         rows = draws.chosen[~draws.never[draws.chosen] & ~np.isnan(case.data.target[draws.chosen])]
         options.append(Holdout("out-of-bag rows", case.data, rows[case.chosen(len(rows), MOST_ROWS)]))
     if case.new is not None:
-        options.append(Holdout("new rows", case.new, case.labelled(case.new, MOST_ROWS)))
+        kind: Rows = "new rows" if is_new_held_out else "the data"
+        options.append(Holdout(kind, case.new, case.labelled(case.new, MOST_ROWS)))
     if case.data is not None:
         options.append(Holdout("the data", case.data, case.labelled(case.data, MOST_ROWS)))
     return next((option for option in options if len(option.rows) >= LEAST_ROWS), None)
 
 
 def shuffle(case: Case, holdout: Holdout, draws: Draws | None, features: list[int]) -> list[Estimate]:
-    # This loads scikit-learn, which an audit without a target can do without.
-    from treelemma.impl.selection.importance import REPEATS, permutation_importance
-
     assert holdout.sample.target is not None
     table, target = holdout.sample.rows[holdout.rows], holdout.sample.target[holdout.rows]
     repeats, done = min(max(SHUFFLED_IN_ALL // (len(table) * len(features)), 1), REPEATS), 0
+    unit = (
+        max(float(np.abs(target).max()), 1) ** 2
+    )  # An interval squares the losses again, and must stay finite.
     left_out = None
     if draws is not None and holdout.kind == "out-of-bag rows":
         left_out = draws.left_out[:, draws.chosen.searchsorted(holdout.rows)]
@@ -52,10 +54,11 @@ def shuffle(case: Case, holdout: Holdout, draws: Draws | None, features: list[in
         case.progress("Shuffling each feature", done, repeats * len(features))
         done += 1
         scores = case.scores(rows) if left_out is None else out_of_bag_scores(case.model, rows, left_out)
-        return _squared_errors(case.model.scoring, scores, target)
+        return _squared_errors(case.model.scoring, scores, target) / unit
 
     groups = [[place] for place in features]
-    return permutation_importance(losses, table, groups=groups, repeats=repeats, seed=case.seed)
+    rises = permutation_importance(losses, table, groups=groups, repeats=repeats, seed=case.seed)
+    return [rise.times(unit) for rise in rises]
 
 
 def _squared_errors(scoring: Scoring, scores: Floats, target: Floats) -> Floats:

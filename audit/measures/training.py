@@ -20,6 +20,8 @@ def is_training_data(model: Ensemble, rows: Floats, sizes: Integers) -> bool:
     stored = nodes.weight if nodes.count is None else nodes.count
     if stored is None or (bags is not None and bags.rows != len(rows)):
         return False
+    if np.count_nonzero(nodes.is_leaf & (nodes.depth > 0)) < LEAST_LEAVES:
+        return False
     if bags is not None:
         try:
             drawn = np.array([bag > 0 for bag in islice(bags.counts(), TREES)]).T

@@ -1,6 +1,8 @@
 """The audit's front door: files, tables, the command and the page."""
 
 import runpy
+import subprocess
+import sys
 import tracemalloc
 import warnings
 from pathlib import Path
@@ -95,6 +97,33 @@ def test_the_model_alone(cli, saved):
     assert result["leaves"]["count"] == sum(each["splits"] for each in result["features"]) + 15
     assert "settings-are-lost" in [each["id"] for each in result["findings"]]
     assert all(f"--{option} would add" in cli("audit", path).out for option in ("data", "target", "new"))
+
+
+def test_every_key_of_the_json_is_an_attribute(forest):
+    def agree(record, plain):
+        if isinstance(plain, dict):
+            return all(agree(getattr(record, key), value) for key, value in plain.items())
+        if isinstance(plain, list):
+            return all(agree(*pair) for pair in zip(record, plain, strict=True))
+        return record == plain
+
+    data = PENGUINS.dropna()[["bill_length_mm", "year", "body mass"]]
+    report = audit_model(forest, data=data, target="body mass", new=data[:50])
+    plain = report.to_json()
+    del plain["schema_version"]
+    assert all(plain[key] for key in ("features", "leaves", "oob", "findings"))
+    assert agree(report, plain)
+
+
+def test_a_file_is_audited_without_loading_what_the_job_does_not_need(saved, tmp_path):
+    PENGUINS.to_csv(tmp_path / "table.csv")
+    code = (
+        "import sys, treelemma\n"
+        "report = treelemma.audit_model(sys.argv[1], data=sys.argv[2], target='species')\n"
+        "print(report.shuffled_on, {'sklearn', 'matplotlib', 'z3', 'scipy.stats'} & set(sys.modules))"
+    )
+    line = [sys.executable, "-c", code, saved["json"][1], tmp_path / "table.csv"]
+    assert subprocess.run(line, capture_output=True, text=True).stdout == "the data set()\n"
 
 
 def test_a_fault_exits_with_1_and_a_pickle_needs_trust(cli, forest):

@@ -297,5 +297,5 @@ def test_wide_cells_and_unused_features(make):
     )
     report = audit_model(make("DecisionTree").fit(rows, rows[:, 0] > 0.1), data=rows)
     assert report.facts.geometry.features[0].model_floor == pytest.approx((0.9**3 + 0.1**3) / 12)
-    assert "90% of the rows" in found(report, "cells-are-wide").message
+    assert "90% of its values" in found(report, "cells-are-wide").message
     assert found(report, "features-are-never-split").features == ("x1",)

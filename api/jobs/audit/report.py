@@ -1,7 +1,8 @@
 """The result of an audit."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -13,11 +14,14 @@ from rich.text import Text
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Finding
 from treelemma.audit.measures import curves, tails
+from treelemma.audit.measures.bags import OutOfBag
+from treelemma.audit.measures.constraints import Constraint
 from treelemma.audit.measures.curves import Steps
+from treelemma.audit.measures.shuffling import Rows
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.jobs._sections import in_terminal
-from treelemma.jobs.audit import sections
+from treelemma.jobs.audit import records, sections
 from treelemma.jobs.audit.samples import Sampler
 from treelemma.proofs_check.evidence import counted
 from treelemma.report import Report, write_whole
@@ -25,10 +29,16 @@ from treelemma.tables.table import find
 
 COLOURS = {"fault": "bold red", "risk": "bold yellow", "note": "dim"}
 MOST_IN_TERMINAL = 12  # Features in a table.
+KEYS = (
+    *("model", "findings", "features", "leaves", "oob", "constraints"),
+    *("is_training_data", "shuffled_on", "scope"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AuditReport(Report):
+    """Each key of the JSON is an attribute."""
+
     findings: tuple[Finding, ...]  # What matters most comes first.
     facts: Facts
     target: str | None
@@ -41,7 +51,7 @@ class AuditReport(Report):
     def exit_code(self) -> int:
         if any(finding.severity == "fault" for finding in self.findings):
             return 1
-        return 3 if any(each.doubt == "time" for each in self.facts.constraints) else 0
+        return 3 if any(each.doubt == "time" for each in self.constraints) else 0
 
     @property
     def summary(self) -> str:
@@ -50,9 +60,40 @@ class AuditReport(Report):
 
     @property
     def subject(self) -> str:
-        model = self.facts.case.model
-        sizes = f"{counted(model.tree_count, 'tree')}, {counted(len(model.features), 'feature')}"
-        return f"{model.library} {model.estimator}, {sizes}"
+        sizes = f"{counted(self.model.trees, 'tree')}, {counted(len(self.facts.reaches), 'feature')}"
+        return f"{self.model.library} {self.model.estimator}, {sizes}"
+
+    @property
+    def model(self) -> records.ModelRecord:
+        return records.model_of(self.facts)
+
+    @cached_property
+    def features(self) -> tuple[records.FeatureRecord, ...]:
+        return records.features_of(self.facts)
+
+    @property
+    def leaves(self) -> records.LeavesRecord:
+        return records.leaves_of(self.facts)
+
+    @property
+    def oob(self) -> OutOfBag | None:
+        return self.facts.oob
+
+    @property
+    def constraints(self) -> tuple[Constraint, ...]:
+        return self.facts.constraints
+
+    @property
+    def is_training_data(self) -> bool:
+        return self.facts.is_training_data
+
+    @property
+    def shuffled_on(self) -> Rows | None:
+        return self.facts.selection.shuffled_on
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        return tuple(sections.scope(self.facts, self.assumptions).notes)
 
     def step_function(self, feature: str, row: Any) -> Steps:
         """The exact prediction as the feature varies in a row: a number in the data, or a table of one row."""
@@ -100,33 +141,7 @@ class AuditReport(Report):
         return case.data.rows
 
     def json_fields(self) -> dict[str, Any]:
-        facts, model = self.facts, self.facts.case.model
-        measured = zip(facts.reaches, facts.geometry.features, facts.selection.features, strict=True)
-        fields = {
-            "model": {
-                "library": model.library,
-                "estimator": model.estimator,
-                "trees": model.tree_count,
-                "constant_leaves": facts.case.has_constant_leaves,
-            },
-            "findings": self.findings,
-            "features": [
-                asdict(reach) | asdict(fineness) | asdict(merit) for reach, fineness, merit in measured
-            ],
-            "leaves": {
-                **asdict(facts.construction),
-                "empty": facts.on_data and facts.on_data.empty,
-                "smallest": facts.on_data and facts.on_data.smallest,
-                "fill": facts.case.fill,
-                "data": facts.on_data,
-                "new": facts.on_new,
-            },
-            "oob": facts.oob,
-            "constraints": facts.constraints,
-            "is_training_data": facts.is_training_data,
-            "shuffled_on": facts.selection.shuffled_on,
-            "scope": sections.scope(facts, self.assumptions).notes,
-        }
+        fields = {key: getattr(self, key) for key in KEYS}
         plain: dict[str, Any] = msgspec.json.decode(
             msgspec.json.encode(fields, enc_hook=lambda value: value.item())
         )

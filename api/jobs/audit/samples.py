@@ -9,7 +9,7 @@ from treelemma.audit.case import Sample
 from treelemma.audit.wording import listed
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import as_text
+from treelemma.impl.libraries.features import OTHER, as_text
 from treelemma.impl.libraries.rows import accepted
 from treelemma.impl.models.tree import Floats
 from treelemma.tables import Column, Reading, Table, read_table
@@ -58,7 +58,10 @@ class Sampler:
         feature = self.model.features[place]
         if feature.categories and feature.categories.lookup:
             texts = set(map(as_text, set(labels) - {None}))
-            return tuple(sorted(texts - self._labels.setdefault(place, texts)))
+            strange = sorted(texts - self._labels.setdefault(place, texts))
+            # The first table need not be the training rows, so the model may know a label that it lacks.
+            codes = feature.categories.lookup(strange)
+            return tuple(label for label, code in zip(strange, codes, strict=True) if code == OTHER)
         return tuple(unseen_in(feature, labels))
 
     def _target(self, column: Column) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from treelemma.audit.facts import Facts
 from treelemma.audit.measures.bags import Group, OutOfBag
 from treelemma.audit.measures.cuts import SENTINEL
-from treelemma.audit.wording import number, percent
+from treelemma.audit.wording import BY_WEIGHT, number, percent
 from treelemma.jobs._sections import Section
 from treelemma.proofs_check.evidence import counted
 
@@ -87,6 +87,7 @@ def _leaves(facts: Facts) -> Section:
     if built.smallest_stored is not None:
         declared = f"; the declared minimum is {settings.min_leaf}" * bool(settings.min_leaf)
         notes.append(f"The smallest leaf was grown on {counted(built.smallest_stored, 'row')}{declared}.")
+        notes += [BY_WEIGHT] * (facts.case.model.nodes.count is None)
     return Section("Leaves", columns, rows, notes)
 
 
@@ -140,6 +141,7 @@ def _selection(facts: Facts) -> tuple[str, Columns, list[str]]:
             for each in merits
         ],
         "split p-value": [_cell(each.p_value, ".2g") for each in merits],
+        "gaps' p-value": [_cell(each.missing_p_value, ".2g") for each in merits],
         "permutation": [_brief(each.permutation.value) if each.permutation else "" for each in merits],
         "95% interval": [
             f"{_brief(p.lower)} to {_brief(p.upper)}" if (p := each.permutation) else "" for each in merits
@@ -172,8 +174,8 @@ def scope(facts: Facts, assumptions: Sequence[str]) -> Section:
         notes.append(
             "The data could not be confirmed as the training rows"
             + (", in their order, so no OOB prediction was recomputed." if facts.oob else ".")
-            + " That takes leaf sizes stored in the model, and just the rows of the fit: none that was dropped"
-            " for lack of a target, say."
+            + " That takes leaf sizes stored in the model, for four leaves or more, and just the rows of the fit:"
+            " none that was dropped for lack of a target, say."
         )
     if all(sample is None or sample.target is None for sample in (case.data, case.new)):
         oob = ", the OOB score" * (facts.oob is not None)
@@ -181,6 +183,11 @@ def scope(facts: Facts, assumptions: Sequence[str]) -> Section:
     if case.new is None:
         notes.append(
             "--new would add the rows that lie in flat tails, and an independent sample of the leaves."
+        )
+    elif not facts.is_new_held_out:
+        notes.append(
+            "The new rows are not new: they match the data, or the leaf sizes that the model stored. So nothing "
+            "takes them for an independent sample."
         )
     if any(sample is not None and len(sample) > case.most_rows for sample in (case.data, case.new)):
         notes.append(
