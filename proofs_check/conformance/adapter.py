@@ -49,6 +49,9 @@ class Adapter:
     oob_score: Callable[[Any], float] | None = None
     leaves: Callable[[Any, Any], Any] | None = None
     tree_outputs: Callable[[Any, Any], Any] | None = None
+    missing_values: bool = (
+        False  # Whether X may hold NaN. Beside `trees`, this takes the two functions above.
+    )
     signs_as: Callable[[list[int]], Any] = list  # The form that a monotone constraint takes.
     # By the estimator's own names, unless the user gives them: what makes it quiet and fit for small samples,
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -77,6 +80,11 @@ class Adapter:
         for name in ("trees", "bags", "oob", "oob_score", "leaves", "tree_outputs"):
             if getattr(self, name) is not None and not callable(getattr(self, name)):
                 raise InputError(f"{name} is not a function. Give one that takes the fitted model.")
+        if self.missing_values and self.trees and not (self.leaves and self.tree_outputs):
+            raise InputError(
+                "trees does not say which way a missing value goes. With missing_values, give leaves and "
+                "tree_outputs too."
+            )
 
     def over(self, base: "Adapter") -> "Adapter":
         """The base, with whatever this adapter says."""
@@ -96,6 +104,13 @@ class Library:
     adapt: Callable[[Any], Adapter | None]
 
     def owns(self, model: Any) -> bool:
-        """By names alone, so that no library is imported for another's sake."""
-        lineage = (kind for kind in type(model).__mro__ if "Mixin" not in kind.__name__)
-        return any(f"{kind.__module__}.".startswith(f"{self.package}.") for kind in lineage)
+        return any("Mixin" not in name for name in ancestors(type(model), self.package))
+
+
+def ancestors(kind: type, package: str) -> set[str]:
+    """The package's classes that this one is or descends from. By name, so that the package need not be imported."""
+    return {each.__name__ for each in kind.__mro__ if f"{each.__module__}.".startswith(f"{package}.")}
+
+
+def descends(model: Any, package: str, name: str) -> bool:
+    return name in ancestors(type(model), package)

@@ -1,5 +1,6 @@
 """A sample with the settings to try it under; and the smaller cases that lie near one."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -104,10 +105,11 @@ def _simpler(case: Case, menus: Mapping[str, Sequence[Any]], fixed_width: bool) 
             if len(rest := rows[:start] + rows[start + size :]) > 1:
                 yield replace(case, rows=rest)
         size //= 2
-    levels = [sorted(set(column)) for column in zip(*(row.x for row in rows), strict=True)]
-    yield each(
-        lambda row: row._replace(x=tuple(own.index(x) + 1.0 for own, x in zip(levels, row.x, strict=True)))
-    )
+    yield each(lambda row: row._replace(x=tuple(1.0 if math.isnan(x) else x for x in row.x)))
+    columns = zip(*(row.x for row in rows), strict=True)
+    ranks = [{x: rank + 1.0 for rank, x in enumerate(np.unique(own).tolist())} for own in columns]
+    # NaN sorts last and equals no key, so it stays.
+    yield each(lambda row: row._replace(x=tuple(own.get(x, x) for own, x in zip(ranks, row.x, strict=True))))
     targets = sorted({row.y for row in rows})
     yield each(lambda row: row._replace(y=targets.index(row.y) + min(targets[0], 1)))
     yield each(lambda row: row._replace(weight=1))

@@ -41,9 +41,8 @@ class Law:
     claim: str
     statement: str
     judge: Callable[["Trial"], Finding | None]
-    telling: (
-        str  # What the judge counts in `Trial.telling`: comparisons that a faulty model could have failed.
-    )
+    # What the judge counts in `Trial.telling`: comparisons that a faulty model could have failed.
+    telling: str
     examples: int = 40
     # The values to try, simplest first: of settings that the user has not given, of settings made in any
     # case, and of the judge's own options. None leaves a setting as the estimator has it.
@@ -53,10 +52,11 @@ class Law:
     tests: Sequence[str] = ()  # Varied after all, if the given values never put the law to the test.
     steady: bool = False  # Whether to make the adapter's steady settings.
     most_classes: int = 3
-    own_cases: Callable[[bool], list[Case]] | None = (
-        None  # Given whether the task is regression. Never shrunk.
-    )
+    tries_gaps: bool = False  # Whether the judge can take missing values, and they could break the law.
+    # Given whether the task is regression, and the number of features. Never shrunk.
+    own_cases: Callable[[bool, int], list[Case]] | None = None
     remark: Callable[[Counter[str]], str] = lambda seen: ""  # On what the judge put in `Trial.seen`.
+    caveat: Callable[[Counter[str]], str] = lambda seen: ""  # The same, said only if the law holds.
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,8 @@ class LawResult:
     outcome: Outcome
     detail: str  # The scope within which the law holds, or else the reason for the outcome.
     witness: Violation | None = None
-    reproduction: str | None = (
-        None  # A script that fails on the witness, and needs only the library under test.
-    )
+    # A script that fails on the witness, and needs only the library under test.
+    reproduction: str | None = None
     causes: tuple[str, ...] = ()  # The given settings without any one of which the law finds no violation.
     documented: str | None = None  # What the library's manual says of such a violation.
     expected_failure: str | None = None  # The user's reason to expect a violation.

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
@@ -17,12 +18,11 @@ from treelemma.proofs_check.conformance.cases import Case, shrink
 from treelemma.proofs_check.conformance.law import Law, LawResult, NotApplicable, Outcome, Violation
 from treelemma.proofs_check.conformance.quoting import Quotes
 from treelemma.proofs_check.conformance.script import script
-from treelemma.proofs_check.conformance.search import FULL_SIZE_CASES, Failure, Search
+from treelemma.proofs_check.conformance.search import FULL_SIZE_CASES, PATIENCE, Failure, Search
 from treelemma.proofs_check.conformance.subject import Subject
 from treelemma.proofs_check.discovery import defined_in
 
 LAWS = {law.id: law for law in sorted(defined_in(laws.__name__, Law), key=lambda law: law.id)}
-PATIENCE = 8  # So many refusals with no success end a search.
 
 
 @cache
@@ -41,18 +41,19 @@ def run_law(law: Law, subject: Subject, *, progress: Callable[[int], None] = lam
     with warnings.catch_warnings(action="ignore"), _thread_pools(subject.recipe.kind).limit(limits=1):
         for search in searches:
             try:
-                for done, case in enumerate(search.cases()):
-                    progress(done)
-                    if failure := search.attempt(case):
-                        return _violated(search, failure)
-                    if len(search.refusals) == PATIENCE and not search.judged:
-                        break
+                if failure := search.first_failure(progress):
+                    return _violated(search, failure)
             except NotApplicable as reason:
                 return result("not-applicable", str(reason))
             if obstacle := _obstacle(search):
                 return result(*obstacle)
             if search.telling:
-                return result("holds", _scope(search))
+                gappy = Search(law, subject, search.freed, with_gaps=True)
+                if law.tries_gaps and subject.adapter.missing_values:
+                    with suppress(NotApplicable):
+                        if failure := gappy.first_failure():
+                            return _violated(gappy, failure)
+                return result("holds", _scope(search, gappy))
     return result("blocked", f"The law was never put to the test: {search.fits} fits gave no {law.telling}.")
 
 
@@ -102,6 +103,9 @@ def _obstacle(search: Search) -> tuple[Outcome, str] | None:
     """Why trials without a violation still do not show that the law holds."""
     if search.crashes:
         return "blocked", f"Reading a fitted model raised {search.crashes[0]}"
+    if search.excused > search.telling:
+        law = search.law
+        return "blocked", f"Too few were judged: {search.telling} {law.telling}. {law.caveat(search.seen)}"
     if len(search.refusals) <= search.judged:
         return None
     refusal, recipe = search.refusals[0], search.subject.recipe
@@ -129,13 +133,24 @@ def _refuses_everything(search: Search) -> bool:
     return len(plain.refusals) == PATIENCE
 
 
-def _scope(search: Search) -> str:
+def _on_gaps(gappy: Search) -> str:
+    """Fits with missing values count only if they put the law to the test."""
+    if gappy.crashes:
+        return f"With missing values, reading a fitted model raised {gappy.crashes[0].rstrip('.')}."
+    if gappy.telling:
+        return f"Nor in {gappy.fits} more with missing values."
+    return "Not tested with missing values."
+
+
+def _scope(search: Search, gappy: Search) -> str:
     law, subject = search.law, search.subject
     features = f"{search.most_features} feature{'s' * (search.most_features > 1)}"
     parts = [
         f"No violation in {search.fits} fits of up to {search.most_rows} rows and {features}, "
         f"with {search.telling:,} {law.telling}.",
+        _on_gaps(gappy),
         law.remark(search.seen),
+        law.caveat(search.seen),
     ]
     overridden = subject.given(name for name in search.settings if name in law.forces or name in search.freed)
     if names := [

@@ -3,6 +3,8 @@
 import re
 import textwrap
 
+import numpy as np
+
 from treelemma.proofs_check.conformance.law import Finding
 from treelemma.proofs_check.conformance.quoting import Quotes
 from treelemma.proofs_check.conformance.trial import Trial
@@ -10,6 +12,8 @@ from treelemma.proofs_check.conformance.trial import Trial
 
 def script(trial: Trial, finding: Finding) -> str:
     quotes, adapter, rows = Quotes({"import numpy as np"}), trial.adapter, trial.case.rows
+    if np.isnan(trial.X).any():
+        quotes.imports.add("from numpy import nan")
     own = {name: getattr(adapter, name) for name in ("leaves", "tree_outputs", "bags", "oob", "oob_score")}
     code = f"{finding.start}\n{finding.code}"
     for name, function in {**adapter.quoted, **{k: f for k, f in own.items() if f}, **finding.uses}.items():

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
-from sklearn.base import ClassifierMixin, RegressorMixin
-
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.conformance import adapters
-from treelemma.proofs_check.conformance.adapter import Adapter, Library, Task
+from treelemma.proofs_check.conformance.adapter import Adapter, Library, Task, ancestors
 from treelemma.proofs_check.conformance.adapters.generic import generic
 from treelemma.proofs_check.conformance.recipe import Recipe
 from treelemma.proofs_check.discovery import defined_in
@@ -24,9 +22,10 @@ class Subject:
     def adapter_for(self, model: Any) -> Adapter:
         """What applies may depend on the settings, so each trial asks anew."""
         offers = (library.adapt(model) for library in _libraries() if library.owns(model))
-        return self.users.over(
-            next(filter(None, offers), None) or (Adapter() if self.users.trees else generic(model))
-        )
+        known = next(filter(None, offers), None)
+        if self.users.trees:  # They show no way for missing values, whatever the parent class takes.
+            return self.users.over(replace(known or Adapter(), missing_values=False))
+        return self.users.over(known or generic(model))
 
     @cached_property
     def adapter(self) -> Adapter:
@@ -42,13 +41,10 @@ class Subject:
         kind, criterion = self.recipe.kind, self.adapter.criterion
         if self.adapter.task:
             return self.adapter.task
-        if (
-            issubclass(kind, ClassifierMixin)
-            or hasattr(kind, "predict_proba")
-            or criterion in {"gini", "entropy"}
-        ):
+        mixins = ancestors(kind, "sklearn")
+        if "ClassifierMixin" in mixins or hasattr(kind, "predict_proba") or criterion in {"gini", "entropy"}:
             return "classification"
-        if issubclass(kind, RegressorMixin) or criterion or kind.__name__.endswith("Regressor"):
+        if "RegressorMixin" in mixins or criterion or kind.__name__.endswith("Regressor"):
             return "regression"
         return None
 

@@ -38,8 +38,13 @@ class Trial:
         self.adapter = completed(subject.adapter_for(recipe.build()), self.X.shape[1])
         self.memo = memo  # What a judge keeps from one trial to the next.
         self.telling = 0
+        self.excused = 0  # Comparisons that failed, for a reason that may be no fault.
         self.fits = 0
         self.seen: Counter[str] = Counter()
+
+    def values(self, feature: int) -> Floats:
+        """The feature's distinct values in the sample, increasing, without NaN."""
+        return np.unique(self.X[~np.isnan(self.X[:, feature]), feature])
 
     def setting(self, name: str) -> Any:
         """The setting's value in this trial; None if the estimator has no such setting."""
@@ -140,8 +145,7 @@ class Trial:
     @cached_property
     def points(self) -> Floats:
         """The distinct training rows, and new ones: between them and a little beyond."""
-        spread = np.ptp(self.X) / 8 + 1 / 8
-        mixed = np.random.RandomState(0).uniform(
-            self.X.min() - spread, self.X.max() + spread, (24, self.X.shape[1])
-        )
+        least, most = np.nanmin(self.X), np.nanmax(self.X)
+        spread = (most - least) / 8 + 1 / 8
+        mixed = np.random.RandomState(0).uniform(least - spread, most + spread, (24, self.X.shape[1]))
         return np.vstack([np.unique(self.X, axis=0), mixed.round(2)])

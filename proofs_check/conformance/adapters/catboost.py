@@ -53,6 +53,7 @@ def _adapt(model: Any) -> Adapter | None:
         read=read,
         criterion="squared_error",
         combines="boosting",
+        missing_values=given.get("nan_mode") != "Forbidden",
         l2=given.get("reg_lambda", given.get("l2_leaf_reg", 3.0)),
         leaves=lambda model, X: model.calc_leaf_indexes(X),
         quoted={"depths": depths, "leaf_counts": lambda model: model.get_tree_leaf_counts()},

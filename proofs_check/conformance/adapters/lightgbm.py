@@ -72,6 +72,7 @@ def _adapt(model: Any) -> Adapter | None:
         all_features="colsample_bytree" not in given,
         combines="boosting",
         l2=model.reg_lambda,
+        missing_values=True,
         leaves=lambda model, X: model.predict(X, pred_leaf=True),
         quoted={
             "depths": depths,

@@ -6,35 +6,24 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.libraries.readers.reference import read
-from treelemma.impl.models.boosting import Boosted
-from treelemma.impl.models.cart import TreeClassifier, TreeRegressor
-from treelemma.impl.models.conditional import ConditionalModel
-from treelemma.impl.models.forest import ForestClassifier, ForestRegressor
-from treelemma.impl.models.honest import HonestTreeRegressor
-from treelemma.impl.models.random_partition import RandomPartitionRegressor
-from treelemma.impl.models.remedies import (
-    LinearLeafRegressor,
-    LogTargetRegressor,
-    SoftTreeRegressor,
-    TrendRegressor,
-)
-from treelemma.proofs_check.conformance.adapter import Adapter, Library
+from treelemma.proofs_check.conformance.adapter import Adapter, Library, descends
 from treelemma.proofs_check.conformance.adapters.generic import ALONE, CATEGORICAL, FITTING, UNBAGGED
 
+PACKAGE = "treelemma.impl.models"
 _CONSTANT = ("piecewise-constant", "saturation", "monotone-recoding", "leaf-value")
 _CHOSEN = ("best-split", "monotone-recoding")
 # Each of these departs from CART on purpose: the laws that it leaves, and why.
 _PURPOSES = {
-    TrendRegressor: ((*_CONSTANT, "best-split"), "It adds a line to its trees."),
-    LinearLeafRegressor: (_CONSTANT, "Its leaves are lines."),
-    SoftTreeRegressor: (_CONSTANT, "Its thresholds are soft."),
-    LogTargetRegressor: (FITTING, "It fits the logarithm of the target."),
-    HonestTreeRegressor: (
+    "TrendRegressor": ((*_CONSTANT, "best-split"), "It adds a line to its trees."),
+    "LinearLeafRegressor": (_CONSTANT, "Its leaves are lines."),
+    "SoftTreeRegressor": (_CONSTANT, "Its thresholds are soft."),
+    "LogTargetRegressor": (FITTING, "It fits the logarithm of the target."),
+    "HonestTreeRegressor": (
         (*_CHOSEN, "leaf-value"),
         "Some rows choose its cuts, and the others fill its leaves.",
     ),
-    RandomPartitionRegressor: (_CHOSEN, "Its cuts ignore the data."),
-    ConditionalModel: (_CHOSEN, "A test on the features' values chooses among them."),
+    "RandomPartitionRegressor": (_CHOSEN, "Its cuts ignore the data."),
+    "ConditionalModel": (_CHOSEN, "A test on the features' values chooses among them."),
 }
 _ONE = Adapter(
     read=read,
@@ -70,24 +59,26 @@ def ballots(model: Any, X: Any) -> Any:
 
 
 def _family(model: Any) -> Adapter | None:
-    match model:
-        case ForestClassifier():
-            return replace(_FOREST, tree_outputs=ballots)
-        case ForestRegressor():
-            return _FOREST
-        case Boosted():
-            binned = {"best-split": "Only the edges of bins are open to it."} if model.max_bins else {}
-            return replace(_MANY, combines="boosting", exempt=UNBAGGED | binned)
-        case RandomPartitionRegressor():
-            return _MANY
-        case TreeClassifier() | TreeRegressor():
-            return replace(_ONE, names={"sample_weight": "counts"})
-        case ConditionalModel() if len(model.nominal):
-            return replace(_ONE, read=None, exempt=ALONE | CATEGORICAL)
-        case ConditionalModel():
-            return replace(_ONE, settings={"alpha": 1.0, "min_samples_split": 2})
-        case HonestTreeRegressor() | LinearLeafRegressor() | SoftTreeRegressor():
-            return _ONE
+    def is_a(*names: str) -> bool:
+        return any(descends(model, PACKAGE, name) for name in names)
+
+    if is_a("ForestClassifier"):
+        return replace(_FOREST, tree_outputs=ballots)
+    if is_a("ForestRegressor"):
+        return _FOREST
+    if is_a("Boosted"):
+        binned = {"best-split": "Only the edges of bins are open to it."} if model.max_bins else {}
+        return replace(_MANY, combines="boosting", exempt=UNBAGGED | binned)
+    if is_a("RandomPartitionRegressor"):
+        return _MANY
+    if is_a("TreeClassifier", "TreeRegressor"):
+        return replace(_ONE, names={"sample_weight": "counts"})
+    if is_a("ConditionalModel") and len(model.nominal):
+        return replace(_ONE, read=None, exempt=ALONE | CATEGORICAL)
+    if is_a("ConditionalModel"):
+        return replace(_ONE, settings={"alpha": 1.0, "min_samples_split": 2})
+    if is_a("HonestTreeRegressor", "LinearLeafRegressor", "SoftTreeRegressor"):
+        return _ONE
     return None
 
 
@@ -95,10 +86,13 @@ def _adapt(model: Any) -> Adapter | None:
     if (adapter := _family(model)) is None:
         return None
     left = {
-        law: reason for kind, (laws, reason) in _PURPOSES.items() if isinstance(model, kind) for law in laws
+        law: reason
+        for kind, (laws, reason) in _PURPOSES.items()
+        if descends(model, PACKAGE, kind)
+        for law in laws
     }
     criterion: Any = "gini" if hasattr(model, "predict_proba") else "squared_error"
     return replace(adapter, criterion=criterion, exempt={**adapter.exempt, **left})
 
 
-REFERENCE = Library("treelemma.impl.models", _adapt)
+REFERENCE = Library(PACKAGE, _adapt)

@@ -4,11 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn import ensemble, tree
-from sklearn.base import is_classifier
 
 from treelemma.impl.libraries.readers.scikit_learn import read
-from treelemma.proofs_check.conformance.adapter import Adapter, Library
+from treelemma.proofs_check.conformance.adapter import Adapter, Library, descends
 from treelemma.proofs_check.conformance.adapters.generic import (
     ALONE,
     CATEGORICAL,
@@ -28,8 +26,13 @@ _MINIMUM_IGNORES_WEIGHTS = "scikit-learn's user guide says that min_samples_leaf
 
 
 def _family(model: Any, *names: str) -> bool:
-    kinds = (getattr(ensemble, name + task) for name in names for task in ("Classifier", "Regressor"))
-    return isinstance(model, tuple(kinds))
+    return any(
+        descends(model, "sklearn", name + task) for name in names for task in ("Classifier", "Regressor")
+    )
+
+
+def _is_classifier(model: Any) -> bool:
+    return descends(model, "sklearn", "ClassifierMixin")
 
 
 def _set(model: Any, **plain: Any) -> list[str]:
@@ -54,6 +57,7 @@ def _cart(model: Any) -> Adapter:
         all_features=repr(model.max_features) in {"None", "1.0"},
         leaves=lambda model, X: model.apply(X),
         quoted=_MEMBERS,
+        missing_values=True,  # Where they are not, fit says so.
         steady={"max_features": None},
         exempt=exempt,
         documented={"weights-as-repeats": _MINIMUM_IGNORES_WEIGHTS} if model.min_samples_leaf != 1 else {},
@@ -65,11 +69,11 @@ def _bagged(model: Any) -> Adapter:
     return Adapter(
         bags=lambda model: model.estimators_samples_,
         oob=(lambda model: model.oob_decision_function_)
-        if is_classifier(model)
+        if _is_classifier(model)
         else (lambda model: model.oob_prediction_),
         oob_score=lambda model: model.oob_score_,
         tree_outputs=(lambda model, X: [tree.predict_proba(X) for tree in model.estimators_])
-        if is_classifier(model)
+        if _is_classifier(model)
         else (lambda model, X: [tree.predict(X) for tree in model.estimators_]),
         exempt={"bootstrap-law": "max_samples is set, so a bag is not n draws."} if resized else {},
     )
@@ -85,10 +89,12 @@ def member_outputs(model: Any, X: Any) -> Any:
 
 def _around_trees(model: Any) -> Adapter:
     """Bagging and AdaBoost take their trees' settings from an inner estimator, which may be no tree at all."""
+    from sklearn import tree
+
     is_bagging, inner = _family(model, "Bagging"), model.estimator
     if inner is None:  # The documented defaults.
         kind, depth = (
-            (tree.DecisionTreeClassifier, 1) if is_classifier(model) else (tree.DecisionTreeRegressor, 3)
+            (tree.DecisionTreeClassifier, 1) if _is_classifier(model) else (tree.DecisionTreeRegressor, 3)
         )
         inner = kind(max_depth=None if is_bagging else depth)
     trees = Adapter()
@@ -145,6 +151,7 @@ def _histogram(model: Any) -> Adapter:
         all_features=model.max_features == 1,
         combines="boosting",
         l2=model.l2_regularization,
+        missing_values=True,
         # No public method shows these trees. In a script, a leaf is known by its value.
         quoted={
             "depths": lambda model: [tree.get_max_depth() for tree in np.ravel(model._predictors)],
@@ -161,7 +168,7 @@ def _histogram(model: Any) -> Adapter:
 
 
 def _adapt(model: Any) -> Adapter | None:
-    if isinstance(model, tree.BaseDecisionTree):
+    if descends(model, "sklearn", "BaseDecisionTree"):
         alone: dict[str, Any] = {
             "depths": lambda model: [model.get_depth()],
             "leaf_counts": lambda model: [model.get_n_leaves()],

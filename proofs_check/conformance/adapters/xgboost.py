@@ -34,7 +34,9 @@ def _adapt(model: Any) -> Adapter | None:
         "monotonic_cst": "monotone_constraints",
         "sample_weight": "sample_weight",
     }
-    if is_squared and least >= 1:  # Each row's hessian is 1, so the least weight is a number of rows.
+    is_reweighted = given.get("scale_pos_weight", 1) != 1 or given.get("sampling_method") == "gradient_based"
+    # Where each row's hessian is 1, the least weight is a number of rows.
+    if is_squared and not is_reweighted and least >= 1:
         names["min_samples_leaf"] = "min_child_weight"
     if given.get("tree_method") != "exact":  # Its manual says that this method has no limit of leaves.
         names["max_leaf_nodes"] = "max_leaves"
@@ -63,6 +65,7 @@ def _adapt(model: Any) -> Adapter | None:
             "leaf_counts": lambda model: [tree.count("leaf") for tree in model.get_booster().get_dump()],
         },
         signs_as=tuple,
+        missing_values=True,
         settings={} if is_squared else {"min_child_weight": 0},
         exempt=exempt,
     )

@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import binom
 
 from treelemma.impl.enumeration.bags import count_vectors
 from treelemma.proofs_check.conformance.cases import Case, Row
@@ -32,10 +31,14 @@ class _Seed:
         return "seed"
 
 
-def _cases(is_regression: bool) -> list[Case]:
+def _cases(is_regression: bool, width: int) -> list[Case]:
     """Equal rows, so that a tree is one leaf whose value tells what it drew. The last row's class is rare."""
     return [
-        Case(tuple(Row((1.0,), 4**row if is_regression else int(row == size - 1)) for row in range(size)))
+        Case(
+            tuple(
+                Row((1.0,) * width, 4**row if is_regression else int(row == size - 1)) for row in range(size)
+            )
+        )
         for size in SEEDS
     ]
 
@@ -44,6 +47,8 @@ def bootstrap_law(trial: Trial) -> Finding | None:
     require_bootstrap(trial)
     if not trial.subject.accepts("random_state"):
         raise NotApplicable("The estimator has no setting that is known to mean random_state.")
+    from scipy.stats import binom  # Slow to load, and of use only to forests.
+
     size, seeds = len(trial.y), SEEDS[len(trial.y)]
     bags, outputs = [], []
     adapter = trial.adapter

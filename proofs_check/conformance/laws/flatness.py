@@ -10,7 +10,8 @@ from treelemma.impl.models.tree import Floats
 from treelemma.proofs_check.conformance.law import Finding, Law
 from treelemma.proofs_check.conformance.trial import Trial
 
-TAIL = np.array([0, 0.25, 1, 10, 1e3, 1e6, 1e9, 1e30], np.float32)
+FAR = 1e30  # A threshold beyond it only parts the missing values from the rest.
+TAIL = np.array([0, 0.25, 1, 10, 1e3, 1e6, 1e9, FAR], np.float32)
 RUN, STEP = 8, 2.0**-14  # No ensemble has a threshold in each of so many steps of this size.
 
 
@@ -46,7 +47,7 @@ def _thresholds(trial: Trial, feature: int) -> Floats | None:
         trial.seen["unread"] += 1
         return None
     thresholds = trial.ensemble.thresholds(feature)
-    return thresholds[np.abs(thresholds) < 1e30]
+    return thresholds[np.abs(thresholds) < FAR]
 
 
 def _constant(trial: Trial, feature: int, values: Floats, where: str) -> Finding | None:
@@ -70,7 +71,7 @@ def saturation(trial: Trial) -> Finding | None:
     for feature in range(trial.X.shape[1]):
         thresholds = _thresholds(trial, feature)
         if thresholds is None:
-            thresholds = np.array([-1, 1]) * (1 + np.abs(trial.X).max())
+            thresholds = np.array([-1, 1]) * (1 + np.nanmax(np.abs(trial.X)))
         left, right = _sides(thresholds if len(thresholds) else np.array([0.5]))
         values = np.array([np.float32(left[0]) - TAIL, np.float32(right[-1]) + TAIL], np.float64)
         if finding := _constant(trial, feature, values, "in the same tail"):
@@ -80,10 +81,12 @@ def saturation(trial: Trial) -> Finding | None:
 
 def piecewise_constant(trial: Trial) -> Finding | None:
     for feature in range(trial.X.shape[1]):
+        if not len(trial.values(feature)):
+            continue
         if (thresholds := _thresholds(trial, feature)) is None:
             finding = _locally_constant(trial, feature)
         else:
-            ends = np.concatenate([thresholds, trial.X[:, feature]])
+            ends = np.concatenate([thresholds, trial.values(feature)])
             left, right = _sides(thresholds)
             starts, stops = (
                 np.append(np.floor(ends.min()) - 1, right),
@@ -104,6 +107,7 @@ def _watch_thresholds(trial: Trial, feature: int) -> None:
     """Count which way the estimator sends a value that equals a threshold as its library shows it."""
     assert trial.ensemble is not None
     nodes, splits = trial.ensemble.nodes, trial.ensemble.splits(feature)
+    splits = splits[np.abs(nodes.threshold[splits]) < FAR]
     if len(splits):
         stated, first = np.unique(nodes.stated_threshold[splits], return_index=True)
         values = np.column_stack([stated, *_sides(nodes.threshold[splits[first]])])
@@ -114,7 +118,7 @@ def _watch_thresholds(trial: Trial, feature: int) -> None:
 
 def _locally_constant(trial: Trial, feature: int) -> Finding | None:
     """With no thresholds to go by: the output must not move at every one of a run of tiny steps."""
-    starts = np.linspace(trial.X[:, feature].min() - 1, trial.X[:, feature].max() + 1, 24)
+    starts = np.linspace(trial.values(feature)[0] - 1, trial.values(feature)[-1] + 1, 24)
     values = (np.round(starts / STEP)[:, None] + np.arange(RUN + 1)) * STEP
     for method in trial.methods:
         points, outputs = along(trial, feature, values, method)
@@ -137,7 +141,7 @@ def _hypothesis(seen: Counter[str]) -> str:
     )
 
 
-def _on_gaps(seen: Counter[str]) -> str:
+def _on_stretches(seen: Counter[str]) -> str:
     if seen["unread"]:
         unread = (
             "Thresholds could not be read, so the law looked only for outputs that change at every tiny step."
@@ -164,7 +168,8 @@ PIECEWISE_CONSTANT = Law(
     judge=piecewise_constant,
     telling="changes of output between the stretches probed",
     examples=25,
-    remark=_on_gaps,
+    tries_gaps=True,
+    remark=_on_stretches,
 )
 SATURATION = Law(
     id="saturation",
@@ -173,5 +178,6 @@ SATURATION = Law(
     judge=saturation,
     telling="pairs of unequal tails, each followed out to 10³⁰",
     examples=25,
+    tries_gaps=True,
     remark=_on_tails,
 )

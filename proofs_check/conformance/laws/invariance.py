@@ -11,6 +11,7 @@ from treelemma.impl.models.tree import Floats
 from treelemma.proofs_check.conformance.law import TWINS, Finding, Law, NotApplicable
 from treelemma.proofs_check.conformance.trial import Refused, Trial
 
+NUDGE = 1e-3
 TOLERANCE = 1e-4  # Above single precision's error over a few rounds.
 # Each keeps the samples' values apart in single precision. Each keeps 0 too, since a library that treats it
 # apart may sum in another order, and so break a tie the other way.
@@ -109,15 +110,17 @@ def weights_as_repeats(trial: Trial) -> Finding | None:
         trial.telling += _gaps(actual, outputs(X, y)).max() > TOLERANCE
         return None
     _require_steady(trial, "weights and repeats need agree only in distribution")
-    # Rounding may break a tie between splits either way. Then nudging the weights makes a fit jump too.
+    # Rounding may break a tie between splits either way. Then nudging the weights makes a fit jump too. They only
+    # rise, since a fall would also cross a minimum weight, or a cut to whole numbers.
     for sample, own, plain in (((X, y), weights, actual), (repeated, np.ones(weights.sum()), expected)):
-        for nudge in np.random.RandomState(0).uniform(-1e-3, 1e-3, (2, len(own))):
+        for nudge in np.random.RandomState(0).uniform(-NUDGE, NUDGE, (2, len(own))):
             try:
-                nudged = [outputs(*sample, own * (1 + sign * nudge)) for sign in (1, -1)]
+                nudged = [outputs(*sample, own * (1 + NUDGE + sign * nudge)) for sign in (1, -1)]
             except Refused:  # Whole weights only, so presumably no rounding.
                 break
             if max(_gaps(plain, each).max() for each in nudged) > gaps.max() / 4:
                 trial.seen["ties"] += 1
+                trial.excused += 1
                 return None
     place = int(gaps.argmax())
     code = (
@@ -157,7 +160,7 @@ WEIGHTS_AS_REPEATS = Law(
     },
     tests=("max_depth",),
     steady=True,
-    remark=lambda seen: (
+    caveat=lambda seen: (
         f"{seen['ties']} more differed at a tie, and were not judged." if seen["ties"] else ""
     ),
 )

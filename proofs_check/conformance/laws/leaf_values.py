@@ -89,4 +89,5 @@ LEAF_VALUE = Law(
     telling="outputs of leaves with unequal targets",
     varies={"max_depth": (1, 2, 3), "n_estimators": (1, 1, 2, 3), "learning_rate": (1.0, 0.5, 0.1)},
     tests=("max_depth", "min_samples_leaf"),
+    tries_gaps=True,
 )

@@ -16,13 +16,17 @@ def monotone_constraint(trial: Trial) -> Finding | None:
         signs = np.resize(trial.case.choices["signs"], X.shape[1]).tolist()
         trial.recipe = subject.changed(trial.recipe, {"monotonic_cst": trial.adapter.signs_as(signs)})
     for feature in np.flatnonzero(signs).tolist():
-        sign, levels = signs[feature], np.unique(X[:, feature])
+        sign, levels = signs[feature], trial.values(feature)
+        if not len(levels):
+            continue
         values = np.unique([*levels, *(levels[1:] + levels[:-1]) / 2, levels[0] - 1, levels[-1] + 1])
         # Where the targets keep the order anyway, the constraint has nothing to do.
-        against = (sign * np.diff(trial.y[np.argsort(X[:, feature], kind="stable")]) < 0).any()
+        order = np.argsort(X[:, feature], kind="stable")[: np.count_nonzero(~np.isnan(X[:, feature]))]
+        against = (sign * np.diff(trial.y[order]) < 0).any()
         for method in trial.methods:
             points, outputs = along(trial, feature, values, method)
-            column = outputs.shape[2] - 1  # Of two classes, the constraint is on the second.
+            # Of two classes, the constraint is on the second. A regression's later outputs may be variances.
+            column = 0 if subject.task == "regression" else outputs.shape[2] - 1
             rises = sign * np.diff(outputs[..., column].astype(np.float64), axis=1)
             trial.telling += int(against and (rises > 0).any())
             room = 10 * precision(outputs) * (1 + np.abs(outputs).max()) + 1e-9
@@ -37,7 +41,8 @@ def monotone_constraint(trial: Trial) -> Finding | None:
                     f"{'rise' if sign > 0 else 'fall'}",
                     f"at {'least' if sign > 0 else 'most'} {first}",
                     second,
-                    f"expected, actual = model.{method}(np.array({pair}))" + f"[:, {column}]" * bool(column),
+                    f"expected, actual = model.{method}(np.array({pair}))"
+                    + f"[:, {column}]" * (outputs.shape[2] > 1),
                     f"actual {'>=' if sign > 0 else '<='} expected",
                 )
     return None
@@ -57,4 +62,5 @@ MONOTONE_CONSTRAINT = Law(
     },
     options={"signs": ((1, 0, 0), (-1, 0, 0), (1, -1, 0), (-1, 1, 1))},
     most_classes=2,
+    tries_gaps=True,
 )

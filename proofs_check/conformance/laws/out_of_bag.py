@@ -1,5 +1,6 @@
 """Laws on out-of-bag (OOB) predictions."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,7 @@ def _score(trial: Trial, reported: Floats, rows: NDArray[Any]) -> Finding | None
     y, given = trial.y[rows], reported[rows]
     if trial.adapter.oob_score is None or len(set(y)) < 2 or np.isnan(given).any():
         return None
+    trial.seen["scores"] += 1
     if trial.subject.task == "regression":
         least = most = 1 - ((y - given[:, 0]) ** 2).mean() / y.var()
     elif given.shape[1] == 1:
@@ -82,6 +84,10 @@ def _score(trial: Trial, reported: Floats, rows: NDArray[Any]) -> Finding | None
     )
 
 
+def _on_scores(seen: Counter[str]) -> str:
+    return "" if seen["scores"] else "No OOB score was judged; that takes an adapter's `oob_score`."
+
+
 OOB_PREDICTION = Law(
     id="oob-prediction",
     claim="oob-differs",
@@ -91,6 +97,8 @@ OOB_PREDICTION = Law(
     varies={"bootstrap": (True,), "n_estimators": (2, 3, 4, 8)},
     forces={"oob_score": (True,)},
     tests=("n_estimators",),
+    tries_gaps=True,
+    caveat=_on_scores,
 )
 OOB_UNDEFINED = Law(
     id="oob-undefined",
@@ -101,4 +109,5 @@ OOB_UNDEFINED = Law(
     varies={"bootstrap": (True,)},
     forces={"oob_score": (True,)},
     tests=("n_estimators",),
+    caveat=_on_scores,
 )

@@ -99,6 +99,7 @@ MIN_LEAF_SIZE = Law(
         "learning_rate": (None, 1.0, 1.0),
     },
     tests=("min_samples_leaf",),
+    tries_gaps=True,
 )
 LEAF_COUNT = Law(
     id="leaf-count",
@@ -117,4 +118,5 @@ LEAF_COUNT = Law(
         "learning_rate": (None, 1.0, 1.0),
     },
     tests=("max_depth", "min_samples_leaf"),
+    tries_gaps=True,
 )

@@ -70,4 +70,5 @@ VOTE_RULE = Law(
     telling="points at which several trees had different things to say",
     varies={"n_estimators": (2, 3, 4, 5), "max_depth": (1, 2, None)},
     tests=("n_estimators",),
+    tries_gaps=True,
 )

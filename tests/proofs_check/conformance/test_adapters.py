@@ -1,5 +1,9 @@
 """Estimators that no built-in adapter knows."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn import tree
@@ -65,6 +69,17 @@ def test_an_adapter_of_a_few_lines_unlocks_the_rest():
     report = conform("my_forest:Forest", adapter="my_adapter:adapter")
     assert having(report, "not-applicable") == ["monotone-constraint", "weights-as-repeats"]
     assert len(having(report, "holds")) == 12
+
+
+def test_a_library_of_ones_own_loads_no_other():
+    code = (
+        "import sys, treelemma\n"
+        "report = treelemma.conform('my_forest:Forest')\n"
+        "print(report.exit_code, {'sklearn', 'scipy', 'sympy', 'numba'} & set(sys.modules))"
+    )
+    folder = Path(__file__).parents[3] / "examples"
+    done = subprocess.run([sys.executable, "-B", "-c", code], cwd=folder, capture_output=True, text=True)
+    assert done.stdout == "0 set()\n", done.stderr
 
 
 def test_leaves_may_be_given_as_classes(result_of, replay):

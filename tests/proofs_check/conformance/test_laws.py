@@ -9,6 +9,7 @@ import pytest
 from sklearn import ensemble, tree
 
 from treelemma import Adapter, conform, models
+from treelemma.proofs_check.conformance import cases
 from treelemma.proofs_check.conformance.runner import LAWS
 from treelemma.spec.catalogue import catalogue
 
@@ -172,6 +173,33 @@ def test_a_limit_that_never_binds_is_replaced_and_the_report_says_so(result_of):
 def test_the_bootstrap_law_states_its_false_alarm_rate(result_of):
     result = result_of(models.ForestRegressor, "bootstrap-law")
     assert re.search(r"900 bags.*at most 1e-06", result.detail)
+
+
+def test_samples_grow_to_suit_a_minimum_leaf_up_to_the_limit(result_of):
+    def outcome(least):
+        result = result_of(tree.DecisionTreeRegressor, "min-leaf-size", min_samples_leaf=least)
+        return (
+            result.outcome,
+            "chose its own" in result.detail,
+            re.search(r"up to (\d+) rows", result.detail)[1],
+        )
+
+    assert outcome(625)[:2] == ("holds", False)
+    assert outcome(626) == outcome(625)
+    assert outcome(6250)[:2] == ("holds", True)
+    assert result_of(tree.DecisionTreeRegressor(min_samples_leaf=6250), "saturation").outcome == "blocked"
+
+
+def test_shrinking_stops_at_its_limit_with_the_smallest_failure_so_far():
+    tried = []
+
+    def attempt(case):
+        tried.append(case)
+        return case if len(case.rows) == 200 else None
+
+    start = cases.Case(tuple(cases.Row((float(row),), row) for row in range(400)))
+    assert len(cases.shrink(start, start, attempt, menus={}, classes=False, fixed_width=False).rows) == 200
+    assert len(tried) == 250
 
 
 def test_an_adapter_adds_to_a_parents(result_of):
