@@ -28,12 +28,3 @@ def swapped(texts: pa.ChunkedArray, pair: bytes) -> pa.ChunkedArray:
         buffers = [*layout, pa.py_buffer(characters.to_pybytes().translate(table))]
         chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset))
     return pa.chunked_array(chunks, texts.type)
-
-
-def spread(values: NDArray[Any], present: NDArray[np.bool_]) -> NDArray[Any]:
-    """The values in the rows where they are present, with NaN or None in the others."""
-    if len(values) == len(present):
-        return values
-    rows = np.full(len(present), None) if values.dtype == object else np.full(len(present), np.nan)
-    rows[present] = values
-    return rows

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
-from treelemma.tables.arrow import as_numpy, as_objects, spread, swapped
-from treelemma.tables.table import Column, Reading, find
+from treelemma.tables.arrow import as_numpy, as_objects, swapped
+from treelemma.tables.table import Column, Reading, find, with_gaps
 
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
 BLANKS = " \t\u00a0"
@@ -36,14 +36,13 @@ class Written(NamedTuple):
     def has(self, mark: str) -> NDArray[np.bool_]:
         return as_numpy(pc.match_substring(self.cells, mark))
 
-    def texts(self) -> NDArray[Any]:
-        return spread(as_objects(self.cells), self.present)
+    def texts(self, name: str, *, typed_in: bool = False) -> Column:
+        return with_gaps(Column(name, as_objects(self.cells), typed_in=typed_in), self.present)
 
     def numbers(self, name: str, decimal: str) -> Column:
         """Arrow raises an error unless the cells are plain numbers, with no mark between thousands."""
-        plain = self._replace(cells=self.cells if decimal == "." else swapped(self.cells, b",."))
-        values = spread(as_numpy(plain.cells.cast(pa.float64())), self.present)
-        return Column(name, values, lambda: plain.texts().tolist())
+        plain = self.cells if decimal == "." else swapped(self.cells, b",.")
+        return with_gaps(Column(name, as_numpy(plain.cast(pa.float64())), plain.to_pylist), self.present)
 
 
 def _without(missing: Collection[str], column: pa.ChunkedArray) -> Written:
@@ -81,13 +80,13 @@ class Cells:
             return column
         decimal = self._decimal_mark(name, written)
         if decimal is None:
-            return Column(name, written.texts(), typed_in=True)
+            return written.texts(name, typed_in=True)
         bare = pc.replace_substring_regex(written.cells, rf"^\+|[{MARKS[decimal]}{SPACES}]", "")
         return written._replace(cells=pc.replace_substring(bare, "−", "-")).numbers(name, decimal)
 
     def labels(self, place: int, known: Sequence[str] | None) -> Column:
         missing = {""} if place in self.kept or known is None else MISSING - set(known)
-        return Column(self.names[place], _without(missing, self.columns[place]).texts())
+        return _without(missing, self.columns[place]).texts(self.names[place])
 
     def _plain(self, name: str, written: Written) -> Column | None:
         """The column, if it is plain numbers with the mark that was given or that goes with the separator."""

@@ -1,5 +1,6 @@
 """Text files as people save them: the encoding, the separator, and which columns count."""
 
+import re
 import unicodedata
 from itertools import islice
 
@@ -9,7 +10,7 @@ from charset_normalizer import from_bytes
 from treelemma.impl.errors import InputError
 from treelemma.tables.cells import Cells
 from treelemma.tables.header import HEAD_ROWS, find_header
-from treelemma.tables.rows import is_empty, read_columns
+from treelemma.tables.rows import BLOCK_BYTES, LONGEST_ROW, is_empty, read_columns
 from treelemma.tables.table import Reading, Table
 
 # A short file fits many one-byte encodings equally well, so any but the Western one must be named.
@@ -36,7 +37,10 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
 
 def read_text(content: bytes, reading: Reading) -> Table:
     """`content` comes from `as_utf8`."""
-    head = content[: content.find(b"\n", HEAD_BYTES) + 1 or None].decode()
+    end = content.find(b"\n", HEAD_BYTES) + 1 or len(content)
+    if end > HEAD_BYTES + BLOCK_BYTES:
+        raise InputError(f"A line has over {LONGEST_ROW:,} characters. Check that the file is a table.")
+    head = content[:end].decode()
     if b"\0" in content:
         line = content.count(b"\n", 0, content.index(b"\0")) + 1
         raise InputError(f"Line {line} holds a NUL character. Remove it, or name the file's --encoding.")
@@ -87,7 +91,9 @@ def _separator(head: str, given: str | None) -> str:
     lines = list(islice(filter(str.strip, head.split("\n")), count))
     # Commas that only ever share a line with another separator are in names and numbers: "height, cm;1,5".
     is_second = all(set(line) & set(SEPARATORS[1:]) for line in lines if "," in line)
-    dialect = Detector().detect("\n".join(lines), delimiters=SEPARATORS[is_second:])
+    # Its time grows with the square of a cell's length.
+    sample = re.sub(rf'([^{SEPARATORS}"\n]{{40}})[^{SEPARATORS}"\n]+', r"\1", "\n".join(lines))
+    dialect = Detector().detect(sample[: 8 * SNIFFED_CHARACTERS], delimiters=SEPARATORS[is_second:])
     if dialect is None:
         raise InputError(
             "More than one character could be what separates the cells. Name it with --separator."

@@ -49,20 +49,25 @@ def column_of(name: str, cells: Any) -> Column:
     """A column from a series, an array or a list."""
     series = narwhals.from_native(cells, series_only=True, pass_through=True)
     if isinstance(series, narwhals.Series):
-        # A series of plain numbers has no objects in it; any other marks its gaps in its own way.
-        plain = series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count())
-        values = series.to_numpy() if plain else np.fromiter(series.to_list(), object, len(series))
-        return column_of(name, np.ma.masked_array(values, series.is_null().to_numpy()))
+        # Each kind of series marks its gaps in its own way, so they are taken out first.
+        present = ~series.is_null().to_numpy()
+        values = (series if present.all() else series.drop_nulls()).to_numpy()
+        if series.dtype.is_temporal() or series.dtype.is_nested():  # Each is a label, as Python writes it.
+            values = np.fromiter(series.drop_nulls().to_list(), object, len(values))
+        return with_gaps(column_of(name, values), present)
 
     values = _array(cells)
     if values.ndim != 1:
         raise InputError(f"Column {name!r} must be a flat sequence, with one value for each row.")
+    if np.ma.is_masked(values):
+        present = ~np.ma.getmaskarray(values)
+        return with_gaps(column_of(name, np.ma.getdata(values)[present]), present)
+    values = np.ma.getdata(values)
     if values.dtype.kind in "biuf":
-        gaps = np.ma.is_masked(values)
-        return Column(
-            name, np.where(np.ma.getmaskarray(values), np.nan, values) if gaps else np.ma.getdata(values)
-        )
-    objects = with_gaps(values.astype(str) if values.dtype.kind in "SMm" else values)
+        return Column(name, values)
+    objects = (values.astype(str) if values.dtype.kind in "SMm" else values).astype(object)
+    if set(map(type, objects)) == {str}:
+        return Column(name, objects)
     # NaN is not equal to itself; pandas' NA will not say whether it is.
     objects[[type(cell).__name__ == "NAType" or cell != cell for cell in objects]] = None
     present = objects != None  # noqa: E711

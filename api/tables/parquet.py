@@ -7,9 +7,9 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from treelemma.impl.errors import InputError
-from treelemma.tables.arrow import as_numpy, as_objects, spread
+from treelemma.tables.arrow import as_numpy, as_objects
 from treelemma.tables.memory import column_of
-from treelemma.tables.table import Column, Table
+from treelemma.tables.table import Column, Table, with_gaps
 
 
 def read_parquet(content: bytes, path: str) -> Table:
@@ -37,8 +37,8 @@ def _column(name: str, cells: pa.ChunkedArray) -> Column:
     if pa.types.is_nested(kind):
         raise InputError(f"Column {name!r} must be flat, with one value for each row. Leave it out.")
     if pa.types.is_boolean(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        return Column(name, spread(as_numpy(cells.drop_null()), present))
-    return Column(name, spread(as_objects(cells.drop_null().cast(pa.large_string())), present))
+        return with_gaps(Column(name, as_numpy(cells.drop_null())), present)
+    return with_gaps(Column(name, as_objects(cells.drop_null().cast(pa.large_string()))), present)
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from treelemma.impl.errors import InputError
 from treelemma.tables.cells import BLANKS
 from treelemma.tables.header import OTHER_SEPARATOR
 
-BLOCK_BYTES = 2**22  # Arrow parses a block on each core. No row may be longer, at four bytes to a character.
+LONGEST_ROW = 2**20
+BLOCK_BYTES = 4 * LONGEST_ROW  # Arrow parses a block on each core, and a row must fit in one.
 
 
 def read_columns(content: bytes, start: int, header: list[str], separator: str) -> list[pa.ChunkedArray]:
@@ -79,9 +80,9 @@ def _mended(body: str, header: list[str], separator: str) -> str:
                     f"the header's {named}: {separator.join(cells)[:60]!r}. Mend or remove it; "
                     + OTHER_SEPARATOR.format(separator)
                 )
-            if writer.writerow((cells + [""] * len(header))[: len(header)]) > BLOCK_BYTES // 4:
+            if writer.writerow((cells + [""] * len(header))[: len(header)]) > LONGEST_ROW:
                 raise InputError(
-                    f"Row {row} (rows count from 0) is too long. Use at most {BLOCK_BYTES // 4:,} characters."
+                    f"Row {row} (rows count from 0) is too long. Use at most {LONGEST_ROW:,} characters."
                 )
             row += 1
     except csv.Error as error:

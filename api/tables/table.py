@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
@@ -111,11 +111,21 @@ class Column:
         return codes, list(map(int, distinct)) if whole else distinct.tolist()
 
 
-def with_gaps(values: NDArray[Any]) -> NDArray[np.object_]:
-    """An array, which may be masked, as objects with None where it is."""
-    objects: NDArray[np.object_] = np.ma.getdata(values).astype(object)
-    objects[np.ma.getmaskarray(values)] = None
-    return objects
+def with_gaps(column: Column, present: NDArray[np.bool_]) -> Column:
+    """The column with its values in the rows that are marked as present, and the other rows missing."""
+    if present.all():
+        return column
+
+    def spread(values: NDArray[Any]) -> NDArray[Any]:
+        kind = values.dtype if values.dtype.kind in "fO" else np.dtype(np.float64)
+        rows: NDArray[Any] = np.full(len(present), None if values.dtype == object else np.nan, kind)
+        rows[present] = values
+        return rows
+
+    # Whole numbers become floats to make room for NaN, which may round them.
+    written = column.written or (column.values.tolist if column.values.dtype.kind in "iu" else None)
+    in_full = written and (lambda: spread(np.array(written(), object)).tolist())
+    return replace(column, values=spread(column.values), written=in_full)
 
 
 def folded(name: str) -> str:

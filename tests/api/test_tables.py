@@ -160,6 +160,9 @@ def test_numbers_keep_digits_that_floats_lose(read, tmp_path):
         assert table.column("x").fractions() == list(map(Fraction, digits))
     large = read("x\n9007199254740992\n9007199254740993\n").column("x")
     assert large.coded()[1] == [2**53, 2**53 + 1]
+    (frame := pl.DataFrame({"x": [2**53, None, 2**53 + 1]})).write_parquet(path)
+    for source in (frame, path, pd.DataFrame(frame.to_dict(as_series=False), dtype="Int64")):
+        assert read_table(source).column("x").coded()[1] == [2**53, 2**53 + 1]
 
 
 @pytest.mark.parametrize(
@@ -213,7 +216,8 @@ def test_two_readings_are_refused_until_an_option_settles_it(content, message, o
         ('y,x\n0,a\n0,"b\n', "row 1 .*never closed"),
         ('y,x\n0,"1\n0,2\n', "row 0 .*never closed"),
         ('y,x\n0,1\n0,"a\n0,"b\n', "row 1 .*never closed"),
-        ("x,y\n" + "1,2\n" * 300 + "1," + "2" * 2**23 + "\n", "row 300 .*over 131,072"),
+        ("x,y\n" + "1,2\n" * 300_000 + "1," + "2" * 2**24 + "\n", "row 300000 .*over 131,072"),
+        ("x," * 2**22, "line has over"),
         ("x\n" + "\n", "no rows"),
         (",".join(f"x{place}" for place in range(10_001)), "at most 10,000"),
         ("x,y\n1,2\n3,ab\0cd\n", "Line 3 holds a NUL"),
