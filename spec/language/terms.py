@@ -17,6 +17,7 @@ from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
 # SymPy ships no types. A Python integer, fraction or truth value may stand wherever an expression does.
 Expression: TypeAlias = Any
 Entry = TypeVar("Entry")
+MOST_NESTING = 150  # Printing takes several of Python's thousand frames for each level.
 
 
 def exact(value: object) -> Expression:
@@ -27,12 +28,19 @@ def exact(value: object) -> Expression:
         expression = sympy.sympify(value, strict=True)
     except sympy.SympifyError:
         raise ClaimError(f"{value!r} is not a number or a formula.") from None
-    for rounded in expression.atoms(sympy.Float):
-        raise ClaimError(
-            f"{float(rounded)!r} is a floating-point number, so it is not exact. "
-            "Write Rational(1, 12) for 1/12, or Rational('0.1') for 0.1."
-        )
-    return expression
+    level = {expression}
+    for _ in range(MOST_NESTING):
+        for rounded in (part for part in level if part.is_Float):
+            raise ClaimError(
+                f"{float(rounded)!r} is a floating-point number, so it is not exact. "
+                "Write Rational(1, 12) for 1/12, or Rational('0.1') for 0.1."
+            )
+        if not (level := {argument for part in level for argument in part.args}):
+            return expression
+    raise ClaimError(
+        f"A formula is nested more than {MOST_NESTING} deep, where each entry of a list is a level. "
+        "Build it with a fold, or name its parts with define."
+    )
 
 
 class Variable(sympy.Symbol):

@@ -125,6 +125,8 @@ def test_solving_respects_the_hypotheses():
         ("occupancy-tail n=10 p=1/0", "Cannot read"),
         ("occupancy-tail n=10 p=__import__('os')", "Cannot read"),
         ("occupancy-tail n=1e999999999 p=0.5", "past the limit"),
+        (f"occupancy-tail n=10 p=0.{'1' * 2_000}", "past the limit"),
+        ("at-least-r K=1 p_min=1e-40 r=1 --solve n --risk 0.01", "No n up to 10"),
         ("occupancy-tail n=1e30 p=0.5", "past the limit"),
         ("occupancy-tail n=10 n=11 p=0.5", "each name once"),
         ("occupancy-tail n=10 p=0.5 --digits 1001", "1 to 1,000"),

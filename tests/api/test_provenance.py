@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from prov.model import ProvDocument
 
-from treelemma import provenance
+from treelemma import InputError, provenance
 
 
 def claim(id, *depends_on, **fields):
@@ -178,3 +178,12 @@ def test_a_library_of_schema_version_1_opens_whole():
     path = Path(__file__).parents[1] / "fixtures" / "library-1.json"
     stored, opened = json.loads(path.read_text()), provenance(path).to_json()
     assert (opened["claims"], opened["problems"]) == (stored["claims"], stored["problems"])
+
+
+def test_a_library_past_the_limits_is_refused(tmp_path):
+    with pytest.raises(InputError, match="limit is 2,000,000"):
+        provenance({"claims": [{}] * 2_000_001})
+    with open(path := tmp_path / "large.json", "wb") as file:
+        file.truncate(2**30 + 1)
+    with pytest.raises(InputError, match="1 GiB"):
+        provenance(path)

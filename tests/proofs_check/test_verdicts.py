@@ -229,3 +229,20 @@ def test_the_mutation_run_notices_a_prover_that_accepts_everything(id, monkeypat
 def test_an_enclosed_root_is_not_called_exact():
     (evidence,) = verdict_of(example("root", then=Lt(sqrt(2), Rational(3, 2), evaluate=False))).evidence
     assert (evidence.method, evidence.outcome) == ("interval", "proved")
+
+
+def test_nesting_has_a_limit(tmp_path):
+    report = check(lemma("long", then=total(numbers(*range(140))) + x >= x))
+    report.write_html(tmp_path)
+    assert "proved" in str(report)
+    with pytest.raises(ClaimError, match="nested more than 150"):
+        numbers(*range(1_000))
+
+
+def test_past_the_limits_of_work_a_claim_is_undecided():
+    wide = lemma("wide", then=sum(reals("a b c d e f g h")) ** 12 >= 0, proof=[])
+    (k,) = naturals("k")
+    long = lemma("long", then=Sum(k, (k, 0, 3_000_000)) >= 1)
+    first, second = check(wide, long).claims
+    assert (first.verdict, second.verdict) == ("undecided", "undecided")
+    assert "more than 5,000 terms" in first.reasons[0]
