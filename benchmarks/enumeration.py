@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from _timing import command
+from _timing import command, table
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 PEER_FITS = 2000
@@ -25,6 +25,7 @@ class Shape(NamedTuple):
     depth: int | None = 3
     trees: int = 25
     voting: str = "hard"
+    subsample: int | None = None
 
 
 SHAPES = [
@@ -41,6 +42,8 @@ SHAPES = [
     Shape(classes=0),
     Shape(features=8, classes=0, depth=None),
     Shape(depth=2, trees=4, voting="soft"),
+    Shape(rows=28, subsample=14),
+    Shape(rows=26, subsample=13, classes=0, depth=None),
     Shape(rows=12, classes=3, trees=100),
     Shape(rows=8, trees=1000),
 ]
@@ -58,7 +61,10 @@ def peer_seconds(
     shape: Shape, features: np.ndarray, target: np.ndarray, generator: np.random.Generator
 ) -> float:
     """The time of one fit, with no prediction or tally, over count vectors drawn uniformly."""
-    vectors = generator.multinomial(shape.rows, generator.dirichlet(np.ones(shape.rows), PEER_FITS))
+    if shape.subsample:
+        vectors = [generator.permutation(shape.rows) < shape.subsample for _ in range(PEER_FITS)]
+    else:
+        vectors = generator.multinomial(shape.rows, generator.dirichlet(np.ones(shape.rows), PEER_FITS))
     tree = (DecisionTreeClassifier if shape.classes else DecisionTreeRegressor)(max_depth=shape.depth)
     start = time.perf_counter()
     for counts in vectors:
@@ -68,36 +74,37 @@ def peer_seconds(
 
 def whole_command(shape: Shape, features: np.ndarray, target: np.ndarray, folder: str) -> tuple[float, float]:
     """The seconds that the whole command takes, and the peak megabytes of its largest process."""
-    table, names = Path(folder, "sample.csv"), [*(f"x{place}" for place in range(shape.features)), "y"]
-    np.savetxt(table, np.c_[features, target], "%.17g", ",", header=",".join(names), comments="")
-    words = ["enumerate", str(table), "--target", "y", "--json"]
+    path, names = Path(folder, "sample.csv"), [*(f"x{place}" for place in range(shape.features)), "y"]
+    np.savetxt(path, np.c_[features, target], "%.17g", ",", header=",".join(names), comments="")
+    words = ["enumerate", str(path), "--target", "y", "--json"]
     words += ["--trees", str(shape.trees), *["--voting", shape.voting] * bool(shape.classes)]
     words += ["--depth", str(shape.depth)] * (shape.depth is not None)
+    words += ["--subsample", str(shape.subsample)] * bool(shape.subsample)
     return command(*words)
+
+
+def measured(shape: Shape, generator: np.random.Generator, folder: str) -> list[object]:
+    features, target = sample(shape, generator)
+    fit = peer_seconds(shape, features, target, generator)
+    seconds, megabytes = whole_command(shape, features, target, folder)
+    vectors = comb(shape.rows, shape.subsample) if shape.subsample else comb(2 * shape.rows - 1, shape.rows)
+    rows = f"{shape.subsample} of {shape.rows}" if shape.subsample else shape.rows
+    kind = f"{shape.classes} classes, {shape.voting}" if shape.classes else "regression"
+    figures = f"{seconds:.1f}", f"{megabytes:.0f}", f"{fit * 1e6:.0f}", f"{fit * vectors / seconds:,.0f}"
+    return [rows, shape.features, kind, shape.depth or "unlimited", f"{shape.trees:,}", *figures]
 
 
 def main() -> None:
     generator = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
-    print(
-        "| rows | features | target | depth | trees | seconds | MB | scikit-learn, µs a fit | times its rate |"
-    )
-    print("|---|---|---|---|---|---|---|---|---|")
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    headings = ["rows", "features", "target", "depth", "trees", "seconds", "MB"]
     with tempfile.TemporaryDirectory() as folder:
-        whole_command(
-            Shape(rows=10), *sample(Shape(rows=10), generator), folder
-        )  # Fills the compiler's cache.
-        for shape in SHAPES:
-            features, target = sample(shape, generator)
-            fit = peer_seconds(shape, features, target, generator)
-            seconds, megabytes = whole_command(shape, features, target, folder)
-            kind = f"{shape.classes} classes, {shape.voting}" if shape.classes else "regression"
-            print(
-                f"| {shape.rows} | {shape.features} | {kind} | {shape.depth or 'unlimited'} | {shape.trees:,} "
-                f"| {seconds:.1f} | {megabytes:.0f} | {fit * 1e6:.0f} "
-                f"| {fit * comb(2 * shape.rows - 1, shape.rows) / seconds:,.0f} |",
-                flush=True,
-            )
+        for shape in (Shape(rows=10), Shape(rows=14, subsample=7)):  # These fill the compiler's cache.
+            whole_command(shape, *sample(shape, generator), folder)
+        table(
+            [*headings, "scikit-learn, µs a fit", "times its rate"],
+            (measured(shape, generator, folder) for shape in SHAPES),
+        )
 
 
 if __name__ == "__main__":

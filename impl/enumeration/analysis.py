@@ -100,7 +100,7 @@ def _most_compared(laws: Sequence[VoteLaw], trees: int) -> int:
 
     def quick(fewer: int) -> bool:
         # Each term is handled in Python, which is some ten times slower than the convolution itself.
-        return 10 * sum(cost.convolution_seconds(law, fewer) for law in laws) <= EQUALITY_SECONDS
+        return 10 * sum(cost.convolution_seconds(law, law.ways, fewer) for law in laws) <= EQUALITY_SECONDS
 
     return cost.largest(quick, trees)
 

@@ -1,10 +1,11 @@
 """Forests with any votes. A law is a polynomial whose exponents are votes, so adding trees multiplies laws."""
 
-from collections.abc import Callable, Collection, Mapping
-from math import comb, gcd, prod
+from collections.abc import Mapping
+from math import comb
 
 from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
+from treelemma.impl.enumeration.lattice import step_of
 from treelemma.impl.enumeration.one_tree import Vote, VoteLaw
 
 
@@ -21,7 +22,7 @@ class _Leads:
         self.label = label
         leads = [[vote[label] - vote[rival] for vote in votes] for rival in self.rivals]
         self.floors = [min(lead) for lead in leads]
-        self.steps = [gcd(*(value - min(lead) for value in lead)) or 1 for lead in leads]
+        self.steps = list(map(step_of, leads))
         shifted = [
             [(value - floor) // step for value in lead]
             for lead, floor, step in zip(leads, self.floors, self.steps, strict=True)
@@ -88,15 +89,3 @@ def sums_of(law: Mapping[Vote, int], trees: int) -> dict[Vote, fmpz]:
         tuple(int(value) + floor * trees for value, floor in zip(total, floors, strict=True)): ways
         for total, ways in (polynomial(shifted, len(floors)) ** trees).terms()
     }
-
-
-def most_sums(votes: Collection[Vote]) -> Callable[[int], int]:
-    """An upper bound on how many different sums a number of trees can reach."""
-    columns = list(zip(*votes, strict=True))
-    spans = sorted(
-        (max(column) - min(column)) // (gcd(*(value - column[0] for value in column)) or 1)
-        for column in columns
-    )
-    if len(set(map(sum, votes))) == 1:  # Shares: one follows from the others.
-        spans.pop()
-    return lambda trees: min(prod(trees * span + 1 for span in spans), comb(len(votes) + trees - 1, trees))

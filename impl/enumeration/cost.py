@@ -10,7 +10,6 @@ from dataclasses import replace
 from math import comb, inf, log10, pow, sqrt
 
 from treelemma.impl.enumeration import two_classes
-from treelemma.impl.enumeration.convolution import most_sums
 from treelemma.impl.enumeration.kernel.encoding import outcome_count, small_targets
 from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MOST_POINTS, MOST_ROWS
 from treelemma.impl.enumeration.one_tree import VoteLaw
@@ -45,7 +44,9 @@ def check_count(what: str, count: int, most: int) -> None:
 
 
 def check_rows(size: int, subsample: int | None) -> None:
-    if size > (MOST_ROWS if subsample else MOST_BOOTSTRAP_ROWS):
+    if subsample:
+        check_count("rows", size, MOST_ROWS)
+    elif size > MOST_BOOTSTRAP_ROWS:
         raise InputError(
             f"{size:,} rows are too many to enumerate: each further row makes about four times as many bootstrap "
             f"count vectors. Up to 16 rows take seconds, 18 take a minute or so, and {MOST_BOOTSTRAP_ROWS} are "
@@ -60,7 +61,7 @@ def vector_seconds(problem: Problem) -> float:
     regression = problem.voting == "mean"
     leaves, classes = (25, 6) if regression else (6, len(problem.levels))
     each = leaves + sqrt(levels) * (4 + 3 * features + classes)
-    once = 300 + problem.draws * (25 * levels * features + 5 * problem.draws * regression)
+    once = 300 + problem.draws * (14 * levels * features + 5 * problem.draws * regression)
     return (each + once * bool(problem.subsample)) * 1e-9
 
 
@@ -79,8 +80,8 @@ def check_walk(problem: Problem, max_seconds: float) -> None:
     if problem.voting == "soft" and outcome_count(problem, HISTOGRAM) > MOST_HISTOGRAMS:
         fit = largest(lambda fewer: comb(problem.draws + fewer, fewer) <= MOST_HISTOGRAMS, classes)
         raise InputError(
-            f"With {classes} classes and {problem.draws} draws, a leaf can hold too many mixtures for soft voting. "
-            f"Up to {fit} classes fit; or use hard voting."
+            f"With {classes} classes and {problem.draws} draws, a leaf can hold over {MOST_HISTOGRAMS:,} mixtures, "
+            f"too many for soft voting. Up to {fit} classes fit; or use hard voting."
         )
     if walk_seconds(problem) > max_seconds:
 
@@ -89,11 +90,11 @@ def check_walk(problem: Problem, max_seconds: float) -> None:
             fewer = replace(problem, targets=problem.targets[:size], subsample=subsample)
             return walk_seconds(fewer) <= max_seconds
 
-        fit = largest(fits, problem.size)
+        fit, seconds = largest(fits, problem.size), walk_seconds(problem)
         raise InputError(
-            f"{problem.size} rows give {problem.vectors:,} count vectors, about {walk_seconds(problem):,.3g} seconds "
-            f"of one core; the limit is {max_seconds:g}. With these settings up to {fit} rows fit. "
-            f"Use fewer rows, or {RAISE_IT}."
+            f"{problem.size} rows give {problem.vectors:,} count vectors, about "
+            f"{seconds:{',.0f' if seconds > 100 else '.3g'}} seconds of one core; the limit is {max_seconds:g}. "
+            f"With these settings up to {fit} rows fit. Use fewer rows, or {RAISE_IT}."
         )
 
 
@@ -102,17 +103,17 @@ def series_seconds(ways: int, trees: int) -> float:
     return trees * (2e-5 + trees * ways.bit_length() * 4.5e-10)
 
 
-def convolution_seconds(law: VoteLaw, trees: int) -> float:
+def convolution_seconds(law: VoteLaw, ways: int, trees: int) -> float:
     """The time to raise a law to every power up to this one, or infinity if the last would not fit in memory."""
-    votes = law.overall
-    sums = most_sums(votes)
-    bits, terms = trees * law.ways.bit_length(), sums(trees)
+    votes, sums = law.overall, law.lattice.most_sums
+    bits, terms = trees * ways.bit_length(), sums(trees)
     if terms * (bits + 600) > MOST_BYTES:  # About eight copies are alive at once.
         return inf
     # The powers' sizes, added up over at most 20 stretches, each at its middle.
     stride = -(-trees // 20)
     lower = sum(sums(power) for power in range(stride // 2, trees, stride)) * stride
-    return (lower * len(votes) * (90 + 0.13 * bits) + terms * 300) * 1e-9
+    in_python = 700 * len(next(iter(votes)))  # Each vote becomes an exponent.
+    return (len(votes) * (in_python + lower * (90 + 0.13 * bits)) + terms * 300) * 1e-9
 
 
 def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> float:
@@ -120,10 +121,11 @@ def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> 
     sizes = forest_sizes(trees)
     if not laws:
         return len(problem.points) * sum(series_seconds(problem.ways, size) for size in sizes)
+    # A foretaste's laws hold only some of the ways, and the length of the numbers depends on all.
     return sum(
-        series_seconds(law.ways, size)
+        series_seconds(problem.ways, size)
         if two_classes.applies(law)
-        else len(problem.levels) * convolution_seconds(law, size)
+        else len(problem.levels) * convolution_seconds(law, problem.ways, size)
         for point, law in enumerate(laws)
         for size in (sizes if point < problem.size else sizes[-1:])
     )
@@ -137,7 +139,7 @@ def check_combining(problem: Problem, laws: Sequence[VoteLaw], trees: int, max_s
         return
     fit = largest(fits, min(trees, MOST_TREES))
     timely = trees <= MOST_TREES and combining_seconds(problem, laws, fit + 1) < inf
-    limit = f"{max_seconds:g} seconds of one core" if timely else "memory"
+    limit = f"{max_seconds:g} seconds of one core" if timely else f"{MOST_BYTES >> 20} MB of memory"
     limit = f"{MOST_TREES:,} trees" if trees > MOST_TREES else limit
     kind = (
         "regression"
@@ -145,6 +147,7 @@ def check_combining(problem: Problem, laws: Sequence[VoteLaw], trees: int, max_s
         else f"{len(problem.levels)} classes and {problem.voting} voting"
     )
     raise InputError(
-        f"{trees:,} trees are past the limit of {limit}. With this sample, {kind}, up to {fit:,} trees fit. "
+        f"{trees:,} trees are past the limit of {limit}. With this sample, {kind}, "
+        f"up to {fit:,} {'tree fits' if fit == 1 else 'trees fit'}. "
         f"Use fewer trees{f', or {RAISE_IT}' if timely else ''}."
     )

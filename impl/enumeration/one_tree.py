@@ -13,6 +13,7 @@ from treelemma.impl.enumeration import shards
 from treelemma.impl.enumeration.exact import whole_numbers
 from treelemma.impl.enumeration.kernel.encoding import encode, histogram_at, outcome_count, product_at
 from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, MOST_POINTS
+from treelemma.impl.enumeration.lattice import Lattice
 from treelemma.impl.enumeration.problem import Problem
 from treelemma.impl.progress import Progress
 
@@ -32,6 +33,10 @@ class VoteLaw:
     @cached_property
     def overall(self) -> dict[Vote, int]:
         return dict(Counter(self.in_bag) + Counter(self.out_of_bag))
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice(self.overall)
 
     @cached_property
     def ways(self) -> int:

@@ -26,9 +26,8 @@ class Limit:
 
     prediction: Hashable
     mean_vote: Mapping[Hashable, Fraction] | None  # One tree's expected share for each class.
-    tied: tuple[
-        Hashable, ...
-    ]  # The classes that share the lead, if several do. Finite forests need not settle.
+    # The classes that share the lead, if several do. Finite forests need not settle.
+    tied: tuple[Hashable, ...]
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ import numpy as np
 
 from treelemma.impl.enumeration.bags import Multiplicities, combination_at, multiplicities
 from treelemma.impl.enumeration.kernel.encoding import mask
-from treelemma.impl.enumeration.kernel.layout import TILE, Integers, Sample, scratch_for
+from treelemma.impl.enumeration.kernel.layout import LANES, SPLITS, Integers, Sample, scratch_for, tile_for
 from treelemma.impl.enumeration.kernel.walk import walk
 from treelemma.impl.enumeration.problem import Problem
 
 # Up to this many vectors × features, running the kernel as plain Python is quicker than loading Numba.
 INTERPRETED_WORK = 30_000
 SUPPORT_WORK = 30  # What is done once for a support costs as much as this many vectors.
+MOST_WAITING = 16_381  # Nodes of one depth that wait to be merged. A prime, so that masks spread evenly.
 
 
 class Shard(NamedTuple):
@@ -44,7 +45,8 @@ def plan(problem: Problem, vectors_each: int) -> list[Shard]:
         )
         # A tally gains at most weight × draws² from each vector, and must not overflow.
         safe = (2**63 - 1) // (int(weights.sum()) * problem.draws**2)
-        step = min(safe, max(1, vectors_each // (len(weights) + SUPPORT_WORK)))
+        # A subsample's time is already that of a whole support.
+        step = min(safe, max(1, vectors_each // (len(weights) + SUPPORT_WORK * replace)))
         shards += [
             Shard(problem.draws, support, replace, first, min(step, supports - first), compiled)
             for first in range(0, supports, step)
@@ -61,9 +63,13 @@ def run(sample: Sample, shard: Shard, shape: tuple[int, int, int]) -> Integers:
         kernel = compiled_walk
     counts, weights, _ = shard.bags
     output = np.zeros(shape, np.int64)
-    scratch, tile = scratch_for(sample, len(weights), shape[2]), np.zeros(1, TILE)[0]
+    slots = 0 if shard.replace or sample.mode == SPLITS else min(shard.supports | 1, MOST_WAITING)
+    scratch, tile = (
+        scratch_for(sample, len(weights), shape[2], slots),
+        tile_for(LANES if shard.replace else 1),
+    )
     first = mask(combination_at(shard.first, shard.support))
-    kernel(sample, scratch, tile, counts, weights, first, shard.supports, output)
+    kernel(sample, scratch, tile, counts, weights.copy(), first, shard.supports, output)
     return output
 
 

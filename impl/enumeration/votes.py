@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from flint import fmpz
 
-from treelemma.impl.enumeration.convolution import most_sums, sums_of
+from treelemma.impl.enumeration.convolution import sums_of
 from treelemma.impl.enumeration.cost import largest
 from treelemma.impl.enumeration.exact import ratio
+from treelemma.impl.enumeration.lattice import Lattice
 from treelemma.impl.enumeration.one_tree import Vote, VoteLaw
 from treelemma.impl.errors import InputError
 
 MOST_TOTALS = 500_000
 MOST_BITS = 10**9  # In all the probabilities together.
 
-Totals = tuple[
-    Fraction | int, ...
-]  # The votes for each class or, for regression, the sum of the predictions alone.
+# The votes for each class or, for regression, the sum of the predictions alone.
+Totals = tuple[Fraction | int, ...]
 
 
 class Votes(NamedTuple):
@@ -29,13 +29,16 @@ class Votes(NamedTuple):
 
 
 def _chances(law: VoteLaw, votes: Mapping[Vote, int], trees: int) -> dict[Vote, Fraction]:
+    lattice = Lattice(votes)
+
     def fits(fewer: int) -> bool:
-        count = most_sums(votes)(fewer)
+        count = lattice.most_sums(fewer)
         return count <= MOST_TOTALS and count * fewer * law.ways.bit_length() <= MOST_BITS
 
     if not fits(trees):
         raise InputError(
-            f"The votes of {trees:,} trees have too long a law. Up to {largest(fits, trees):,} trees fit."
+            f"The votes of {trees:,} trees have too long a law: the limit is {MOST_TOTALS:,} entries and "
+            f"{MOST_BITS:,} bits in all. Up to {largest(fits, trees):,} trees fit."
         )
     every = fmpz(law.ways) ** trees
     return {total: ratio(ways, every) for total, ways in sorted(sums_of(votes, trees).items())}

@@ -170,8 +170,13 @@ def test_the_table_is_never_overwritten(tmp_path):
         ({"y": [0, 1]}, "y", {}, "at least one feature"),
         ([[0], [1], [2]], [1e-100, 2, 1e100], {}, "span over 120 digits"),
         (*noise(21), {}, "20 are the limit"),
+        (*noise(41), {"subsample": 2}, "41 rows .* at most 40"),
+        (np.eye(2, 1001), [0, 1], {}, "1,001 features .* at most 1,000"),
+        ([[0], [1]], [0, 1], {"queries": np.ones((1001, 1))}, "1,001 query points .* at most 1,000"),
+        ([[0], [1]], [0, 1], {"trees": 100_001, "max_seconds": 1e9}, "limit of 100,000 trees"),
+        (*noise(6, 3), {"trees": 1000, "max_seconds": 1e9}, "limit of 700 MB"),
         (*noise(20), {}, "up to 18 rows fit"),
-        (*noise(16, 8), {"voting": "soft"}, "Up to 6 classes fit"),
+        (*noise(16, 8), {"voting": "soft"}, "100,000 mixtures.*Up to 6 classes fit"),
         (*noise(4), {"outcomes": True, "trees": 3}, "Up to B = 2 fits"),
         (*noise(4), {"trees": 10**30}, "trees fit"),
     ],
@@ -179,6 +184,26 @@ def test_the_table_is_never_overwritten(tmp_path):
 def test_refusals(data, target, options, message):
     with pytest.raises(InputError, match=message):
         enumerate_bagging(data, target, **{"trees": 2, **options})
+
+
+def test_laws_that_are_too_long_are_refused():
+    with pytest.raises(InputError, match=r"limit is 2,000,000\. Up to B = 6 fits"):
+        enumerate_bagging(*noise(3), trees=7).law(len)
+    report = enumerate_bagging(*noise(4), trees=200, depth=0)
+    with pytest.raises(InputError, match="limit is 500,000 entries and 1,000,000,000 bits"):
+        report.joint_vote_law(0)
+
+
+def test_a_refusal_on_a_foretaste_names_the_size_that_the_whole_walk_would(monkeypatch):
+    def refusal():
+        with pytest.raises(InputError, match="trees fit") as raised:
+            enumerate_bagging(*noise(10, 3), trees=1000)
+        return str(raised.value)
+
+    whole = refusal()
+    monkeypatch.setattr(analysis, "SHARD_SECONDS", 1e-6)
+    monkeypatch.setattr(analysis, "FORETASTE_SECONDS", 2e-4)
+    assert refusal() == whole
 
 
 def test_the_size_that_a_refusal_names_is_the_largest_that_runs():

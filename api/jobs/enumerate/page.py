@@ -11,8 +11,9 @@ from matplotlib.ticker import NullLocator
 
 from treelemma.impl.enumeration.analysis import Analysis
 from treelemma.impl.enumeration.results import RowResult
+from treelemma.jobs._sections import Section
 from treelemma.jobs.enumerate.sample import Sample
-from treelemma.jobs.enumerate.summary import Section, headline, sections, shown, written
+from treelemma.jobs.enumerate.summary import headline, sections, shown, written
 from treelemma.plots import inline_svg
 from treelemma.report import templates
 
@@ -24,9 +25,11 @@ def page(sample: Sample, analysis: Analysis, reproduction: str, *, all_outcomes:
     tables = list(sections(sample, analysis, outcomes=None if all_outcomes else 100))
     plots = {}
     if rows[0].agree is not None:
-        plots[tables[0].title] = inline_svg(partial(_shares, rows), description="Each row's three chances")
+        plots[tables[0].heading] = inline_svg(partial(_shares, rows), description="Each row's three chances")
     if analysis.trees > 1:
-        plots[tables[-1].title] = inline_svg(partial(_trend, rows, regression), description=tables[-1].title)
+        plots[tables[-1].heading] = inline_svg(
+            partial(_trend, rows, regression), description=tables[-1].heading
+        )
     cells = [
         [str(place), *map(written, (*row, target))]
         for place, (row, target) in enumerate(zip(sample.rows, sample.targets, strict=True))
@@ -36,7 +39,7 @@ def page(sample: Sample, analysis: Analysis, reproduction: str, *, all_outcomes:
         .get_template("enumeration.html")
         .render(
             headline=headline(sample, analysis),
-            sample=Section("Sample", "", ["row", *map(shown, (*sample.features, sample.target))], cells),
+            sample=Section("Sample", ["row", *map(shown, (*sample.features, sample.target))], cells),
             sections=tables,
             plots=plots,
             problem=analysis.problem,
@@ -66,10 +69,8 @@ def _trend(rows: Sequence[RowResult], regression: bool, axes: Axes) -> None:
         look: dict[str, Any] = {"color": colormaps["tab10"](row.row % 10), "marker": "os^D"[row.row // 10]}
         axes.plot(sizes, heights, markersize=3.5, linewidth=1, label=f"row {row.row}", clip_on=False, **look)
     axes.set(xscale="log", xlabel="trees", ylabel="mean squared gap" if regression else "chance of differing")
-    ticks = [size for size in sizes if size in (1, 2, 5) or (size >= 10 and 1.5 * size < sizes[-1])] + sizes[
-        -1:
-    ]
-    axes.set_xticks(sorted(set(ticks)), labels=[f"{size:,}" for size in sorted(set(ticks))])
+    ticks = [size for size in sizes if size in (1, 2, 5, sizes[-1]) or 10 <= size < sizes[-1] / 1.5]
+    axes.set_xticks(ticks, labels=[f"{size:,}" for size in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_ylim(bottom=0)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=-(-len(rows) // 12), fontsize="small")

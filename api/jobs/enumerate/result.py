@@ -11,7 +11,6 @@ from rich.console import RenderableType
 
 from treelemma.impl.enumeration import votes
 from treelemma.impl.enumeration.analysis import Analysis
-from treelemma.impl.enumeration.convolution import most_sums
 from treelemma.impl.enumeration.exact import ratio
 from treelemma.impl.enumeration.forests import every_forest
 from treelemma.impl.enumeration.one_tree import VoteLaw
@@ -121,7 +120,8 @@ class Enumeration(Report):
     def _short_vote_laws(self) -> Iterator[list[dict[str, Any]] | None]:
         trees, laws = self.analysis.trees, self.analysis.laws
         for point in range(len(self.analysis.problem.points)):
-            if laws and trees < MOST_TOTALS_IN_JSON >= most_sums(laws[point].overall)(trees):
+            is_short = laws and trees < MOST_TOTALS_IN_JSON
+            if is_short and laws[point].lattice.most_sums(trees) <= MOST_TOTALS_IN_JSON:
                 law = votes.forest_votes(laws[point], trees)
                 yield [
                     {"votes": list(map(str, total)), "probability": chance} for total, chance in law.items()

@@ -3,28 +3,20 @@
 from collections.abc import Iterator, Sequence
 from decimal import MIN_EMIN, Context
 from fractions import Fraction
-from typing import NamedTuple
 
 from flint import arb, fmpq
-from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from treelemma.impl.enumeration.analysis import Analysis
 from treelemma.impl.enumeration.results import Limit, Outcome, PointResult
+from treelemma.jobs._sections import Section, in_terminal
 from treelemma.jobs.enumerate.sample import Sample
+from treelemma.proofs_check.evidence import counted
 
 LONGEST_FRACTION = 10**5
 OUTCOMES_SHOWN = 12
 SIZES_SHOWN = 6
-
-
-class Section(NamedTuple):
-    title: str
-    note: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
 
 
 def shown(value: object) -> str:
@@ -45,10 +37,6 @@ def _rounded(value: fmpq, digits: int) -> str:
     return f"{Context(prec=digits, Emin=MIN_EMIN).create_decimal(arb(value).str(15, radius=False)):g}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def headline(sample: Sample, analysis: Analysis) -> str:
     problem = analysis.problem
     depth = "unlimited depth" if problem.depth is None else f"depth at most {problem.depth}"
@@ -56,23 +44,23 @@ def headline(sample: Sample, analysis: Analysis) -> str:
     leaf = f", at least {problem.min_leaf} draws to a leaf" * (problem.min_leaf > 1)
     bags = f"subsamples of {problem.subsample}" if problem.subsample else "bootstrap count vectors"
     return (
-        f"{plural(analysis.trees, 'tree')} of {depth}{leaf}, {rule}, predicting {shown(sample.target)} from "
-        f"{plural(len(sample.features), 'feature')}. Exact over all {problem.vectors:,} {bags} of "
-        f"{plural(problem.size, 'row')}. Rows count from 0."
+        f"{counted(analysis.trees, 'tree')} of {depth}{leaf}, {rule}, predicting {shown(sample.target)} from "
+        f"{counted(len(sample.features), 'feature')}. Exact over all {problem.vectors:,} {bags} of "
+        f"{counted(problem.size, 'row')}. Rows count from 0."
     )
 
 
 def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None) -> Iterator[Section]:
-    """The tables, with at most so many disagreeing outcomes (None for every outcome) and numbers of trees."""
+    """The tables, with at most so many disagreeing outcomes (None for every outcome)."""
     rows, regression = analysis.rows, analysis.problem.voting == "mean"
     note = "Undefined: every tree drew the row."
     if regression:
         note += " Agree: the two are exactly equal. The gap and the variance are given that it is defined."
         note += " There are too many sums to tell agree from differ." * (rows[0].agree is None)
     extra = {"mean squared gap": "squared_gap", "OOB variance": "out_of_bag_variance"} if regression else {}
-    names = {name: name for name in ("row", "undefined", "agree", "differ")} | extra
-    cells = [[shown(getattr(row, name)) for name in names.values()] for row in rows]
-    yield Section("Each row's out-of-bag (OOB) prediction against the forest's", note, list(names), cells)
+    fields = {name: name for name in ("row", "undefined", "agree", "differ")} | extra
+    cells = [[shown(getattr(row, name)) for name in fields.values()] for row in rows]
+    yield Section("Each row's out-of-bag (OOB) prediction against the forest's", list(fields), cells, [note])
 
     if analysis.outcomes is not None:
         yield _outcomes(analysis.outcomes, outcomes)
@@ -84,16 +72,15 @@ def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None) -> Ite
         for row, target in zip(rows, sample.targets, strict=True)
     ]
     yield Section(
-        "The forest's prediction", "", ["row", shown(sample.target), *header, "infinite OOB"], cells
+        "The forest's prediction", ["row", f"true {shown(sample.target)}", *header, "infinite OOB"], cells
     )
     if analysis.queries:
+        names = ", ".join(map(shown, sample.features))
         cells = [
             [str(place), ", ".join(map(written, sample.queries[place])), *_prediction(query)]
             for place, query in enumerate(analysis.queries)
         ]
-        yield Section(
-            "At the query points", "", ["query", ", ".join(map(shown, sample.features)), *header], cells
-        )
+        yield Section("At the query points", ["query", f"at {names}", *header], cells)
 
     if (count := len(rows[0].by_trees)) > 1:
         # One tree is left out: it cannot differ from itself.
@@ -103,7 +90,7 @@ def sections(sample: Sample, analysis: Analysis, *, outcomes: int | None) -> Ite
             [str(row.row), *(shown(getattr(row.by_trees[place], name)) for place in kept)] for row in rows
         ]
         header = ["row", *(f"B = {rows[0].by_trees[place].trees:,}" for place in kept)]
-        yield Section(f"{title}, by the number of trees B", "", header, cells)
+        yield Section(f"{title}, by the number of trees B", header, cells)
 
 
 def written(value: object) -> str:
@@ -143,7 +130,7 @@ def _outcomes(outcomes: Sequence[Outcome], most: int | None) -> Section:
         ]
         for outcome in listed
     ]
-    note = f"{len(disagreeing):,} of the {plural(len(outcomes), 'outcome')} disagree on some row."
+    note = f"{len(disagreeing):,} of the {counted(len(outcomes), 'outcome')} disagree on some row."
     note += " (2,0) means that a tree drew row 0 twice and row 1 never." * bool(listed)
     note += f" The first {most} are shown; --outcomes lists all." * (len(listed) < len(disagreeing))
     header = [
@@ -152,17 +139,9 @@ def _outcomes(outcomes: Sequence[Outcome], most: int | None) -> Section:
         *["forest, by row", "OOB, by row"] * (most is None),
         "differs at",
     ]
-    return Section("Every outcome" if most is None else "Disagreeing outcomes", note, header, cells)
+    return Section("Every outcome" if most is None else "Disagreeing outcomes", header, cells, [note])
 
 
 def for_terminal(sample: Sample, analysis: Analysis, *, all_outcomes: bool) -> RenderableType:
-    parts: list[RenderableType] = [Text(headline(sample, analysis))]
-    for section in sections(sample, analysis, outcomes=None if all_outcomes else OUTCOMES_SHOWN):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for name in section.header:
-            table.add_column(Text(name), overflow="fold")
-        for row in section.rows:
-            table.add_row(*map(Text, row))
-        parts += [Text(), Text(section.title, style="bold"), *[table] * bool(section.rows)]
-        parts += [Text(section.note, style="dim")] * bool(section.note)
-    return Group(*parts)
+    tables = sections(sample, analysis, outcomes=None if all_outcomes else OUTCOMES_SHOWN)
+    return Group(Text(headline(sample, analysis)), Text(), in_terminal(tables))

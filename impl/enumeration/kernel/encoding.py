@@ -48,7 +48,7 @@ def encode(problem: Problem, mode: int, queries: tuple[Point, ...] = ()) -> Samp
         limbs=np.array(
             [[(target >> shift) % (1 << LIMB_BITS) for shift in shifts] for target in targets], np.int64
         ),
-        depth=size if problem.depth is None else min(problem.depth, size),
+        depth=problem.draws if problem.depth is None else min(problem.depth, problem.draws),
         min_leaf=min(problem.min_leaf, size),
         mode=mode,
         pure_outcome=np.array(pure, np.int64),

@@ -42,19 +42,23 @@ class Sample(NamedTuple):
     histogram_rank: Integers  # [class, draws of this class and lesser ones]: a term of the rank
 
 
-# A record has a fixed layout, so the compiler can see that its fields do not overlap and use SIMD on them.
-TILE = np.dtype(
-    [(name, np.float64, (MOST_ROWS, LANES)) for name in ("count", "total", "left")]
-    + [
-        (name, np.float64, (LANES,))
-        for name in ("size", "squares", "left_size", "left_squares", "right_squares", "best", "runner_up")
+def tile_for(lanes: int) -> Record:
+    """A record's layout is part of its type, so the compiler knows the lanes, and that no fields overlap.
+
+    It uses SIMD on many lanes, and drops the loops over one, which is all that a subsample's support needs.
+    """
+    by_lane = ("size", "squares", "left_size", "left_squares", "right_squares", "best", "runner_up")
+    fields = [
+        *((name, np.float64, (MOST_ROWS, lanes)) for name in ("count", "total", "left")),
+        *((name, np.float64, (lanes,)) for name in by_lane),
+        ("choice", np.int64, (lanes,)),
+        *((name, np.int64, (MOST_ROWS + 1,)) for name in ("place", "rows", "sorted")),
+        *((name, np.int64, (SLOTS,)) for name in ("seen_left", "seen_on")),
+        ("visit", np.int64),
     ]
-    + [("choice", np.int64, (LANES,))]
-    + [(name, np.int64, (MOST_ROWS + 1,)) for name in ("place", "rows", "sorted")]
-    + [(name, np.int64, (SLOTS,)) for name in ("seen_left", "seen_on")]
-    + [("visit", np.int64)],
-    align=True,
-)
+    return np.zeros(1, np.dtype(fields, align=True))[0]
+
+
 CUT = np.dtype(
     [(name, np.int64) for name in ("left", "feature", "below", "above", "end", "weight")], align=True
 )
@@ -62,6 +66,7 @@ CUT = np.dtype(
 NODE = np.dtype(
     [(name, np.int64) for name in ("rows", "points", "depth", "level", "start", "end", "weight")], align=True
 )
+WAITING = np.dtype([(name, np.int64) for name in ("rows", "points", "weight")], align=True)
 
 
 class Scratch(NamedTuple):
@@ -73,9 +78,10 @@ class Scratch(NamedTuple):
     bins: Integers
     filled: Integers
     digits: Integers
+    waiting: NDArray[Any]  # [depth, slot]; empty unless nodes are merged.
 
 
-def scratch_for(sample: Sample, vectors: int, outcomes: int) -> Scratch:
+def scratch_for(sample: Sample, vectors: int, outcomes: int, slots: int) -> Scratch:
     features, size = sample.order.shape
     cuts = features * size + 1
     return Scratch(
@@ -87,4 +93,5 @@ def scratch_for(sample: Sample, vectors: int, outcomes: int) -> Scratch:
         np.zeros(outcomes, np.int64),
         np.zeros(outcomes + 1, np.int64),
         np.zeros((2, sample.limbs.shape[1]), np.int64),
+        np.zeros((sample.depth + 1 if slots else 0, slots), WAITING),
     )

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.enumeration.kernel.layout import MAJORITY, Integers, Record, Sample, Scratch
+from treelemma.impl.enumeration.kernel.scores import lanes_of
 
 
 def deposit(scratch: Scratch, filled: int, outcome: int, weight: int) -> int:
@@ -24,7 +25,7 @@ def bin_classes(
     filled: int,
 ) -> int:
     """Deposit each gathered lane's weight on its outcome; return how many bins are in use."""
-    count, rows, place, lanes = tile["count"], tile["rows"], tile["place"], len(members)
+    count, rows, place, lanes = tile["count"], tile["rows"], tile["place"], lanes_of(tile, members)
     drawn, most, outcomes = tile["left_size"], tile["best"], tile["choice"]
     for lane in range(lanes):
         drawn[lane], most[lane], outcomes[lane] = 0, 0, 0

@@ -11,20 +11,27 @@ from numpy.typing import NDArray
 from treelemma.impl.enumeration.kernel.layout import LIMB_BITS, Record, Sample, Scratch
 
 
+def lanes_of(tile: Record, members: NDArray[np.uint32]) -> int:
+    """How many members there are, as a constant if the tile has only one lane."""
+    return 1 if len(tile["size"]) == 1 else len(members)
+
+
 def gather(tile: Record, counts: NDArray[np.uint8], members: NDArray[np.uint32], held: int) -> None:
     """Lay the members' counts of the node's rows side by side."""
-    count, size = tile["count"], tile["size"]
-    for lane in range(len(members)):
+    count, size, lanes = tile["count"], tile["size"], lanes_of(tile, members)
+    for lane in range(lanes):
         size[lane] = 0
     for index in range(held):
         place = tile["place"][tile["rows"][index]]
-        for lane in range(len(members)):
+        for lane in range(lanes):
             count[place, lane] = counts[place, members[lane]]
-        for lane in range(len(members)):
+        for lane in range(lanes):
             size[lane] += count[place, lane]
 
 
-def score(sample: Sample, scratch: Scratch, tile: Record, lanes: int, held: int, steps: int) -> None:
+def score(
+    sample: Sample, scratch: Scratch, tile: Record, members: NDArray[np.uint32], held: int, steps: int
+) -> None:
     """Leave each lane's first best cut in `choice`, or 0 if no cut gains."""
     count, total, left, size, squares = (
         tile["count"],
@@ -35,6 +42,7 @@ def score(sample: Sample, scratch: Scratch, tile: Record, lanes: int, held: int,
     )
     left_size, left_squares, right_squares = tile["left_size"], tile["left_squares"], tile["right_squares"]
     best, runner_up, choice = tile["best"], tile["runner_up"], tile["choice"]
+    lanes = lanes_of(tile, members)
     for lane in range(lanes):
         squares[lane] = 0
     channels = 0

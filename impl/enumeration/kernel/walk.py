@@ -15,6 +15,7 @@ from treelemma.impl.enumeration.kernel.layout import (
     Scratch,
 )
 from treelemma.impl.enumeration.kernel.leaves import bin_classes, bin_products, deposit
+from treelemma.impl.enumeration.kernel.merging import merge
 from treelemma.impl.enumeration.kernel.scores import choose_exactly, gather, score
 
 
@@ -32,75 +33,99 @@ def walk(
 
     When splits are logged, tally[vector, split] gets the node's rows, the feature and the two rows astride it.
     """
-    size, stack, members = len(sample.label), scratch.stack, scratch.members
     whole = 0
     for vector in range(len(weights)):
         whole += weights[vector]
+    root = scratch.stack[0]
     for done in range(supports):
-        held = 0
-        for row in range(size):
-            tile["place"][row] = held
-            held += (support >> row) & 1
-        root, height = stack[0], 1
-        root["rows"], root["points"], root["depth"], root["weight"] = support, sample.points, 0, whole
-        root["level"], root["start"], root["end"] = 0, 0, len(weights)
-        while height:
-            height -= 1
-            node = stack[height]
-            rows, points, depth, weight = node["rows"], node["points"], node["depth"], node["weight"]
-            level, start, end = node["level"], node["start"], node["end"]
+        if not len(scratch.waiting):  # Merged nodes come from any support, but all their counts are 1.
             held = 0
-            for row in range(size):
-                tile["rows"][held] = row
-                held += (rows >> row) & 1
-            pure = rows & ~sample.alike[tile["rows"][0]] == 0
-            cuts = steps = 0
-            if not pure and depth < sample.depth:
-                tile["visit"] += 1
-                cuts, steps = list_cuts(sample, scratch, tile, rows)
-
-            if cuts == 0:
-                if sample.mode == SPLITS:
-                    continue
-                if pure:
-                    filled = deposit(scratch, 0, sample.pure_outcome[tile["rows"][0]], weight)
-                else:
-                    filled = bin_group(
-                        sample, scratch, tile, counts, weights, members[level, start:end], held
-                    )
-                credit(scratch, filled, points, ~support & ((1 << size) - 1), tally)
-                continue
-
-            if steps:
-                choose(sample, scratch, tile, counts, members[level, start:end], held, cuts, steps)
-                sort_by_choice(scratch, weights, level, start, end, cuts)
-                level += 1
-            else:
-                scratch.cuts[cuts]["end"], scratch.cuts[cuts]["weight"] = end, weight
-
-            for index in range(0 if steps else cuts, cuts + 1):
-                cut = scratch.cuts[index]
-                if cut["end"] == start:
-                    continue
-                left = sample.goes_left[cut["feature"], cut["below"], cut["above"]]
-                for side in range(2 if index else 1):
-                    child = stack[height]
-                    height += 1
-                    child["level"], child["start"], child["end"] = level, start, cut["end"]
-                    child["weight"] = cut["weight"]
-                    if index:
-                        child["rows"] = rows ^ cut["left"] if side else cut["left"]
-                        child["points"] = points & ~left if side else points & left
-                        child["depth"] = depth + 1
-                    else:  # No cut gains: the same node comes up again, as a leaf.
-                        child["rows"], child["points"], child["depth"] = rows, points, sample.depth
-                if index and sample.mode == SPLITS:
-                    for member in range(start, cut["end"]):
-                        log_split(tally, done * len(weights) + members[level, member], rows, cut)
-                start = cut["end"]
+            for row in range(len(sample.label)):
+                tile["place"][row] = held
+                held += (support >> row) & 1
+        root["rows"], root["points"], root["depth"], root["weight"] = support, sample.points, 0, whole
+        grow(sample, scratch, tile, counts, weights, done, tally)
         # The next greater mask with as many bits.
         lowest = support & -support
         support = (support + lowest) | (((support ^ (support + lowest)) // lowest) >> 2)
+    for depth in range(len(scratch.waiting)):  # In this order, as a node's children wait one deeper.
+        for entry in scratch.waiting[depth]:
+            if entry["weight"]:
+                root["rows"], root["points"], root["weight"] = entry["rows"], entry["points"], entry["weight"]
+                root["depth"] = depth
+                grow(sample, scratch, tile, counts, weights, 0, tally)
+
+
+def grow(
+    sample: Sample,
+    scratch: Scratch,
+    tile: Record,
+    counts: NDArray[np.uint8],
+    weights: Integers,
+    done: int,
+    tally: Integers,
+) -> None:
+    """Take all the vectors down from the node at the foot of the stack. `done` supports have been logged."""
+    size, stack, members, merges = len(sample.label), scratch.stack, scratch.members, len(scratch.waiting) > 0
+    stack[0]["level"], stack[0]["start"], stack[0]["end"] = 0, 0, len(weights)
+    height = 1
+    while height:
+        height -= 1
+        node = stack[height]
+        rows, points, depth, weight = node["rows"], node["points"], node["depth"], node["weight"]
+        level, start, end = node["level"], node["start"], node["end"]
+        if merges:
+            weights[0] = weight  # The lone vector stands for every subsample that was merged.
+        held = 0
+        for row in range(size):
+            tile["rows"][held] = row
+            held += (rows >> row) & 1
+        pure = rows & ~sample.alike[tile["rows"][0]] == 0
+        cuts = steps = 0
+        if not pure and depth < sample.depth:
+            tile["visit"] += 1
+            cuts, steps = list_cuts(sample, scratch, tile, rows)
+
+        if cuts == 0:
+            if sample.mode == SPLITS:
+                continue
+            if pure:
+                filled = deposit(scratch, 0, sample.pure_outcome[tile["rows"][0]], weight)
+            else:
+                filled = bin_group(sample, scratch, tile, counts, weights, members[level, start:end], held)
+            # Of the rows that reach a leaf, those that it does not hold were not drawn.
+            credit(scratch, filled, points, ~rows & ((1 << size) - 1), tally)
+            continue
+
+        if steps:
+            choose(sample, scratch, tile, counts, members[level, start:end], held, cuts, steps)
+            sort_by_choice(scratch, weights, level, start, end, cuts)
+            level += 1
+        else:
+            scratch.cuts[cuts]["end"], scratch.cuts[cuts]["weight"] = end, weight
+
+        for index in range(0 if steps else cuts, cuts + 1):
+            cut = scratch.cuts[index]
+            if cut["end"] == start:
+                continue
+            left = sample.goes_left[cut["feature"], cut["below"], cut["above"]]
+            for side in range(2 if index else 1):
+                child = stack[height]
+                height += 1
+                child["level"], child["start"], child["end"] = level, start, cut["end"]
+                child["weight"] = cut["weight"]
+                if index:
+                    child["rows"] = rows ^ cut["left"] if side else cut["left"]
+                    child["points"] = points & ~left if side else points & left
+                    child["depth"] = depth + 1
+                    if merges and not merge(scratch, child):
+                        height -= 1
+                else:  # No cut gains: the same node comes up again, as a leaf.
+                    child["rows"], child["points"], child["depth"] = rows, points, sample.depth
+            if index and sample.mode == SPLITS:
+                for member in range(start, cut["end"]):
+                    log_split(tally, done * len(weights) + members[level, member], rows, cut)
+            start = cut["end"]
 
 
 def bin_group(
@@ -142,7 +167,7 @@ def choose(
     for first in range(0, len(group), LANES):
         lanes, choices = group[first : first + LANES], scratch.choices[first:]
         gather(tile, counts, lanes, held)
-        score(sample, scratch, tile, len(lanes), held, steps)
+        score(sample, scratch, tile, lanes, held, steps)
         for lane in range(len(lanes)):
             choices[lane] = tile["choice"][lane]
         if error:

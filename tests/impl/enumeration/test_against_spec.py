@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from math import comb
@@ -132,6 +133,22 @@ def test_forests(size, trees, voting):
 def test_regression_by_moments_alone(seed, kernel, monkeypatch):
     monkeypatch.setattr(analysis, "REGRESSION_HISTOGRAMS", 0)
     assert_matches(generated(seed, 5 if seed % 2 else 3, "mean"), 1 if seed % 2 else 2)
+
+
+@pytest.mark.parametrize("voting", ["hard", "soft", "mean", "moments"])
+@pytest.mark.parametrize(("size", "drawn", "slots"), [(8, 4, 3), (8, 5, 101), (40, 1, 7), (13, 12, 1)])
+def test_subsamples_whose_nodes_are_merged(size, drawn, slots, voting, kernel, monkeypatch):
+    """With few slots, nodes are put out of the table before all their equals have come."""
+    monkeypatch.setattr(shards, "MOST_WAITING", slots)
+    if voting == "moments":
+        monkeypatch.setattr(analysis, "REGRESSION_HISTOGRAMS", 0)
+    problem = generated(drawn, size, "mean" if voting == "moments" else voting)
+    assert_matches(replace(problem, subsample=drawn, depth=None if size > 8 else 2), 1)
+
+
+def test_a_shard_of_subsamples_is_as_long_as_asked():
+    plan = shards.plan(replace(generated(0, 20, "hard"), subsample=10), 50_000)
+    assert [shard.supports for shard in plan] == [50_000] * 3 + [comb(20, 10) - 150_000]
 
 
 def test_gains_closer_than_floats_can_tell(kernel):

@@ -80,3 +80,10 @@ def test_long_fractions_print_and_pickle():
     assert str(value) == "1/1" + "0" * 5000
     assert repr(value).startswith("Fraction(1, 1000")
     assert pickle.loads(pickle.dumps(value)) == Fraction(1, 10**5000)
+
+
+def test_a_law_of_many_votes_is_read_in_linear_time():
+    """Soft voting among several classes gives this many. In quadratic time it takes minutes."""
+    count = 100_000
+    law = VoteLaw({(vote, count - vote): 1 for vote in range(count)}, {}, count)
+    assert convolution.forest_wins(law, 0, 1) == count // 2
