@@ -8,9 +8,13 @@ marked > is a lower bound. A whole run takes about ten minutes, nearly all of it
 """
 
 import argparse
+import ctypes
 import math
+import os
+import sys
 import time
 import timeit
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -57,6 +61,21 @@ class Watch:
         self.spent += time.process_time() - self.start
 
 
+@contextmanager
+def silenced():
+    """HiGHS prints some lines from C whatever its options, and C buffers them."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
 class Programme:
     """A binary variable for each threshold (1 if x is at most that), and a continuous one for each leaf."""
 
@@ -99,7 +118,7 @@ class Programme:
         entries = [(row, *term) for row, own in enumerate(terms) for term in own.items()]
         rows, columns, weights = zip(*entries, strict=True)
         matrix = sparse.csr_matrix((weights, (rows, columns)), shape=(len(terms), len(costs)), dtype=float)
-        with watch as left:
+        with silenced(), watch as left:
             result = milp(
                 costs,
                 constraints=LinearConstraint(matrix, lows, highs),

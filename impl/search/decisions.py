@@ -1,7 +1,6 @@
 """What a model decides for a row, and what it takes for another decision to win."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.gauge import Gauge, Target
 from treelemma.impl.search.saturation import Saturation, can_saturate
 from treelemma.impl.search.space import Space
-from treelemma.impl.search.sums import MOST_KEPT, Sum
+from treelemma.impl.search.sums import Sum, cached
 
 
 class Contest(NamedTuple):
@@ -47,7 +46,7 @@ class Decisions:
             # Scores this close may give equal shares, and then the first class wins.
             self._blur = space.rounding.link_error / 4
         self._count = 2 if self._is_binary else scoring.outputs
-        self.contest = lru_cache(MOST_KEPT // len(space.ensemble.nodes))(self._contest)
+        self.contest = cached(space, self._contest)
 
     def decide(self, rows: Floats) -> tuple[Integers, Floats]:
         """Each row's decision; and [row, decision], how far each is behind, or NaN if the library may not agree."""

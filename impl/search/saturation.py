@@ -4,8 +4,6 @@ A one-versus-all model takes the first class of the greatest probability. Far ou
 scores one probability, 1 or 0, so a distance that was found by comparing scores holds only away from there.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from treelemma.impl.libraries.nodes import Flags
@@ -14,7 +12,7 @@ from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.close_calls import Doubt
 from treelemma.impl.search.space import Space
-from treelemma.impl.search.sums import MOST_KEPT, Sum
+from treelemma.impl.search.sums import Sum, cached
 
 # Between these, scores that are BLUR apart have different probabilities in float64: 2⁻²⁵ / e¹⁶ is over 2⁻⁴⁹.
 LOW, HIGH, BLUR = -700, 16, 2.0**-25
@@ -28,7 +26,7 @@ class Saturation:
     def __init__(self, space: Space) -> None:
         self._space, slope = space, space.ensemble.scoring.link.slope
         self._low, self._high, self.blur = LOW / slope, HIGH / slope, BLUR / slope
-        self._score = lru_cache(MOST_KEPT // len(space.ensemble.nodes))(self._signed_score)
+        self._score = cached(space, self._signed_score)
 
     def may_tie(self, scores: Floats, chosen: Integers) -> Flags:
         """[row, class]: whether the class comes before the chosen one, and may have the same probability."""

@@ -6,7 +6,6 @@ a box; where they peak at different points, the box is cut between those.
 
 import heapq
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.gauge import Gauge, pooled
 from treelemma.impl.search.region import Region
 from treelemma.impl.search.space import Space
-from treelemma.impl.search.sums import Peak, Sum
+from treelemma.impl.search.sums import Peak, Sum, cached
 
 TANGENTS = 4
 STEPS = np.linspace(0, 1, 33)[:, None]
@@ -51,6 +50,7 @@ class _Search:
         self.space, self.gauge, self.region, self.sense, self.clock = space, gauge, region, sense, clock
         self.point: Integers = np.zeros(0, np.int64)
         self.best = -math.inf
+        self._lead = cached(space, lambda rival: Sum(space, -gauge.weights[rival]))
         # What parts the bound from the replayed value in a box where every tree is constant.
         outputs = space.ensemble.scoring.outputs
         whole, units = Sum(space, np.ones(outputs)), space.ensemble.tree_count + outputs + 5
@@ -91,16 +91,13 @@ class _Search:
 
     def _by_rivals(self, box: Flags) -> _Bounded:
         """The share is least if each other class does its best at once."""
-        peaks, found = zip(*(self._peak(lead, box) for lead in self._leads), strict=True)
+        leads = map(self._lead, range(len(self.gauge.weights)))
+        peaks, found = zip(*(self._peak(lead, box) for lead in leads), strict=True)
         least, margins = -np.array([peak.bound for peak in peaks]), np.array(found)
         worst = int(pooled(margins).argmin())
         shortfall = softmax(-least) * -np.expm1(least - margins[worst])
         rivals = np.array([peaks[worst].point, peaks[int(shortfall.argmax())].point])
         return _Bounded(-float(pooled(least)), rivals, least)
-
-    @cached_property
-    def _leads(self) -> list[Sum]:
-        return [Sum(self.space, -weights) for weights in self.gauge.weights]
 
     def _peak(self, total: Sum, box: Flags) -> tuple[Peak, Floats]:
         share_of_time = self.clock.left / (2 * len(self.gauge.weights))

@@ -1,7 +1,9 @@
 """Weighted sums of an ensemble's scores, taken to the search's whole numbers and back."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,7 +15,13 @@ from treelemma.impl.search.kernel.problem import NEVER, REACH
 from treelemma.impl.search.rounding import power_of_two_above
 from treelemma.impl.search.space import Move, Space
 
-MOST_KEPT = 2**25  # Leaves' values, in the sums that a cache keeps for later rows.
+MOST_KEPT = 2**25  # Nodes' values, in the sums that one cache keeps.
+Kept = TypeVar("Kept")
+
+
+def cached(space: Space, make: Callable[..., Kept]) -> Callable[..., Kept]:
+    """A cache of bounded memory for a function that makes a `Sum`. There may be one for each pair of classes."""
+    return lru_cache(MOST_KEPT // len(space.ensemble.nodes))(make)
 
 
 class Peak(NamedTuple):
@@ -45,8 +53,11 @@ class Sum(_Weighted):
         super().__init__(space, weights)
         nodes = space.ensemble.nodes
         self.unit, self.trees = power_of_two_above(self.reach) / REACH, np.flatnonzero(self.is_used)
-        weighted = np.einsum("nk,nk->n", nodes.value, np.repeat(self.by_tree, np.diff(nodes.starts), axis=0))
-        self.values = np.rint(weighted / self.unit).astype(np.int64)
+        # Among many classes, a margin uses few of the trees.
+        sizes, self.values = np.diff(nodes.starts), np.zeros(len(nodes), np.int64)
+        used = slice(None) if self.is_used.all() else np.flatnonzero(np.repeat(self.is_used, sizes))
+        by_node = np.repeat(self.by_tree[self.trees], sizes[self.trees], axis=0)
+        self.values[used] = np.rint(np.einsum("nk,nk->n", nodes.value[used], by_node) / self.unit)
 
     def peak(self, box: Flags, costs: Floats, clock: Clock) -> Peak:
         best = self.search(box, NEVER, -NEVER, costs, clock)

@@ -12,6 +12,7 @@ import xgboost
 from sklearn import datasets, ensemble
 
 from treelemma import InputError, models, read_model, verify
+from treelemma.impl.search import space
 from treelemma.impl.search.monotonicity import check_constraint
 from treelemma.impl.search.rounding import Rounding
 
@@ -378,3 +379,12 @@ def test_sums_that_may_overflow_are_refused():
     model = ensemble.RandomForestRegressor(300).fit([[0], [1]], [1e306, 1e306])
     with pytest.raises(InputError, match="may overflow"):
         verify(model, "max")
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [("MOST_NODES", "verify takes 20"), ("MOST_ROOM", "over 20 leaves")]
+)
+def test_limits(monkeypatch, limit, message):
+    monkeypatch.setattr(space, limit, 20)
+    with pytest.raises(InputError, match=message):
+        verify(fitted("xgboost number")[0], "max")
