@@ -1,6 +1,6 @@
 """CART trees, for classification and regression."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -45,9 +45,9 @@ def regression_trees(model: object, X: Floats, y: Floats, bags: Iterable[Integer
 
 def class_trees(
     model: object, X: Floats, codes: Integers, bags: Iterable[Integers]
-) -> list[tuple[Tree, Integers]]:
+) -> Iterator[tuple[Tree, Integers]]:
     grower, targets = grower_for(model, X), Targets.of_classes(codes)
-    return [with_classes(grower.grow(targets, bag), X, codes, bag) for bag in bags]
+    return (with_classes(grower.grow(targets, bag), X, codes, bag) for bag in bags)
 
 
 class Cart(BaseEstimator):

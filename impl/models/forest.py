@@ -114,13 +114,12 @@ class ForestClassifier(ClassifierMixin, _Forest):
         inputs.one_of("voting", self.voting, "hard", "soft")
         table, codes, self.classes_ = inputs.class_sample(self, X, y)
         bags = self._bags(counts, len(table))
-        grown = class_trees(self, table, codes, bags)
-        self.trees_, self.bootstrap_counts_ = [tree for tree, _ in grown], bags
         # A leaf shares its one vote among the classes in proportion to its ballot.
-        single = np.eye(len(self.classes_), dtype=np.int64)
-        self.ballots_ = [
-            held if self.voting == "soft" else single.take(tree.value, axis=0) for tree, held in grown
-        ]
+        single, trees, ballots = np.eye(len(self.classes_), dtype=np.int8), [], []
+        for tree, held in class_trees(self, table, codes, bags):
+            trees.append(tree)
+            ballots.append(held if self.voting == "soft" else single.take(tree.value, axis=0))
+        self.trees_, self.ballots_, self.bootstrap_counts_ = trees, ballots, bags
         self.oob_prediction_ = self._predict_out_of_bag(table)
         return self
 

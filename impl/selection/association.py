@@ -28,10 +28,12 @@ class Association:
         """Still orders p-values that are too small for a float."""
         if self.p_value > 1e-300:
             return math.log(self.p_value)
-        import mpmath
-
-        tail = mpmath.gammainc(self.degrees_of_freedom / 2, self.statistic / 2, regularized=True)
-        return float(mpmath.log(tail))
+        # Legendre's continued fraction for the upper gamma function. This far out, a few terms give every digit.
+        shape, point = self.degrees_of_freedom / 2, self.statistic / 2
+        rest = 0.0
+        for term in range(30, 0, -1):
+            rest = term * (shape - term) / (point + 2 * term + 1 - shape + rest)
+        return shape * math.log(point) - point - math.lgamma(shape) - math.log(point + 1 - shape + rest)
 
 
 def association(feature: Feature, target: Target) -> Association | None:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.selection.association import Association, association
 from treelemma.impl.selection.candidates import Candidates, candidates_of
 from treelemma.impl.selection.sample import Feature, Mask, Target, standardised
 
 FEATURES_TRIED = 2  # If the likeliest has no allowed split, the next is tried: partykit's `splittry`.
+MOST_SUMS = 5 * 10**7  # One for each class and each value of the feature that is being cut.
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ def _best_side(offered: Candidates, target: Target) -> Mask:
     """
     sizes, rows = offered.sizes, len(offered.order)
     if target.classes > 2:
+        if len(sizes) * target.classes > MOST_SUMS:
+            raise InputError(
+                f"The tree would cut a feature of {len(sizes):,} values for {target.classes:,} classes; the limit on "
+                f"their product is {MOST_SUMS:,}. Merge rare classes or values, or use a sample of the rows."
+            )
         level = np.repeat(np.arange(len(sizes)), sizes)
         cells = np.bincount(level * target.classes + target.values, minlength=len(sizes) * target.classes)
         totals = np.bincount(target.values)

@@ -10,7 +10,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress
 from treelemma.impl.selection.candidates import candidates_of
-from treelemma.impl.selection.exact import MOST_ROWS, exact_test
+from treelemma.impl.selection.exact import MOST_ROWS, check_rows, exact_test
 from treelemma.impl.selection.hints import flags_of
 from treelemma.impl.selection.sample import Feature
 from treelemma.impl.selection.significance import SplitTest, split_tests
@@ -107,7 +107,9 @@ def split_p_value(x: Any, y: Any, *, min_leaf: int = 1) -> float:
 
     x is ordered, and may have ties. Rows where either is missing are left out.
     """
-    values, (codes, classes) = column_of("x", x).numbers(), column_of("y", y).coded()
+    values = column_of("x", x).numbers()
+    check_rows(len(values))
+    codes, classes = column_of("y", y).coded()
     if len(values) != len(codes):
         raise InputError(f"x has {len(values):,} values and y {len(codes):,}. Give both for every row.")
     if len(classes) > 2:

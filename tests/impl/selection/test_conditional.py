@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from flint import arb
 from sklearn.utils.estimator_checks import check_estimator
 
 from treelemma import InputError, splits
+from treelemma.impl.selection.association import Association
 from treelemma.models import ConditionalTreeClassifier, ConditionalTreeRegressor
 
 ROOT = Path(__file__).parents[3]
@@ -93,3 +95,18 @@ def test_bad_settings_are_refused(settings):
 def test_scikit_learns_estimator_checks(kind):
     results = check_estimator(kind(), on_fail=None, on_skip=None)
     assert not [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"]
+
+
+@pytest.mark.parametrize(
+    ("freedom", "statistic"), [(1, 1_400), (2, 1e7), (7, 1_500), (1_000, 3_700), (10**6, 1_054_000)]
+)
+def test_the_log_of_a_p_value_too_small_for_floats(freedom, statistic):
+    expected = float(arb(statistic / 2).gamma_upper(freedom / 2, regularized=1).log())
+    assert expected < np.log(1e-300)
+    assert Association(statistic, freedom, 5e-324).log_p_value == pytest.approx(expected, rel=1e-10)
+
+
+def test_too_many_levels_and_classes_are_refused():
+    level = np.arange(100_002) // 2
+    with pytest.raises(InputError, match="50,001 values for 1,000 classes"):
+        ConditionalTreeClassifier(nominal=[0]).fit(level[:, None], level % 1_000)
