@@ -155,3 +155,12 @@ def test_a_few_tiny_fits_do_not_load_numba():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "False\n"
     )
+
+
+def test_residuals_that_round_to_one_float_are_still_parted(either_way):
+    (tree,) = BoostingRegressor(1).fit([[0], [1], [2]], [0, 2.0**-70, 1]).trees_
+    assert tree.leaf_count == 3
+
+
+def test_whole_targets_whose_differences_round_make_no_false_gain(either_way):
+    assert TreeRegressor().fit([[0], [0], [1], [1]], [-1, 2**53 + 2, 1, 2**53]).tree_.leaf_count == 1

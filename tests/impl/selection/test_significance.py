@@ -105,3 +105,28 @@ def test_the_targets_units_change_only_the_gains(scale, shift):
 
 def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+@pytest.mark.parametrize(("levels", "classes", "min_leaf"), [(12, 4, 1), (12, 0, 25), (13, 0, 5)])
+def test_a_search_that_is_called_complete_finds_the_best_split(levels, classes, min_leaf):
+    x = np.arange(5.0 * levels) % levels
+    lefts = sides(x, True, min_leaf)
+    targets = np.random.default_rng(0).integers(4, size=(12, len(x)))
+    for y, best in zip(targets, best_gains(lefts, targets, classes), strict=True):
+        (test,) = split_tests([Feature(x, True)], Target(y, classes), min_leaf=min_leaf, permutations=19)
+        assert (test.is_search_complete, test.candidates) == (True, len(lefts))
+        assert test.gain == pytest.approx(best)
+
+
+def test_among_many_classes_the_levels_are_sorted_by_those_that_vary_most():
+    x = np.arange(1_400) % 14
+    y = np.where(np.arange(1_400) < 140, np.arange(1_400) // 14, 10 + (x % 3 == 0))
+    (test,) = split_tests([Feature(x * 1.0, True)], Target(y, 12), permutations=19)
+    assert test.left_levels in ((0, 3, 6, 9, 12), (1, 2, 4, 5, 7, 8, 10, 11, 13))
+
+
+def test_two_levels_are_tested_exactly_and_a_feature_with_no_split_is_not_adjusted_for():
+    y = Target(np.repeat([0, 1], 4), 2)
+    two, constant = split_tests([Feature(np.repeat([5.0, 7], 4), True), Feature(np.ones(8))], y)
+    assert (two.method, two.left_levels, two.threshold, constant.candidates) == ("exact", (5,), None, 0)
+    assert two.p_value == two.adjusted_p_value == pytest.approx(2 / 70)
