@@ -41,9 +41,9 @@ SHAPES = [
     Shape(classes=0, depth=1),
     Shape(classes=0),
     Shape(features=8, classes=0, depth=None),
-    Shape(depth=2, trees=4, voting="soft"),
     Shape(rows=28, subsample=14),
     Shape(rows=26, subsample=13, classes=0, depth=None),
+    Shape(depth=2, trees=4, voting="soft"),
     Shape(rows=12, classes=3, trees=100),
     Shape(rows=8, trees=1000),
 ]

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from treelemma.impl.libraries.features import Feature
+from treelemma.impl.libraries.features import Categories, Feature
 from treelemma.impl.libraries.scoring import Link
 from treelemma.impl.search import boxes
+from treelemma.impl.search import robustness as robustness_module
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.extremes import extreme
@@ -286,3 +287,59 @@ def test_the_logistic_blurs_high_scores_before_it_saturates(built):
     trees = [(0, 0, False, 0.0, 7.9), (0, 0, False, 1.0, 7.9 + 1e-11)]
     assert Link("logistic", 2)(np.array(7.9)) == Link("logistic", 2)(np.array(7.9 + 1e-11))
     assert one_versus_all(built, *trees) == (1, math.inf, "rounding")
+    exact_sums = [(0, 0, False, 0.0, 7.75), (0, 0, False, 1.0, 7.75 + 2**-32)]
+    assert one_versus_all(built, *exact_sums) == (1, math.inf, "rounding")
+
+
+def greatest(ensemble, clock=None):
+    return extreme(Space(ensemble), 1, target=Target(), domain=Domain(), clock=clock or Clock(60))
+
+
+def test_exact_sums_leave_no_gap(built):
+    found = greatest(built([(0, 0, False, 0.0, 1.0), (1, 0, False, 1.0, 0.0), 0.0], X, divisor=3))
+    assert found.lower == found.upper == 2 / 3
+
+
+@pytest.mark.parametrize("score", [2**-9, -110.0])
+def test_bounds_allow_for_the_librarys_own_exp(built, score):
+    """In float32 the first is rounded, and the second underflows."""
+    found = greatest(built([score], X, dtype=np.float32, link=Link("exp")))
+    assert found.lower <= float(np.exp(np.float32(score))) <= found.upper
+
+
+def test_trees_that_cancel_exactly_are_proved_through_a_link(built):
+    trees = [(0, 0, False, 0.2, 0.0), (0, 0, False, 0.0, 0.2)]
+    assert decide_rising(built(trees, X, link=Link("logistic"))).verdict == "proved"
+
+
+def test_a_code_that_is_read_as_missing_does_not_stand_for_the_unlisted_ones(built):
+    feature = Feature(name="kind", categories=Categories(), missing_range=(0.0, 0.0))
+    found = greatest(built([(0, {1}, True, 0.0, 1.0)], [feature]))
+    assert (found.upper, found.row.tolist()) == (1, [2])
+
+
+def test_a_witness_in_an_outer_cell_stays_near_the_threshold(built):
+    found = greatest(built([(0, -30, False, 1.0, 0.0), (1, 30, False, 0.0, 1.0)], X))
+    assert 30 <= min(abs(found.row)) <= max(abs(found.row)) <= 60
+
+
+def test_the_clock_is_heard_between_boxes(generated):
+    ensemble = generated(3, trees=150, numeric=8, cuts=9).ensemble
+    assert not greatest(ensemble, Countdown(4)).is_complete
+
+
+def test_a_radius_that_runs_out_of_its_slice_is_tried_again(generated, monkeypatch):
+    ensemble = generated(4, classes=2, trees=150, numeric=4, cuts=5).ensemble
+    space, rows = (
+        Space(ensemble),
+        np.random.default_rng(0).integers(4, size=(20, 5)) + [0.3, 0.4, 0.6, 0.8, 0],
+    )
+    options = {"scales": np.ones(5), "region": region_of(ensemble, space.cells, Domain())}
+
+    def distances():
+        found = robustness(space, rows, Decisions(space, None), **options, clock=Clock(60))
+        return [(one.lower, one.upper, one.doubt) for one in found]
+
+    unhurried = distances()
+    monkeypatch.setattr(robustness_module, "FIRST_SLICE", 1e-9)
+    assert distances() == unhurried
