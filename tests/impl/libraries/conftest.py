@@ -208,6 +208,9 @@ RECIPES = {
     "catboost-three": lambda: cat(
         "CatBoostClassifier", d.gaps, d.words, grow_policy="Lossguide", max_leaves=7
     ),
+    "catboost-named-classes": lambda: cat(
+        "CatBoostClassifier", d.X, 2 * d.three + 1, loss_function="MultiClass", class_names=[5, 3, 1]
+    ),
     "catboost-depthwise": lambda: cat(
         "CatBoostRegressor", d.gaps, d.pair, grow_policy="Depthwise", loss_function="MultiRMSE"
     ),

@@ -202,6 +202,10 @@ def test_a_reloaded_xgboost_model_declares_nothing(data, tmp_path):
         assert not read_model(loaded).settings.known
     loaded.eval(xgboost.DMatrix(data.X, data.y))
     assert not read_model(loaded).settings.known
+    light = xgboost.XGBClassifier(n_estimators=2, min_child_weight=0, n_jobs=1).fit(data.X, data.three == 1)
+    loaded = xgboost.Booster(model_file=light.get_booster().save_raw())
+    loaded.eval(xgboost.DMatrix(data.X, data.two))
+    assert not read_model(loaded).settings.known
 
 
 @pytest.mark.parametrize("name", ["sklearn-forest", "sklearn-bagging"])
@@ -285,3 +289,49 @@ def test_reading_leaves_the_model_alone(named_case, data):
         before = pickle.dumps(model)
         read_model(model).predict(data.X)
         assert pickle.dumps(model) == before
+
+
+def test_catboost_classes(data):
+    def fit(y, **options):
+        return catboost.CatBoostClassifier(3, silent=True, allow_writing_files=False, **options).fit(
+            data.X, y
+        )
+
+    gaps, summed = (
+        fit(2 * data.three, classes_count=6),
+        catboost.to_classifier(catboost.sum_models([fit(data.two)] * 2)),
+    )
+    bare = fit(data.words)
+    del bare.get_metadata()["params"]
+    for model in (gaps, summed, bare):
+        np.testing.assert_array_equal(read_model(model).predict(data.X), model.predict(data.X).ravel())
+    assert not read_model(bare).settings.known
+    several = fit(np.column_stack([data.two, data.three == 1]), loss_function="MultiLogloss")
+    assert read_model(several).predict(data.X) == pytest.approx(several.predict_proba(data.X))
+
+
+def test_catboost_uncertainty_is_refused(data):
+    model = catboost.CatBoostRegressor(
+        1, loss_function="RMSEWithUncertainty", silent=True, allow_writing_files=False
+    )
+    with pytest.raises(Unrepresentable, match="variance"):
+        read_model(model.fit(data.X, data.y))
+
+
+def test_lightgbm_zeros_that_are_missing_in_some_trees_are_refused(named_case, data):
+    model = lightgbm.LGBMRegressor(n_estimators=3, zero_as_missing=True, verbose=-1, n_jobs=1)
+    model.fit(data.X, -data.y, init_model=named_case("lightgbm").model)
+    with pytest.raises(Unrepresentable, match="some trees only"):
+        read_model(model)
+
+
+@pytest.mark.parametrize("share", [0.9, 1.0])
+def test_whether_rows_were_subsampled(data, share):
+    for model in (
+        forests.GradientBoostingRegressor(),
+        xgboost.XGBRegressor(n_jobs=1),
+        lightgbm.LGBMRegressor(subsample_freq=1, verbose=-1, n_jobs=1),
+        catboost.CatBoostRegressor(silent=True, allow_writing_files=False),
+    ):
+        model.set_params(n_estimators=1, subsample=share).fit(data.X, data.y)
+        assert read_model(model).settings.subsampled == (share < 1)

@@ -1,5 +1,7 @@
 """Data frames, labels and codes."""
 
+import sys
+
 import catboost
 import lightgbm
 import numpy as np
@@ -12,6 +14,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from treelemma import InputError, read_model
 from treelemma.impl.libraries.errors import Unrepresentable
+from treelemma.impl.libraries.features import Categories, Feature
 
 FRAMES = ["sklearn-hist-frame", "xgboost-frame", "lightgbm-frame", "lightgbm-ordered", "catboost-frame"]
 QUIET = {"silent": True, "allow_writing_files": False, "thread_count": 1}
@@ -65,12 +68,16 @@ def test_histogram_boosting_takes_labels_in_arrays(data):
     assert [ensemble.features[1].decode(code) for code in (1, np.nan)] == [20, None]
 
 
-def test_catboost_labels_come_from_a_pool(named_case, tmp_path):
+def test_catboost_labels_come_from_a_pool(named_case, tmp_path, monkeypatch):
     case, path = named_case("catboost-frame"), str(tmp_path / "model.json")
     case.model.save_model(path, format="json", pool=catboost.Pool(case.X, cat_features=["town", "zone"]))
     ensemble = read_model(path)
     assert {"d", "j"} <= set(ensemble.features[1].categories.labels)
-    assert ensemble.predict(case.X) == pytest.approx(case.model.predict(case.X))
+    expected = case.model.predict(case.X)
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    assert ensemble.predict(case.X) == pytest.approx(expected)
+    with pytest.raises(InputError, match="pip install catboost"):
+        read_model(case.model).predict(case.X)
 
 
 @pytest.mark.parametrize("suffix", ["cbm", "json"])
@@ -88,9 +95,11 @@ def test_lightgbm_columns_that_could_be_either_are_refused(data):
         read_model(model)
 
 
-@pytest.mark.parametrize("X", [np.zeros(5), np.zeros((2, 4)), [[1] * 5, [1]], [["a"] * 5], sparse.eye(5)])
+@pytest.mark.parametrize(
+    "X", [np.zeros(5), np.zeros((2, 4)), [[1] * 5, [1]], [["a"] * 5], sparse.eye(5), pd.DataFrame(np.eye(4))]
+)
 def test_tables_that_do_not_fit(named_case, X):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="absent entries" if sparse.issparse(X) else "Give"):
         read_model(named_case("xgboost").model).predict(X)
 
 
@@ -157,3 +166,38 @@ def test_catboost_matches_columns_that_are_named_by_numbers(data):
     frame = pd.DataFrame(data.X)
     model = catboost.CatBoostRegressor(4, **QUIET).fit(frame, data.y)
     assert read_model(model).predict(frame.iloc[:, ::-1]) == pytest.approx(model.predict(frame.iloc[:, ::-1]))
+
+
+def test_lightgbm_category_columns_are_told_from_small_integers(data):
+    frame = pd.DataFrame({"flag": data.two, "zone": data.frame.zone, "grade": data.three})
+    model = lightgbm.LGBMRegressor(n_estimators=3, min_data_per_group=4, verbose=-1, n_jobs=1)
+    assert read_model(model.fit(frame, data.effect)).predict(frame) == pytest.approx(model.predict(frame))
+    with pytest.raises(Unrepresentable, match="category columns"):
+        read_model(model.fit(frame, data.effect, categorical_feature=["zone", "grade"]))
+
+
+def test_scikit_learn_reads_the_values_of_a_category_column(data):
+    frame = data.frame[["town", "zone"]]
+    model = HistGradientBoostingRegressor(max_iter=3, categorical_features=["town"]).fit(frame, data.effect)
+    np.testing.assert_array_equal(read_model(model).predict(frame), model.predict(frame))
+
+
+def test_a_list_keeps_its_numbers_beside_its_text(named_case):
+    case = named_case("catboost-frame")
+    rows = case.X.astype({"zone": float}).to_numpy().tolist()
+    assert read_model(case.model).predict(rows) == pytest.approx(case.model.predict(case.X))
+
+
+def test_codes_and_labels():
+    labelled = Feature(name="a", categories=Categories(labels=("1", "None")))
+    hashed = Feature(
+        name="b", categories=Categories(labels=(None, "y"), lookup=lambda labels: [1] * len(labels))
+    )
+    coded = Feature(name="c", categories=Categories())
+    assert [labelled.decode(code) for code in (-1, 0, 1, 2, np.nan)] == [-1, "1", "None", 2, None]
+    assert [hashed.decode(code) for code in (0, 1, np.nan)] == [0, "y", None]
+    assert Feature(name="d").decode(0.5) == 0.5
+    column = np.array([1.0, 1.5, None, np.nan], object)
+    np.testing.assert_array_equal(labelled.encode(column), [0, -1, np.nan, np.nan])
+    np.testing.assert_array_equal(hashed.encode(column), [1, 1, np.nan, np.nan])
+    assert [one.unseen(column) for one in (labelled, hashed, coded, Feature(name="d"))] == [[1.5], [], [], []]

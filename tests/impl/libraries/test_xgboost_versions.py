@@ -41,7 +41,7 @@ def test_dart_weights_are_found_where_each_version_keeps_them(named_case, read_a
     assert read_as(document, version).predict(case.X) == pytest.approx(case.model.predict(case.X), rel=1e-5)
 
 
-def test_quantiles_that_are_sorted_after_the_trees_are_refused(data, read_as):
+def test_quantiles_that_are_sorted_after_the_trees_are_refused(data, named_case, read_as):
     model = xgboost.XGBRegressor(objective="reg:quantileerror", quantile_alpha=[0.49, 0.51], **FEW)
     document = document_of(model.fit(data.X, data.y))
     unsorted = read_as(document, (3, 3)).predict(data.X)
@@ -49,6 +49,7 @@ def test_quantiles_that_are_sorted_after_the_trees_are_refused(data, read_as):
     assert model.predict(data.X) == pytest.approx(np.sort(unsorted) if INSTALLED >= (3, 4) else unsorted)
     with pytest.raises(Unrepresentable, match="quantiles"):
         read_as(document, (3, 4))
+    assert read_as(document_of(named_case("xgboost-quantile").model), (3, 4)).scoring.outputs == 1
 
 
 @pytest.mark.parametrize("unseen", [{"town": "c"}, {"town": "z"}, {"zone": 15}], ids=str)

@@ -70,8 +70,8 @@ def _draft(saved: Saved) -> Draft:
     is_leaf, counts = left < 0, [len(column.tests) for column in saved.columns]
     require((np.where(is_leaf, leaf, test) >= 0).all() and test.max() < sum(counts), "a split has no test")
     leaves = leaf[is_leaf]
-    each_once = len(leaves) == len(saved.values) > leaves.max() and np.bincount(leaves).all()
-    require(each_once and leaves.max() + 1 == len(leaves), "a leaf has no value of its own")
+    each_once = len(leaves) == len(saved.values) == leaves.max() + 1 and np.bincount(leaves).all()
+    require(each_once, "a leaf has no value of its own")
     require(len(saved.weights) in {0, len(leaves)}, "a leaf has no weight")
     limited(len(left) * limited(saved.values.shape[1], "outputs"), "leaf values")
 
