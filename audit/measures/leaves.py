@@ -46,7 +46,6 @@ class Occupancy:
     empty: int
     smallest: int
     short: int  # Leaves with fewer rows than are wanted, the empty ones included.
-    share_in_short: float  # Of the rows, on average over the trees.
     if_masses_known: Filling  # Taking the sample's shares for the masses, and leaving the empty leaves out.
     # From lower confidence bounds, which take an independent sample with no empty leaf.
     assured: Filling | None
@@ -127,7 +126,6 @@ def occupancy(case: Case, sizes: Integers, rows: int, *, is_independent: bool) -
         empty=int(np.count_nonzero(held == 0)),
         smallest=int(held.min()),
         short=int(np.count_nonzero(held < case.fill)),
-        share_in_short=float(held[held < case.fill].sum() / (rows * model.tree_count)),
         if_masses_known=filling(Fraction(int(held[held > 0].min()), rows), RISK),
         assured=assured,
     )

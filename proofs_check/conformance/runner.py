@@ -21,6 +21,7 @@ from treelemma.proofs_check.conformance.script import script
 from treelemma.proofs_check.conformance.search import FULL_SIZE_CASES, PATIENCE, Failure, Search
 from treelemma.proofs_check.conformance.subject import Subject
 from treelemma.proofs_check.discovery import defined_in
+from treelemma.proofs_check.evidence import counted
 
 LAWS = {law.id: law for law in sorted(defined_in(laws.__name__, Law), key=lambda law: law.id)}
 
@@ -144,7 +145,7 @@ def _on_gaps(gappy: Search) -> str:
 
 def _scope(search: Search, gappy: Search) -> str:
     law, subject = search.law, search.subject
-    features = f"{search.most_features} feature{'s' * (search.most_features > 1)}"
+    features = counted(search.most_features, "feature")
     parts = [
         f"No violation in {search.fits} fits of up to {search.most_rows} rows and {features}, "
         f"with {search.telling:,} {law.telling}.",

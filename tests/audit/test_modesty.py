@@ -40,7 +40,9 @@ def test_a_count_of_rows_does_not_confirm_the_training_rows(make):
 def test_a_leaf_that_was_short_in_training_is_not_blamed_on_other_rows(make):
     model = make("CatBoost").fit(X, y)
     assert "other rows" not in said(audit_model(model, data=X), "sample-leaves-leaves-short")
-    assert "other rows" in said(audit_model(model, new=X[:50]), "sample-leaves-leaves-short")
+    assert "other rows" not in said(audit_model(model, new=X), "sample-leaves-leaves-short")
+    both = said(audit_model(model, data=X, new=X[:50] / 2), "sample-leaves-leaves-short")
+    assert (both.count("This matters"), both.count("other rows")) == (2, 1)
 
 
 def test_a_score_that_is_right_is_no_fault(make):

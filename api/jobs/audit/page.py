@@ -3,6 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from markupsafe import Markup
+
 from treelemma.jobs.audit import pictures, sections
 from treelemma.plots import inline_svg
 from treelemma.proofs_check.evidence import counted
@@ -21,35 +23,7 @@ def page_of(report: "AuditReport") -> str:
     flat = [name for finding in leading if finding.claim == "saturation" for name in finding.features]
     plotted = [case.model.feature_names.index(name) for name in flat[:1]]
     plotted += [place for place in ranked if facts.reaches[place].tails and place not in plotted]
-    figures = {}  # By the claim that each bears on.
-    if flat:
-        draw = partial(
-            pictures.dependence, facts=facts, feature=plotted.pop(0), target=report.target or "target"
-        )
-        figures["saturation"] = inline_svg(
-            draw, description=f"The model along {flat[0]}, with its flat tails"
-        )
-    if facts.oob and facts.oob.never and (shown := pictures.library_predictions(facts)):
-        draw = partial(pictures.predicted_out_of_bag, points=shown, target=report.target or "target")
-        figures["never-out-of-bag"] = inline_svg(draw, description="The library's out-of-bag predictions")
-    elif facts.oob and facts.oob.never and (facts.oob.by_class or facts.oob.by_weight):
-        height = 1.6 + 0.3 * (len(facts.oob.by_class[: pictures.MOST_CURVES]) + len(facts.oob.by_weight))
-        draw = partial(pictures.never_out_of_bag, oob=facts.oob)
-        figures["never-out-of-bag"] = inline_svg(
-            draw, description="Rows that are never out of bag", size=(8, height)
-        )
-    if facts.selection.features[0].importance is not None:
-        lucky = {
-            name
-            for each in report.findings
-            if each.claim == "importance-inherits-bias"
-            for name in each.features
-        }
-        draw = partial(pictures.importance, facts=facts, shown=ranked[:MOST_BARS], suspects=lucky)
-        height = 1 + 0.27 * len(ranked[:MOST_BARS])
-        figures["importance-inherits-bias"] = inline_svg(
-            draw, description="Each feature's importance", size=(8, height)
-        )
+    figures = _figures(report, ranked, plotted.pop(0) if flat else None)
     panels = [
         inline_svg(
             partial(pictures.dependence, facts=facts, feature=place),
@@ -81,3 +55,35 @@ def page_of(report: "AuditReport") -> str:
             claims=catalogue(),
         )
     )
+
+
+def _figures(report: "AuditReport", ranked: list[int], flat: int | None) -> dict[str, Markup]:
+    """By the claim that each bears on. `flat` is the feature of the leading finding on flat tails."""
+    facts, target, figures = report.facts, report.target or "target", {}
+    if flat is not None:
+        draw = partial(pictures.dependence, facts=facts, feature=flat, target=target)
+        figures["saturation"] = inline_svg(
+            draw, description=f"The model along {facts.reaches[flat].name}, with its flat tails"
+        )
+    if facts.oob and facts.oob.never and (shown := pictures.library_predictions(facts)):
+        draw = partial(pictures.predicted_out_of_bag, points=shown, target=target)
+        figures["never-out-of-bag"] = inline_svg(draw, description="The library's out-of-bag predictions")
+    elif facts.oob and facts.oob.never and (facts.oob.by_class or facts.oob.by_weight):
+        height = 1.6 + 0.3 * (len(facts.oob.by_class[: pictures.MOST_CURVES]) + len(facts.oob.by_weight))
+        draw = partial(pictures.never_out_of_bag, oob=facts.oob)
+        figures["never-out-of-bag"] = inline_svg(
+            draw, description="Rows that are never out of bag", size=(8, height)
+        )
+    if facts.selection.features[0].importance is not None:
+        lucky = {
+            name
+            for each in report.findings
+            if each.claim == "importance-inherits-bias"
+            for name in each.features
+        }
+        draw = partial(pictures.importance, facts=facts, shown=ranked[:MOST_BARS], suspects=lucky)
+        height = 1 + 0.27 * len(ranked[:MOST_BARS])
+        figures["importance-inherits-bias"] = inline_svg(
+            draw, description="Each feature's importance", size=(8, height)
+        )
+    return figures

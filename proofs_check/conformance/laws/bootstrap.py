@@ -47,8 +47,6 @@ def bootstrap_law(trial: Trial) -> Finding | None:
     require_bootstrap(trial)
     if not trial.subject.accepts("random_state"):
         raise NotApplicable("The estimator has no setting that is known to mean random_state.")
-    from scipy.stats import binom  # Slow to load, and of use only to forests.
-
     size, seeds = len(trial.y), SEEDS[len(trial.y)]
     bags, outputs = [], []
     adapter = trial.adapter
@@ -63,7 +61,7 @@ def bootstrap_law(trial: Trial) -> Finding | None:
     level = FALSE_ALARM / len(SEEDS) / len(events) / 2
     for what, chance, happened, code in events:
         tries, actual = happened.size, int(happened.sum())
-        least, most = (int(end(level, tries, float(chance))) for end in (binom.ppf, binom.isf))
+        least, most = usual_counts(tries, float(chance), level)
         if not least <= actual <= most:
             trial.recipe = trial.subject.changed(trial.recipe, {"random_state": _Seed()})
             return Finding(
@@ -76,6 +74,15 @@ def bootstrap_law(trial: Trial) -> Finding | None:
                 "    model = ESTIMATOR\n    model.fit(X, y)",
             )
     return None
+
+
+def usual_counts(tries: int, chance: float, level: float) -> tuple[int, int]:
+    """The narrowest range that a binomial count leaves, on each side, with chance at most `level`."""
+    from scipy.special import bdtr, bdtrc  # Slow to load, and of use only to forests.
+
+    counts = np.arange(tries + 1)
+    at_most, more = bdtr(counts, tries, chance), bdtrc(counts, tries, chance)
+    return int(np.argmax(at_most >= level)), int(np.argmax(more <= level))
 
 
 def _events(trial: Trial, bags: Any, outputs: Any) -> Iterator[Event]:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 from sklearn import ensemble, tree
 
 from treelemma import Adapter, conform, models
 from treelemma.proofs_check.conformance import cases
+from treelemma.proofs_check.conformance.laws.bootstrap import usual_counts
 from treelemma.proofs_check.conformance.runner import LAWS
 from treelemma.spec.catalogue import catalogue
 
@@ -173,6 +175,14 @@ def test_a_limit_that_never_binds_is_replaced_and_the_report_says_so(result_of):
 def test_the_bootstrap_law_states_its_false_alarm_rate(result_of):
     result = result_of(models.ForestRegressor, "bootstrap-law")
     assert re.search(r"900 bags.*at most 1e-06", result.detail)
+
+
+@pytest.mark.parametrize(("tries", "chance"), [(100, 0.344), (800, 1 / 27), (800, 1.0), (200, 0.5)])
+def test_the_bootstrap_laws_ranges_are_the_binomial_quantiles(tries, chance):
+    assert usual_counts(tries, chance, 1e-8) == (
+        binom.ppf(1e-8, tries, chance),
+        binom.isf(1e-8, tries, chance),
+    )
 
 
 def test_samples_grow_to_suit_a_minimum_leaf_up_to_the_limit(result_of):
