@@ -332,7 +332,7 @@ def test_a_radius_that_runs_out_of_its_slice_is_tried_again(generated, monkeypat
     ensemble = generated(4, classes=2, trees=150, numeric=4, cuts=5).ensemble
     space, rows = (
         Space(ensemble),
-        np.random.default_rng(0).integers(4, size=(20, 5)) + [0.3, 0.4, 0.6, 0.8, 0],
+        np.random.default_rng(0).integers(4, size=(20, 5)) + np.array([0.3, 0.4, 0.6, 0.8, 0]),
     )
     options = {"scales": np.ones(5), "region": region_of(ensemble, space.cells, Domain())}
 
