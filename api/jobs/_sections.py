@@ -14,16 +14,18 @@ class Section(NamedTuple):
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()
 
+    @property
+    def headings(self) -> list[str]:
+        return [name.removeprefix(">") for name in self.columns]
+
 
 def in_terminal(sections: Iterable[Section]) -> RenderableType:
     parts: list[RenderableType] = []
     for section in sections:
         parts += [Text(), Text(section.heading, "bold")]
         table = Table(box=None, pad_edge=False, header_style="dim")
-        for name in section.columns:
-            table.add_column(
-                name.lstrip(">"), justify="right" if name[:1] == ">" else "left", overflow="fold"
-            )
+        for name, heading in zip(section.columns, section.headings, strict=True):
+            table.add_column(heading, justify="left" if name == heading else "right", overflow="fold")
         for row in section.rows:
             table.add_row(*map(Text, row))
         parts += [table] * bool(section.rows) + list(map(Text, section.notes))

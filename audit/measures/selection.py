@@ -1,7 +1,7 @@
 """The model's own ranking of its features, beside measures that many candidate splits do not inflate."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -75,27 +75,23 @@ def selection(case: Case, draws: Draws | None, *, is_new_held_out: bool) -> Sele
 
 
 def _with_split_tests(merits: list[Merit], case: Case, sample: Sample, tested: list[int]) -> list[Merit]:
-    from treelemma.impl.selection.significance import split_tests  # This loads Numba.
+    from treelemma.impl.selection.significance import gap_p_values, split_tests  # This loads Numba.
 
     assert sample.target is not None
     chosen = case.labelled(sample)
     table, values = sample.rows[chosen], sample.target[chosen]
     target = Target(values) if case.model.scoring.classes is None else Target.of_classes(values)
-    features, merits = {place: _feature(case, table, place) for place in tested}, merits.copy()
-    run = partial(split_tests, permutations=PERMUTATIONS, seed=case.seed, progress=case.progress)
-    for (place, feature), test in zip(features.items(), run([*features.values()], target), strict=True):
+    features, merits = [_feature(case, table, place) for place in tested], merits.copy()
+    options: dict[str, Any] = {"permutations": PERMUTATIONS, "seed": case.seed, "progress": case.progress}
+    tests, gaps = split_tests(features, target, **options), gap_p_values(features, target, **options)
+    for place, feature, test, gap in zip(tested, features, tests, gaps, strict=True):
         merits[place] = replace(
             merits[place],
             p_value=test.p_value,
             adjusted_p_value=test.adjusted_p_value,
+            missing_p_value=gap,
             explained=_explained(feature, target, case.seed),
         )
-    # A split test sees only the rows that have a value, but a model also learns from which rows those are.
-    gaps = {place: gap for place, each in features.items() if (gap := np.isnan(each.values)).any()}
-    if gaps:
-        flags = [Feature(gap.astype(np.float64)) for gap in gaps.values()]
-        for place, test in zip(gaps, run(flags, target), strict=True):
-            merits[place] = replace(merits[place], missing_p_value=test.adjusted_p_value)
     return merits
 
 

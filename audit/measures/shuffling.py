@@ -42,9 +42,8 @@ def shuffle(case: Case, holdout: Holdout, draws: Draws | None, features: list[in
     assert holdout.sample.target is not None
     table, target = holdout.sample.rows[holdout.rows], holdout.sample.target[holdout.rows]
     repeats, done = min(max(SHUFFLED_IN_ALL // (len(table) * len(features)), 1), REPEATS), 0
-    unit = (
-        max(float(np.abs(target).max()), 1) ** 2
-    )  # An interval squares the losses again, and must stay finite.
+    # An interval squares the losses again, and must stay finite.
+    unit = max(float(np.abs(target).max()), 1) ** 2
     left_out = None
     if draws is not None and holdout.kind == "out-of-bag rows":
         left_out = draws.left_out[:, draws.chosen.searchsorted(holdout.rows)]

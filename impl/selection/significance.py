@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -67,6 +67,17 @@ def split_tests(
     for place, adjusted in zip(family, holm(np.array([tests[k].p_value for k in family])), strict=True):
         tests[place] = replace(tests[place], adjusted_p_value=float(adjusted))
     return [tests[place] for place in range(len(features))]
+
+
+def gap_p_values(features: Sequence[Feature], target: Target, **options: Any) -> list[float | None]:
+    """For each feature that has some gaps, the adjusted p-value of the split of those rows from the rest.
+
+    A feature's own test sees only the rows that have a value. Gaps are often rare, which a χ² test would overrate.
+    """
+    places = [place for place, each in enumerate(features) if each.present.any() and not each.present.all()]
+    flags = [Feature(features[place].present.astype(np.float64)) for place in places]
+    tests = dict(zip(places, split_tests(flags, target, **options), strict=True))
+    return [tests[place].adjusted_p_value if place in tests else None for place in range(len(features))]
 
 
 def _test_alike(

@@ -11,12 +11,11 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.features import OTHER, as_text
 from treelemma.impl.libraries.rows import accepted
+from treelemma.impl.models.limits import LARGEST_TARGET
 from treelemma.impl.models.tree import Floats
 from treelemma.tables import Column, Reading, Table, read_table
 from treelemma.tables.model_rows import TRUTHS, columns_for, labels_in, model_rows, numbers_in, unseen_in
 from treelemma.tables.table import folded
-
-LARGEST_TARGET = 1e150  # Its squares must stay finite.
 
 
 class Sampler:

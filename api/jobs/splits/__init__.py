@@ -1,7 +1,6 @@
 """Which features of a table split better than luck would have it."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from treelemma.impl.selection.candidates import candidates_of
 from treelemma.impl.selection.exact import MOST_ROWS, check_rows, exact_test
 from treelemma.impl.selection.hints import flags_of
 from treelemma.impl.selection.sample import Feature
-from treelemma.impl.selection.significance import SplitTest, split_tests
+from treelemma.impl.selection.significance import SplitTest, gap_p_values, split_tests
 from treelemma.jobs.splits.records import FeatureSplit, GroupImportance, Importances, TreeNode
 from treelemma.jobs.splits.report import SplitReport
 from treelemma.jobs.splits.sample import Sample, columns_named, declared_categorical, listed, read_sample
@@ -76,15 +75,9 @@ def splits(
             raise InputError(
                 f"The group {name!r} must list one or more of the features being tested. Check it."
             )
-    run = partial(split_tests, target=sample.target, permutations=permutations, seed=seed, progress=progress)
-    tests = run(sample.features, min_leaf=min_leaf)
-    # Whether a value is missing is a feature too. Gaps are often rare, which a χ² p-value would overrate.
-    gaps = {
-        place: Feature(each.present.astype(np.float64))
-        for place, each in enumerate(sample.features)
-        if 0 < tests[place].rows < len(each.values)
-    }
-    gap_tests = dict(zip(gaps, run(list(gaps.values())), strict=True))
+    options: dict[str, Any] = {"permutations": permutations, "seed": seed, "progress": progress}
+    tests = split_tests(sample.features, sample.target, min_leaf=min_leaf, **options)
+    gaps = gap_p_values(sample.features, sample.target, **options)
     return SplitReport(
         target=sample.target_name,
         classes=tuple(map(str, sample.classes)),
@@ -92,9 +85,7 @@ def splits(
         skipped_rows=sample.skipped_rows,
         min_leaf=min_leaf,
         seed=seed,
-        features=tuple(
-            _feature_split(sample, place, test, gap_tests.get(place)) for place, test in enumerate(tests)
-        ),
+        features=tuple(_feature_split(sample, place, test, gaps[place]) for place, test in enumerate(tests)),
         importances=_importances(sample, members, min_leaf, seed, progress)
         if importance or members
         else None,
@@ -121,14 +112,14 @@ def split_p_value(x: Any, y: Any, *, min_leaf: int = 1) -> float:
     return exact_test(codes[offered.order], offered.cuts).p_value if offered.count else 1.0
 
 
-def _feature_split(sample: Sample, place: int, test: SplitTest, gaps: SplitTest | None) -> FeatureSplit:
+def _feature_split(sample: Sample, place: int, test: SplitTest, gaps: float | None) -> FeatureSplit:
     name, feature = sample.names[place], sample.features[place]
     return FeatureSplit(
         **vars(test),
         name=name,
         kind="nominal" if feature.nominal else "ordered",
         missing=len(feature.values) - test.rows,
-        missing_p_value=gaps.adjusted_p_value if gaps else None,
+        missing_p_value=gaps,
         flags=flags_of(name, feature, test.levels),
         goes_left=None if test.left_levels is None else sample.level_names(place, test.left_levels),
     )

@@ -13,9 +13,7 @@ class FeatureSplit(SplitTest):
     name: str
     kind: Literal["ordered", "nominal"]
     missing: int
-    missing_p_value: (
-        float | None
-    )  # Of the split of its gaps from the rest, adjusted across features with gaps.
+    missing_p_value: float | None  # See `gap_p_values`.
     flags: tuple[Flag, ...]
     goes_left: tuple[str, ...] | None  # The names of `left_levels`.
 
