@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.names import find
 from treelemma.tables.arrow import as_numpy, as_objects, swapped
-from treelemma.tables.table import Column, Reading, find, with_gaps
+from treelemma.tables.table import Column, Reading, with_gaps
 
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
 BLANKS = " \t\u00a0"

@@ -21,7 +21,8 @@ def from_memory(source: Any) -> Table:
     if isinstance(frame, narwhals.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, narwhals.DataFrame):
-        source = {name: frame.get_column(name) for name in frame.columns}
+        names, series = list(map(str, frame.columns)), list(map(frame.get_column, frame.columns))
+        return Table(names, len(frame), lambda place: column_of(names[place], series[place]), series=series)
     if isinstance(source, Mapping):
         names, cells = list(map(str, source)), list(source.values())
         lengths = {len(column) if hasattr(column, "__len__") else -1 for column in cells}

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.features import Feature, as_text
+from treelemma.impl.libraries.rows import encode_series, is_category_column
+from treelemma.impl.names import find_each
 from treelemma.tables import Column, Reading, Table, read_table
-from treelemma.tables.table import find, folded
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -34,17 +35,23 @@ def model_rows(
     names = columns_for(ensemble, table, target)
     coded, labels = np.empty((table.rows, len(features)), order="F"), {}
     for place, (feature, name) in enumerate(zip(features, names, strict=True)):
-        if (categories := feature.categories) is None:
+        series, categories = table.series.get(name), feature.categories
+        if series is not None and (categories is not None or is_category_column(series)):
+            coded[:, place] = encode_series(feature, series, features)
+        elif categories is None:
             coded[:, place] = numbers_in(table.column(name))
+        if categories is None:
             continue
         column = table.labels(name, None) if categories.lookup else labels_in(table, name, categories.labels)
         if categories.codes_in_arrays and not table.named and not column.is_text:
             coded[:, place] = column.numbers()
             labels[place] = list(map(feature.decode, coded[:, place].tolist()))
-        else:
-            places, levels = column.coded()
-            distinct = np.array([*levels, None], object)
-            coded[:, place], labels[place] = feature.encode(distinct)[places], distinct[places].tolist()
+            continue
+        places, levels = column.coded()
+        distinct = np.array([*levels, None], object)
+        labels[place] = distinct[places].tolist()
+        if series is None:
+            coded[:, place] = feature.encode(distinct)[places]
     return ModelRows(coded, labels)
 
 
@@ -68,22 +75,13 @@ def numbers_in(column: Column) -> NDArray[np.float64]:
     return column.numbers()
 
 
-def loosely(name: str) -> str:
-    """LightGBM saves names with underscores for spaces."""
-    return folded(name).replace(" ", "_")
-
-
 def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[str]:
     """The table's column for each feature."""
     names = table.names if target is None else table.names_except(target)
     if ensemble.named and target in ensemble.feature_names:
         raise InputError(f"The target {target!r} is one of the model's features. Name another column.")
     if table.named and (ensemble.named or set(ensemble.feature_names) <= set(names)):
-        joined = {loosely(name): name for name in names}
-        return [
-            name if name in names else joined.get(folded(name)) or names[find(names, name)]
-            for name in ensemble.feature_names
-        ]
+        return [names[place] for place in find_each(names, ensemble.feature_names)]
     if len(names) != len(ensemble.features):
         raise InputError(
             f"The model has {len(ensemble.features)} features and the table {len(names)} columns, with no names to "

@@ -1,11 +1,9 @@
 """A table and its columns, whatever they were read from."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from difflib import get_close_matches
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import compress
@@ -15,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.names import find
 
 MOST_DIGITS = 400  # Of an exact number, and of its exponent. Every float64 fits.
 
@@ -128,29 +127,6 @@ def with_gaps(column: Column, present: NDArray[np.bool_]) -> Column:
     return replace(column, values=spread(column.values), written=in_full)
 
 
-def folded(name: str) -> str:
-    """A column's name without what people do not mean to tell apart."""
-    return unicodedata.normalize("NFC", name.strip().casefold())
-
-
-def find(names: Sequence[str], wanted: str) -> int:
-    """The place of the column with this name, in any case if none has it exactly."""
-    if wanted in names:
-        return names.index(wanted)
-    keys = list(map(folded, names))
-    if keys.count(folded(wanted)) == 1:
-        return keys.index(folded(wanted))
-    listed = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
-    nearest = [
-        repr(names[place])
-        for near in get_close_matches(folded(wanted), keys, n=1)
-        for place, key in enumerate(keys)
-        if key == near
-    ]
-    hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
-    raise InputError(f"There is no column {wanted!r}. {hint}The columns are {listed}.")
-
-
 class Table:
     """Named columns of one length."""
 
@@ -162,6 +138,7 @@ class Table:
         *,
         named: bool = True,
         load_labels: Callable[[int, Sequence[str] | None], Column] | None = None,
+        series: Sequence[Any] = (),
     ) -> None:
         if not names or not rows:
             raise InputError(f"The table has no {'rows of data' if names else 'columns'}. Check its source.")
@@ -171,6 +148,8 @@ class Table:
         self.names = tuple(names)
         self.rows = rows
         self.named = named  # False for an array, whose columns we call x0, x1, …: match those by position.
+        # A data frame's own columns. Libraries tell apart kinds of gap and of category that a `Column` does not.
+        self.series = dict(zip(self.names, series, strict=False))
         self._load, self._load_labels = cache(load), load_labels
 
     def column(self, name: str) -> Column:

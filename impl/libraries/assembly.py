@@ -85,7 +85,7 @@ def assemble(draft: Draft, fold: Callable[[Floats], Floats]) -> Nodes:
     value = draft.value.reshape(total, -1)
     limited(value.size, "leaf values")
     value[splits] = 0
-    require(np.isfinite(value).all(), "a leaf's value is not finite")
+    require(np.isfinite(value).all(), "a leaf's value is not finite, as when a fit diverges")
     if draft.gain is not None:
         draft.gain[np.flatnonzero(~is_split)] = 0
     return Nodes(

@@ -88,7 +88,9 @@ class Ensemble:
         """Each row's class, or its prediction: [row], or [row, output] if there are several."""
         scores, scoring = self.scores(self.encode(X), threads=threads), self.scoring
         if scoring.classes is not None:
-            return scoring.classes[scoring.decide(scores)]
+            return scoring.classes[
+                scoring.decide(scoring.link(scores) if scoring.compares_chances else scores)
+            ]
         return scoring.link(scores[:, 0] if scoring.outputs == 1 else scores)
 
     def leaves(self, rows: ArrayLike, *, threads: int | None = None) -> Indices:

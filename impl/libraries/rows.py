@@ -7,9 +7,10 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.features import Feature
 from treelemma.impl.models.tree import Floats
+from treelemma.impl.names import find_each
 
 
 def encode(features: Sequence[Feature], X: Any, *, by_name: bool) -> Floats:
@@ -25,24 +26,32 @@ def encode(features: Sequence[Feature], X: Any, *, by_name: bool) -> Floats:
 def _encode_frame(features: Sequence[Feature], frame: nw.DataFrame[Any], *, by_name: bool) -> Floats:
     if not by_name:
         _require_shape(features, frame.shape)
-    names = _matching(features, frame.columns) if by_name else frame.columns
-    takes_codes = any(feature.categories and feature.categories.codes_in_arrays for feature in features)
+    columns, wanted = frame.columns, [feature.name for feature in features]
+    places = find_each(list(map(str, columns)), wanted) if by_name else range(len(columns))
     coded = np.empty((len(frame), len(features)), order="F")
-    for place, (feature, name) in enumerate(zip(features, names, strict=True)):
-        series = frame.get_column(name)
-        if series.implementation.is_pandas_like() and series.to_native().dtype.name == "category":
-            coded[:, place] = _encode_categorical(feature, series.to_native().array, takes_codes=takes_codes)
-        else:
-            coded[:, place] = feature.encode(_values(series))
+    for place, (feature, column) in enumerate(zip(features, places, strict=True)):
+        coded[:, place] = encode_series(feature, frame.get_column(columns[column]), features)
     return coded
 
 
-def _encode_categorical(feature: Feature, column: Any, *, takes_codes: bool) -> Floats:
+def is_category_column(series: nw.Series[Any]) -> bool:
+    return bool(series.implementation.is_pandas_like() and series.to_native().dtype.name == "category")
+
+
+def encode_series(feature: Feature, series: nw.Series[Any], features: Sequence[Feature]) -> Floats:
+    """A frame's column, as the library reads it for one of a model's features."""
+    if is_category_column(series):
+        return _encode_categorical(feature, series.to_native().array, features)
+    return feature.encode(_values(series))
+
+
+def _encode_categorical(feature: Feature, column: Any, features: Sequence[Feature]) -> Floats:
     """A pandas Categorical, label by label and not row by row."""
     labels, places = column.categories.tolist(), column.codes.astype(np.intp) + 1  # A gap's code is -1.
     # Where they have no labels, XGBoost and LightGBM read the column's own codes, and not its values.
     has_labels = feature.categories is not None and feature.categories.labels
-    if takes_codes and not has_labels and labels != list(range(len(labels))):
+    takes_codes = (own.categories and own.categories.codes_in_arrays for own in features)
+    if not has_labels and labels != list(range(len(labels))) and any(takes_codes):
         raise InputError(
             f"The model keeps no labels for {feature.name!r}, which is a column of categories. "
             "Give its codes as they were in training (column.cat.codes)."
@@ -77,18 +86,6 @@ def _array(X: Any, dtype: Any) -> NDArray[Any]:
         return np.asarray(np.where(X.mask, np.nan, X) if np.ma.isMaskedArray(X) else X, dtype)
     except (TypeError, ValueError) as error:
         raise InputError(f"The table is not an array of numbers: {error} Give rows of one length.") from error
-
-
-def _matching(features: Sequence[Feature], columns: list[Any]) -> list[Any]:
-    # LightGBM saves names with underscores for spaces.
-    known = {str(name).replace(" ", "_"): name for name in columns} | {str(name): name for name in columns}
-    for feature in features:
-        if feature.name not in known:
-            hint = did_you_mean(feature.name, known)
-            raise InputError(
-                f"The table has no column {feature.name!r}. {hint}Give all the model's features."
-            )
-    return [known[feature.name] for feature in features]
 
 
 def _values(series: nw.Series[Any]) -> NDArray[Any]:

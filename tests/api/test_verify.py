@@ -305,7 +305,7 @@ def test_ctrl_c_stops_the_search(files):
         ("xgboost number", ["maxi"], {}, "Did you mean max"),
         ("xgboost number", ["increasing"], {}, "Name the feature"),
         ("xgboost number", ["max", "size"], {}, "takes no feature"),
-        ("xgboost number", ["increasing", "sise"], {}, "Did you mean size"),
+        ("xgboost number", ["increasing", "sise"], {}, "Did you mean 'size'"),
         ("xgboost number", ["increasing", "town"], {}, "no order"),
         ("xgboost number", ["max"], {"within": {"size": (2, 1)}}, "lower end first"),
         ("xgboost number", ["max"], {"within": {"size": "1:nan"}}, "Give a number"),

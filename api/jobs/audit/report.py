@@ -20,12 +20,12 @@ from treelemma.audit.measures.curves import Steps
 from treelemma.audit.measures.shuffling import Rows
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.names import find
 from treelemma.jobs._sections import in_terminal
 from treelemma.jobs.audit import records, sections
 from treelemma.jobs.audit.samples import Sampler
 from treelemma.proofs_check.evidence import counted
 from treelemma.report import Report, write_whole
-from treelemma.tables.table import find
 
 COLOURS = {"fault": "bold red", "risk": "bold yellow", "note": "dim"}
 MOST_IN_TERMINAL = 12  # Features in a table.

@@ -13,9 +13,9 @@ from treelemma.impl.libraries.features import OTHER, as_text
 from treelemma.impl.libraries.rows import accepted
 from treelemma.impl.models.limits import LARGEST_TARGET
 from treelemma.impl.models.tree import Floats
+from treelemma.impl.names import place_of
 from treelemma.tables import Column, Reading, Table, read_table
 from treelemma.tables.model_rows import TRUTHS, columns_for, labels_in, model_rows, numbers_in, unseen_in
-from treelemma.tables.table import folded
 
 
 class Sampler:
@@ -31,7 +31,7 @@ class Sampler:
         """`values` is the target, unless the table has it."""
         try:
             table, target = read_table(source, self.reading), None
-            is_there = folded(self.target or "") in map(folded, table.names)
+            is_there = place_of(table.names, self.target or "") is not None
             name = self.target if is_there or needs_target else None
             self._take_names(table, columns_for(self.model, table, name))
             rows = model_rows(self.model, source if isinstance(source, np.ndarray) else table, target=name)

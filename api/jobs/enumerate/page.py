@@ -39,7 +39,9 @@ def page(sample: Sample, analysis: Analysis, reproduction: str, *, all_outcomes:
         .get_template("enumeration.html")
         .render(
             headline=headline(sample, analysis),
-            sample=Section("Sample", ["row", *map(shown, (*sample.features, sample.target))], cells),
+            sample=Section(
+                "Sample", ["row", *(f">{shown(name)}" for name in (*sample.features, sample.target))], cells
+            ),
             sections=tables,
             plots=plots,
             problem=analysis.problem,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.names import find
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress
 from treelemma.impl.selection.candidates import candidates_of
@@ -18,7 +19,6 @@ from treelemma.jobs.splits.report import SplitReport
 from treelemma.jobs.splits.sample import Sample, columns_named, declared_categorical, listed, read_sample
 from treelemma.tables import Reading, read_table
 from treelemma.tables.memory import column_of
-from treelemma.tables.table import find
 
 MOST_PERMUTATIONS = 10**6
 

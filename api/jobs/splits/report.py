@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
+from treelemma.impl.names import find
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.jobs.splits import wording
 from treelemma.jobs.splits.records import FeatureSplit, Importances, TreeNode
 from treelemma.report import Report, templates, write_whole
-from treelemma.tables.table import find
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

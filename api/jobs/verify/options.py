@@ -6,29 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.features import Feature, as_text
 from treelemma.impl.models.tree import Floats
+from treelemma.impl.names import find, folded, place_of
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain
-from treelemma.tables.model_rows import loosely, unseen_in
-from treelemma.tables.table import folded
+from treelemma.tables.model_rows import unseen_in
 
 
 def feature_place(ensemble: Ensemble, name: str | int) -> int:
     """By name, or else by position from 0."""
     names = ensemble.feature_names
-    for spelling in (str(name), str(name).replace(" ", "_")):
-        if spelling in names:
-            return names.index(spelling)
-    alike = [place for place, own in enumerate(names) if loosely(own) == loosely(str(name))]
-    if len(alike) == 1:
-        return alike[0]
-    if str(name) in map(str, range(len(names))):
+    if place_of(names, str(name)) is None and str(name) in map(str, range(len(names))):
         return int(name)
-    listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
-    raise InputError(f"The model has no feature {name!r}. {did_you_mean(str(name), names)}It has {listed}.")
+    return find(names, str(name), "feature")
 
 
 def unseen_labels(ensemble: Ensemble, labels: Mapping[int, list[Any]]) -> dict[str, list[str]]:

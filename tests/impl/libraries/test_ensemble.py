@@ -335,3 +335,12 @@ def test_whether_rows_were_subsampled(data, share):
     ):
         model.set_params(n_estimators=1, subsample=share).fit(data.X, data.y)
         assert read_model(model).settings.subsampled == (share < 1)
+
+
+def test_one_versus_all_chances_that_tie_at_one():
+    X, y = np.arange(60.0)[:, None], np.arange(60) // 20
+    model = lightgbm.LGBMClassifier(objective="multiclassova", n_estimators=1, verbose=-1).fit(X, y)
+    for tree, value in enumerate((40, 50, 60)):
+        for leaf in range(model.booster_.dump_model()["tree_info"][tree]["num_leaves"]):
+            model.booster_.set_leaf_output(tree, leaf, value)
+    assert read_model(model).predict(X).tolist() == model.predict(X).tolist() == [0] * 60

@@ -75,6 +75,7 @@ def _scoring(header: dict[str, str], trees: int) -> Scoring:
         classes=np.arange(max(outputs, 2)) if objective.startswith(("binary", "multiclass")) else None,
         # The greatest score that predicts 1/2 or less. The logistic stays at 1/2 a little way past 0.
         cutoff=1.5 * 2.0**-53 / link.slope if name == "logistic" else 0.5,
+        compares_chances=outputs > 1,
     )
 
 
