@@ -3,6 +3,8 @@
 They import their work inside `run`, so that `--help` loads no solver, SymPy or Numba.
 """
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -30,6 +32,9 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    # Loading SymPy and Numba makes many objects that live on, which the collector would go through again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Formulas have signs that not every encoding has.
     try:
