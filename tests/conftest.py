@@ -2,10 +2,16 @@ import json
 import shutil
 import sys
 from dataclasses import dataclass
+from importlib import import_module
 
 import pytest
 
 from treelemma.commands import main
+
+
+@pytest.fixture(scope="session")
+def xgboost_version():
+    return tuple(map(int, import_module("xgboost").__version__.split(".")[:2]))
 
 
 @dataclass

@@ -137,8 +137,12 @@ def test_a_fault_exits_with_1_and_a_pickle_needs_trust(cli, forest):
 
 
 @pytest.mark.parametrize("form", ["json", "txt", "cbm", "skops"])
-def test_an_unseen_category_is_named(saved, form):
+def test_an_unseen_category_is_named(saved, form, xgboost_version):
     new = PENGUINS[FEATURES].replace({"island": {"2": "Anvers"}})
+    if form == "json" and xgboost_version >= (3, 3):
+        with pytest.raises(InputError, match=r"'Anvers'.*the library rejects"):
+            audit_model(saved[form][1], data=PENGUINS, target="species", new=new)
+        return
     report = audit_model(saved[form][1], data=PENGUINS, target="species", new=new)
     (finding,) = (each for each in report.findings if each.id == "categories-are-unseen")
     assert "'Anvers'" in finding.message

@@ -201,10 +201,13 @@ def test_kept_constraints_are_proved(name):
     assert verify(model, "increasing", 2, **options).verdict == "proved"
 
 
-def test_quantile_loss_breaks_its_constraint():
+def test_quantile_loss_breaks_its_constraint(xgboost_version):
     options = {"objective": "reg:quantileerror", "quantile_alpha": 0.5, "monotone_constraints": tuple(SIGNS)}
     model = xgboost.XGBRegressor(**options, n_estimators=30, n_jobs=1).fit(*DIABETES)
     found = check_constraint(read_model(model), 2, 1, seconds=60)
+    if xgboost_version >= (3, 4):  # Which mended it.
+        assert found.verdict == "proved"
+        return
     before, after = model.predict(found.rows)
     assert found.rows[0, 2] < found.rows[1, 2]
     assert found.values == (before, after)

@@ -165,10 +165,13 @@ def test_settings_that_the_trees_do_not_keep(make):
     ],
 )
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_broken_constraint_comes_with_two_rows_that_show_it(make, family, options, sign):
+def test_a_broken_constraint_comes_with_two_rows_that_show_it(make, family, options, sign, xgboost_version):
     key = "monotonic_cst" if family == "HistGradientBoosting" else "monotone_constraints"
     model = make(family, **options, **{key: (0, 0, sign) + (0,) * 7}).fit(X, sign * y)
     report = audit_model(model)
+    if family == "XGB" and xgboost_version >= (3, 4):  # It keeps the constraint under these losses too.
+        assert report.constraints[0].verdict == "proved"
+        return
     pair = np.array([list(row.values()) for row in report.to_json()["constraints"][0]["witness"]], float)
     assert found(report, "constraint-is-broken").severity == "fault"
     assert pair[0, 2] < pair[1, 2]

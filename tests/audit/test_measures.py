@@ -34,8 +34,11 @@ def test_flat_ends_are_exact_to_the_last_bit(audited):
             for coded in 0, -999:  # Some of these models read one of them as missing.
                 if (coded - edge) * math.copysign(1, outwards) > 0:
                     assert np.array_equal(leaves(given(X, place, float(coded))), leaves(at_edge))
-            inside = given(X, place, math.nextafter(edge, -outwards))
-            assert not np.array_equal(leaves(inside), leaves(at_edge))
+            inside = math.nextafter(edge, -outwards)
+            if np.array_equal(leaves(given(X, place, inside)), leaves(at_edge)):
+                # It may part the gaps from the rest by a threshold that no number gets to, and that still counts.
+                assert audited.family == "HistGradientBoosting"
+                assert any(min(edge, inside) in tree.nodes["num_threshold"] for (tree,) in model._predictors)
 
 
 def test_an_unused_feature_has_no_flat_ends(audited):

@@ -9,7 +9,6 @@ import xgboost
 
 from treelemma import InputError, Unrepresentable, read_model
 
-INSTALLED = tuple(map(int, xgboost.__version__.split(".")[:2]))
 FEW = {"n_estimators": 6, "n_jobs": 1}
 
 
@@ -41,24 +40,26 @@ def test_dart_weights_are_found_where_each_version_keeps_them(named_case, read_a
     assert read_as(document, version).predict(case.X) == pytest.approx(case.model.predict(case.X), rel=1e-5)
 
 
-def test_quantiles_that_are_sorted_after_the_trees_are_refused(data, named_case, read_as):
+def test_quantiles_that_are_sorted_after_the_trees_are_refused(data, named_case, read_as, xgboost_version):
     model = xgboost.XGBRegressor(objective="reg:quantileerror", quantile_alpha=[0.49, 0.51], **FEW)
     document = document_of(model.fit(data.X, data.y))
     unsorted = read_as(document, (3, 3)).predict(data.X)
     assert (np.diff(unsorted) < 0).any()
-    assert model.predict(data.X) == pytest.approx(np.sort(unsorted) if INSTALLED >= (3, 4) else unsorted)
+    assert model.predict(data.X) == pytest.approx(
+        np.sort(unsorted) if xgboost_version >= (3, 4) else unsorted
+    )
     with pytest.raises(Unrepresentable, match="quantiles"):
         read_as(document, (3, 4))
     assert read_as(document_of(named_case("xgboost-quantile").model), (3, 4)).scoring.outputs == 1
 
 
 @pytest.mark.parametrize("unseen", [{"town": "c"}, {"town": "z"}, {"zone": 15}], ids=str)
-def test_unseen_labels(named_case, read_as, unseen):
+def test_unseen_labels(named_case, read_as, unseen, xgboost_version):
     case = named_case("xgboost-frame")
     ((name, label),) = unseen.items()
     new = case.X.assign(**{name: pd.Categorical([label] * len(case.X))})
     refused = f"'{name}' holds {label!r}"
-    if INSTALLED >= (3, 3) or label == "z":
+    if xgboost_version >= (3, 3) or label == "z":
         with pytest.raises(xgboost.core.XGBoostError):
             case.model.predict(new)
         with pytest.raises(InputError, match=refused):
@@ -69,10 +70,10 @@ def test_unseen_labels(named_case, read_as, unseen):
         read_as(document_of(case.model), (3, 3)).predict(new)
 
 
-def test_labels_beyond_ascii_are_read_only_where_they_were_saved_whole(data, read_as):
+def test_labels_beyond_ascii_are_read_only_where_they_were_saved_whole(data, read_as, xgboost_version):
     frame = pd.DataFrame({"town": pd.Categorical.from_codes(data.three, ["a", "dé", "ü"])})
     model = xgboost.XGBRegressor(enable_categorical=True, **FEW).fit(frame, data.y)
-    if INSTALLED < (3, 4):
+    if xgboost_version < (3, 4):
         with pytest.raises(InputError, match="does not keep its labels"):
             read_model(model).predict(frame.astype(str))
     else:

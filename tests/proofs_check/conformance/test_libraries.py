@@ -84,8 +84,13 @@ def test_the_reference_models_pass_every_law_that_applies(name):
         ),
     ],
 )
-def test_a_departure_is_found_and_its_setting_named(name, settings, law, says, result_of, replay):
+def test_a_departure_is_found_and_its_setting_named(
+    name, settings, law, says, result_of, replay, xgboost_version
+):
     result = result_of(name, law, **settings)
+    if name.startswith("xgboost") and xgboost_version >= (3, 4):  # Which mended both.
+        assert result.outcome == "holds"
+        return
     assert result.outcome == "violated"
     assert result.causes == (next(iter(settings)),)
     assert says in result.explanation
