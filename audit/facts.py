@@ -15,9 +15,8 @@ from treelemma.impl.models.tree import Integers
 class Facts:
     case: Case = field(repr=False)
     is_training_data: bool  # False if they are not, or if it cannot be told.
-    is_new_held_out: (
-        bool  # False if there are no new rows, or they are seen to be the data or the training rows.
-    )
+    # False if there are no new rows, or they are seen to be the data or the training rows.
+    is_new_held_out: bool
     reaches: tuple[tails.Reach, ...]
     new_means: tails.Means | None
     construction: leaves.Construction

@@ -35,9 +35,8 @@ class General:
     """Siblings lie side by side, so a step is `right - goes_left`. A leaf steps to itself."""
 
     def __init__(self, nodes: Nodes, features: Sequence[Feature]) -> None:
-        used = np.zeros(
-            2 * len(features) + 2, np.bool_
-        )  # The last two take the leaves, whose feature is NONE.
+        # The last two take the leaves, whose feature is NONE.
+        used = np.zeros(2 * len(features) + 2, np.bool_)
         used[2 * nodes.feature + nodes.missing_left] = True
         used[0] |= not used[:-2].any()  # Leaves read slot 0.
         self.slots = _slots(features, np.flatnonzero(used[:-2]), np.nan)

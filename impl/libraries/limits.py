@@ -3,9 +3,8 @@
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.errors import require
 
-SET_SPAN = (
-    "category codes, summed over its splits"  # Up to each split's greatest. Routing takes a bit for each.
-)
+# Up to each split's greatest. Routing takes a bit for each.
+SET_SPAN = "category codes, summed over its splits"
 MOST = {
     "nodes": 200_000_000,
     "leaf values": 1_000_000_000,  # Nodes times a tree's outputs.

@@ -69,9 +69,8 @@ class Scoring:
     vote: Literal["sum", "soft", "hard"] = "sum"  # Leaves hold scores, class frequencies, or one vote.
     # With one output, a score above this gives the second class. With more, the first of the greatest wins.
     cutoff: float = 0.0
-    compares_chances: bool = (
-        False  # Whether the greatest is taken after the link, which may round scores together.
-    )
+    # Whether the greatest is taken after the link, which may round scores together.
+    compares_chances: bool = False
 
     @property
     def outputs(self) -> int:

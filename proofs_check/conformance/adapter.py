@@ -49,9 +49,8 @@ class Adapter:
     oob_score: Callable[[Any], float] | None = None
     leaves: Callable[[Any, Any], Any] | None = None
     tree_outputs: Callable[[Any, Any], Any] | None = None
-    missing_values: bool = (
-        False  # Whether X may hold NaN. Beside `trees`, this takes the two functions above.
-    )
+    # Whether X may hold NaN. Beside `trees`, this takes the two functions above.
+    missing_values: bool = False
     signs_as: Callable[[list[int]], Any] = list  # The form that a monotone constraint takes.
     # By the estimator's own names, unless the user gives them: what makes it quiet and fit for small samples,
     settings: Mapping[str, Any] = field(default_factory=dict)

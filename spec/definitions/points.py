@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from sympy import Eq
 
-from treelemma.spec.definitions.lists import entries, list_value, write_as_list
+from treelemma.spec.definitions.lists import entries, write_as_list
 from treelemma.spec.language.evaluation import SPEC
 from treelemma.spec.language.notation import Pieces, listed, write_as
 from treelemma.spec.language.operators import Fold, fold, inductive
@@ -76,10 +76,6 @@ def point_value(coordinates: Iterable[Value]) -> Built:
     for feature, value in enumerate(coordinates):
         built = Built(Moved, (built, feature, value))
     return built
-
-
-def rows_value(table: Iterable[Iterable[Value]]) -> Built:
-    return list_value(map(point_value, table), NoRows, AddRow)
 
 
 def width_of(value: Built) -> int:
