@@ -186,6 +186,9 @@ def test_the_rest_of_the_file_settles_a_doubtful_mark(content, value, read):
         ("x;y\n1.234;1\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
         ('x,y\n"1,234",1\n', "'1,234' in row 0.*--decimal", {"decimal": "."}, [1234]),
         ("x,y\n1,0\n2,0\n3+,1\n", r"'3\+' in row 2.*--text", {"text": ["X"]}, ["1", "2", "3+"]),
+        ("x\ty\tz\n1.234\t0,5\t0.5\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
+        ("Sales, May\n\nx\tmass, kg\na\tb\n", "--separator", {"separator": "tab"}, ["a"]),
+        ("x,y\n1,0\nmany,0\n", "'many' in row 1.*--text", {"text": ["x"]}, ["1", "many"]),
         ("x\n0,5\n1,5\n", "--separator", {"separator": ";"}, [0.5, 1.5]),
         (
             "x,рост,класс\nда,1,2\nнет,3,4\n".encode("cp1251"),
@@ -239,6 +242,29 @@ def test_refusals(content, message, read):
 def test_what_is_not_a_table(source):
     with pytest.raises(InputError):
         read_table(source)
+
+
+@pytest.mark.parametrize(
+    "options", [{"separator": ";;"}, {"separator": "§"}, {"separator": '"'}, {"decimal": "'"}]
+)
+def test_options_that_cannot_be(options, read):
+    with pytest.raises(InputError, match="Give"):
+        read(CLEAN, **options)
+
+
+def test_ascii_in_utf16_with_no_mark(read):
+    assert read("x,y\n1,2\n".encode("utf-16-le"), encoding="utf-16-le").column("y").values.tolist() == [2]
+
+
+def test_rows_may_lack_the_headers_trailing_separator(read):
+    assert read("x,y,\n1,2\n3,4,\n").column("y").values.tolist() == [2, 4]
+
+
+def test_labels_that_look_missing(read):
+    content = "x,y\nNA,1\nnull,2\n,3\n"
+    assert read(content).labels("x", ["NA"]).values.tolist() == ["NA", None, None]
+    assert read(content).labels("x", None).values.tolist() == ["NA", "null", None]
+    assert read(content, text=["x"]).labels("x", ["NA"]).values.tolist() == ["NA", "null", None]
 
 
 def test_the_task_follows_the_target():

@@ -246,3 +246,24 @@ def test_past_the_limits_of_work_a_claim_is_undecided():
     first, second = check(wide, long).claims
     assert (first.verdict, second.verdict) == ("undecided", "undecided")
     assert "more than 5,000 terms" in first.reasons[0]
+
+
+def test_a_defined_variable_takes_only_values_of_its_sort():
+    k, half = naturals("k half")
+    result = check(lemma("halves", given=[Eq(half, k / 2)], then=Ne(k, 1))).claims[0]
+    assert result.verdict == "proved"
+    assert [each.outcome for each in result.evidence if each.method == "enumeration"] == ["passed"]
+
+
+def test_a_solver_model_that_breaks_a_hypothesis_is_no_witness():
+    # The solver knows of exp only that it is positive, so it offers values at which this hypothesis is false.
+    claim = lemma("unmet", given=[exp(x) < 1], then=x < 0, proof=[])
+    assert check(claim).claims[0].verdict == "undecided"
+
+
+@pytest.mark.parametrize("gap", [1, -1])
+def test_sympy_notices_an_identity_that_is_off_by_one(gap):
+    claim = lemma("off", then=x**2 >= 0, proof=[identity((x + 1) ** 2, x**2 + 2 * x + 1 + gap)])
+    assert [each.outcome for each in check(claim).claims[0].evidence if each.method == "sympy"] == [
+        "undecided"
+    ]
