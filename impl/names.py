@@ -31,7 +31,9 @@ def find(names: Sequence[str], wanted: str, kind: str = "column") -> int:
     if (place := place_of(names, wanted)) is not None:
         return place
     keys = list(map(_joined, names))
-    near = get_close_matches(_joined(wanted), keys, n=1)
+    near = (
+        get_close_matches(_joined(wanted), keys, n=1) or [key for key in keys if _joined(wanted) in key][:1]
+    )
     nearest = [repr(name) for name, key in zip(names, keys, strict=True) if key in near]
     hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
     listed = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")

@@ -147,6 +147,12 @@ def test_the_page_keeps_text_as_text(tmp_path):
     assert "\x1b" not in str(report)
 
 
+def test_the_page_names_the_columns_as_the_table_does(tmp_path):
+    enumerate_bagging({"age": [0, 1], ">50K": [0, 1]}, ">50K", trees=2).write_html(tmp_path / "page.html")
+    headings = re.findall(r"<th [^>]*>(.*?)</th>", (tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert headings[:3] == ["row", "age", "&gt;50K"]
+
+
 def test_the_table_is_never_overwritten(tmp_path):
     (table := tmp_path / "t.csv").write_text("x,y\n0,0\n1,1\n")
     with pytest.raises(InputError, match="would overwrite"):
