@@ -72,6 +72,7 @@ def main() -> None:
                 "--prov",
                 folder / "g.json",
             ]
+        command("check")  # Fills the compiler's cache.
         measured = {label: command(*arguments) for label, arguments in runs.items()}
     table(
         ["command", "seconds", "MB"],

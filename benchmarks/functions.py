@@ -137,6 +137,8 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         print(measure(sys.argv[1], int(sys.argv[2])))
     else:
+        for label, (usual, _) in JOBS.items():
+            measured_apart(label, usual)  # Fills the compiler's cache.
         rows = (
             [label, f"{usual:,}", measured_apart(label, usual), measured_apart(label, 10 * usual)]
             for label, (usual, _) in JOBS.items()

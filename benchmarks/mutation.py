@@ -6,11 +6,11 @@ python benchmarks/mutation.py [ID...]
 import sys
 from collections import Counter
 
-from joblib import Parallel, delayed
 from rich.console import Console
 from rich.progress import track
 
 from treelemma.proofs_check.mutation import fate_of, mutants
+from treelemma.proofs_check.workers import in_workers
 from treelemma.spec.catalogue import catalogue
 
 
@@ -22,7 +22,7 @@ def main() -> int:
     ids = sys.argv[1:] or [
         id for id, claim in catalogue().items() if claim.kind in ("lemma", "example", "fallacy")
     ]
-    batches = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(delayed(fates)(id) for id in ids)
+    batches = in_workers(fates, ids)
     results = [
         each for batch in track(batches, total=len(ids), console=Console(stderr=True)) for each in batch
     ]

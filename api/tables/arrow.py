@@ -20,6 +20,12 @@ def as_objects(texts: pa.ChunkedArray) -> NDArray[np.object_]:
     return np.array(coded.dictionary.to_pylist(), object).take(np.from_dlpack(coded.indices).astype(np.intp))
 
 
+def release(columns: list[pa.ChunkedArray]) -> None:
+    """Let go of the columns. Arrow would keep their memory for itself, where NumPy cannot use it."""
+    columns.clear()
+    pa.default_memory_pool().release_unused()
+
+
 def swapped(texts: pa.ChunkedArray, pair: bytes) -> pa.ChunkedArray:
     """Texts with two ASCII characters exchanged. This is many times as fast as Arrow's replacement."""
     table, chunks = bytes.maketrans(pair, pair[::-1]), []

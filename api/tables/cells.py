@@ -1,6 +1,7 @@
 """What a column of written cells holds: text, or numbers with a decimal point or a decimal comma."""
 
 import re
+import weakref
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
-from treelemma.tables.arrow import as_numpy, as_objects, swapped
+from treelemma.tables.arrow import as_numpy, as_objects, release, swapped
 from treelemma.tables.table import Column, Reading, with_gaps
 
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
@@ -68,6 +69,7 @@ class Cells:
             raise InputError(f"{reading.decimal!r} is not a decimal mark. Give --decimal . or --decimal ,")
         self.names, self.columns, self.separator, self.decimal = names, columns, separator, reading.decimal
         self.kept = {find(names, name) for name in reading.text}
+        weakref.finalize(self, release, columns)
 
     def column(self, place: int) -> Column:
         name, cells = self.names[place], self.columns[place]
