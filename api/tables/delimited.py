@@ -25,9 +25,8 @@ MOST_COLUMNS = 10_000
 def as_utf8(content: bytes, encoding: str | None) -> bytes:
     """The text with one way to end a line, and one to write an accent."""
     text = _decoded(content, encoding)
-    if not text.isascii() or len(text) != len(
-        content
-    ):  # Else there is nothing to change, and no need to copy.
+    # Plain ASCII has nothing to change, and is not copied.
+    if not text.isascii() or len(text) != len(content):
         content = unicodedata.normalize("NFC", text).removeprefix("\ufeff").encode(errors="replace")
     del text
     if b"\r" in content:
@@ -54,9 +53,8 @@ def read_text(content: bytes, reading: Reading) -> Table:
         raise InputError("The table has no columns. Check its source.")
     start = sum(len(line.encode()) + 1 for line in head.split("\n", lines)[:lines])
     columns = read_columns(content, start, header, separator)
-    for place in range(
-        1, len(header)
-    ):  # An unnamed first column holds row labels, as pandas and R write them.
+    # An unnamed first column holds row labels, as pandas and R write them.
+    for place in range(1, len(header)):
         if not header[place] and pc.all(is_empty(columns[place])).as_py() is False:
             raise InputError(f"Column {place + 1} of the file has values but no name. Name it in the header.")
     named = [column for name, column in zip(header, columns, strict=True) if name]

@@ -35,24 +35,29 @@ def model_rows(
     names = columns_for(ensemble, table, target)
     coded, labels = np.empty((table.rows, len(features)), order="F"), {}
     for place, (feature, name) in enumerate(zip(features, names, strict=True)):
-        series, categories = table.series.get(name), feature.categories
-        if series is not None and (categories is not None or is_category_column(series)):
+        series = table.series.get(name)
+        if feature.categories is not None:
+            coded[:, place], labels[place] = _categories_in(table, name, feature, features)
+        elif series is not None and is_category_column(series):
             coded[:, place] = encode_series(feature, series, features)
-        elif categories is None:
+        else:
             coded[:, place] = numbers_in(table.column(name))
-        if categories is None:
-            continue
-        column = table.labels(name, None) if categories.lookup else labels_in(table, name, categories.labels)
-        if categories.codes_in_arrays and not table.named and not column.is_text:
-            coded[:, place] = column.numbers()
-            labels[place] = list(map(feature.decode, coded[:, place].tolist()))
-            continue
-        places, levels = column.coded()
-        distinct = np.array([*levels, None], object)
-        labels[place] = distinct[places].tolist()
-        if series is None:
-            coded[:, place] = feature.encode(distinct)[places]
     return ModelRows(coded, labels)
+
+
+def _categories_in(
+    table: Table, name: str, feature: Feature, features: Sequence[Feature]
+) -> tuple[NDArray[np.float64], list[Any]]:
+    """Each row's code, and its label."""
+    categories, series = feature.categories, table.series.get(name)
+    assert categories is not None
+    column = table.labels(name, None) if categories.lookup else labels_in(table, name, categories.labels)
+    if categories.codes_in_arrays and not table.named and not column.is_text:
+        return column.numbers(), list(map(feature.decode, column.numbers().tolist()))
+    places, levels = column.coded()
+    distinct = np.array([*levels, None], object)
+    codes = feature.encode(distinct)[places] if series is None else encode_series(feature, series, features)
+    return codes, distinct[places].tolist()
 
 
 def unseen_in(feature: Feature, labels: list[Any]) -> list[str]:
