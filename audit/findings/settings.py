@@ -167,9 +167,10 @@ def constraints_hold(facts: Facts) -> Iterator[Said]:
             message = f"The model is {ways}."
         if any(one.missing_range for one in model.features if one.name in names):
             message += " The number that it reads as missing stands outside this order."
+        inputs = "all inputs" + " with known categories" * any(one.lists_categories for one in model.features)
         yield Said(
             "note",
-            f"{counted(len(kept), 'monotone constraint holds', 'monotone constraints hold')} for all inputs",
+            f"{counted(len(kept), 'monotone constraint holds', 'monotone constraints hold')} for {inputs}",
             message,
             "Nothing. Audit again after each refit.",
             names,

@@ -47,6 +47,11 @@ class Feature:
         """Whether its splits have sets of codes, not thresholds."""
         return self.categories is not None and not self.categories.ordered
 
+    @property
+    def lists_categories(self) -> bool:
+        """Whether its known categories can be gone through. A search then leaves out the unknown ones."""
+        return self.categories is not None and self.categories.lookup is None
+
     def encode(self, values: NDArray[Any]) -> Floats:
         """A table's column as the numbers that are routed: NaN for gaps, and codes for labels."""
         if self.categories is None or not (self.categories.labels or self.categories.lookup):

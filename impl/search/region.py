@@ -53,7 +53,7 @@ def region_of(ensemble: Ensemble, cells: Cells, domain: Domain) -> Region:
             lows[chosen] = highs[chosen] = domain.codes[place]
         elif feature.categories is not None:
             # Only where labels are hashed can a real category have the code OTHER, which is the first cell.
-            box[cells.starts[place]], costs[cells.starts[place]] = feature.categories.lookup is not None, 1
+            box[cells.starts[place]], costs[cells.starts[place]] = not feature.lists_categories, 1
     if not (is_open := np.logical_or.reduceat(box, cells.starts[:-1])).all():
         name = ensemble.features[is_open.argmin()].name
         raise InputError(f"The range of {name!r} holds no value that the model's library takes. Widen it.")

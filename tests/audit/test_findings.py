@@ -302,3 +302,12 @@ def test_wide_cells_and_unused_features(make):
     assert report.facts.geometry.features[0].model_floor == pytest.approx((0.9**3 + 0.1**3) / 12)
     assert "90% of its values" in found(report, "cells-are-wide").message
     assert found(report, "features-are-never-split").features == ("x1",)
+
+
+@pytest.mark.parametrize(
+    ("categories", "scope"), [([], "all inputs"), ([1], "all inputs with known categories")]
+)
+def test_a_proved_constraint_claims_only_what_was_searched(make, categories, scope):
+    model = make("LGBM", n_estimators=3, monotone_constraints=[1, 0])
+    model.fit(np.column_stack([X[:, 2], X[:, 1] > 0]), y, categorical_feature=categories)
+    assert found(audit_model(model), "constraints-hold").headline.endswith(scope)

@@ -165,7 +165,6 @@ def _scope(ensemble: Ensemble, domain: Domain) -> str:
     limits = f" within the limits on {', '.join(narrowed)}" if narrowed else ""
     # A label that the model never saw may be routed as no known one is. CatBoost's is searched too.
     known = " with known categories" * any(
-        own.categories and not own.categories.lookup and place not in domain.codes
-        for place, own in enumerate(ensemble.features)
+        own.lists_categories and place not in domain.codes for place, own in enumerate(ensemble.features)
     )
     return f"all finite inputs{known}{limits}" + ", with or without missing values" * domain.missing
