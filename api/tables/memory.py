@@ -52,9 +52,11 @@ def column_of(name: str, cells: Any) -> Column:
     if isinstance(series, narwhals.Series):
         # Each kind of series marks its gaps in its own way, so they are taken out first.
         present = ~series.is_null().to_numpy()
-        values = (series if present.all() else series.drop_nulls()).to_numpy()
-        if series.dtype.is_temporal() or series.dtype.is_nested():  # Each is a label, as Python writes it.
-            values = np.fromiter(series.drop_nulls().to_list(), object, len(values))
+        given = series if present.all() else series.drop_nulls()
+        is_label = (
+            given.dtype.is_temporal() or given.dtype.is_nested()
+        )  # Each is written as Python writes it.
+        values = np.fromiter(given.to_list(), object, len(given)) if is_label else given.to_numpy()
         return with_gaps(column_of(name, values), present)
 
     values = _array(cells)

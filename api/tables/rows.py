@@ -51,10 +51,12 @@ def _parsed(rows: pa.Buffer, width: int, separator: str, *, has_breaks: bool) ->
 def _regular(content: bytes, start: int, width: int, separator: str) -> pa.Table | None:
     """The table, if each line is one row of full width.
 
-    Arrow keeps quotation marks that follow a space, and lets a stray one swallow the next lines in silence.
+    Arrow keeps quotation marks that follow a space, reads "1"2 as 12, and lets a stray one swallow the next lines.
     """
     has_quotes = content.find(b'"', start) >= 0
-    if not has_quotes or content.find(b' "', start) < 0:
+    inner = b'[^%s\n"]' % re.escape(separator.encode())
+    misplaced = re.compile(b'"(?:(?<= ")|(?<=%s")%s)' % (inner, inner))
+    if not has_quotes or not misplaced.search(content, start):
         with suppress(pa.ArrowInvalid):
             table = _parsed(pa.py_buffer(content)[start:], width, separator, has_breaks=has_quotes)
             is_closed = not any(cell.endswith("\n") for cell in table.columns[-1][-1:].to_pylist())

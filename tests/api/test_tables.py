@@ -216,6 +216,7 @@ def test_two_readings_are_refused_until_an_option_settles_it(content, message, o
         ("x,y\n1,2,,4\n", "Row 0 .* more cells"),
         ("x,y\n1,2,,,,,,8\n", "Row 0 .* more cells"),
         ('x,y\n0,0\n"1,1\n2,2\n', "never closed"),
+        ('y,x\n0,3\n0,"1"2\n', "row 1 .*never closed"),
         ('y,x\n0,a\n0,"b\n', "row 1 .*never closed"),
         ('y,x\n0,"1\n0,2\n', "row 0 .*never closed"),
         ('y,x\n0,1\n0,"a\n0,"b\n', "row 1 .*never closed"),
