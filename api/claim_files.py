@@ -82,9 +82,4 @@ def _stated_in(path: Path) -> list[Claim]:
 def _explained(error: BaseException) -> str:
     if isinstance(error, ClaimError | InputError):
         return str(error)
-    if isinstance(error, TypeError) and "truth value" in str(error):
-        return (
-            "Python cannot decide a formula. Write And(a <= x, x <= b) for a <= x <= b, "
-            "and And, Or, Not, If, Min and Max for and, or, not, if, min and max."
-        )
     return f"{type(error).__name__}: {error}"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
-import sympy
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -12,16 +12,16 @@ from rich.text import Text
 from treelemma.proofs_check.verdicts import ClaimResult
 from treelemma.spec.catalogue import catalogue
 from treelemma.spec.language.claims import Claim
-from treelemma.spec.language.notation import text_of
-from treelemma.spec.language.operators import Computed, Defined, Fold
+from treelemma.spec.language.notation import Notation, conjuncts
+from treelemma.spec.language.operators import Computed, Defined, Fold, Operator
 from treelemma.spec.language.proofs import Induction, Step
-from treelemma.spec.language.terms import Expression, Operator, Unknown
+from treelemma.spec.language.terms import Term, subterms
 
 
 @dataclass(frozen=True)
 class ProofPart:
     title: str
-    pattern: Expression | None
+    pattern: Term | None
     steps: tuple[Step, ...]
 
 
@@ -31,9 +31,16 @@ class ClaimPage:
     result: ClaimResult
     used_by: tuple[str, ...]
 
+    @cached_property
+    def notation(self) -> Notation:
+        notation = self.claim.notation()
+        for operator in self.definitions:
+            notation.name_of(operator)
+        return notation
+
     @property
-    def conclusions(self) -> tuple[Expression, ...]:
-        return tuple(self.claim.then.args) if isinstance(self.claim.then, sympy.And) else (self.claim.then,)
+    def conclusions(self) -> tuple[Term, ...]:
+        return conjuncts(self.claim.then)
 
     @property
     def quantifier(self) -> str:
@@ -45,11 +52,7 @@ class ClaimPage:
             return ", ".join(each.name for each in self.claim.variables)
         by_sort: dict[str, list[str]] = {}
         for each in self.claim.variables:
-            if isinstance(each, Unknown):
-                sort = f"function of ({', '.join(map(str, each.parameters))}) giving a {each.result}"
-            else:
-                sort = str(each.sort)
-            by_sort.setdefault(sort, []).append(each.name)
+            by_sort.setdefault(str(each.sort), []).append(self.notation.name_of(each))
         return "; ".join(f"{', '.join(names)}: {sort}" for sort, names in by_sort.items())
 
     @property
@@ -58,10 +61,13 @@ class ClaimPage:
         found: list[Operator] = []
         bodies = [*self.claim.given, self.claim.then]
         for body in bodies:
-            for operator in sorted(body.atoms(Defined, Fold, Computed) - set(found), key=str):
+            for operator in [each for each in _operators_in(body) if each not in found]:
                 found.append(operator)
-                bodies += [equation.args[1] for equation in equations_of(operator)]
+                bodies += [value for _, value in equations_of(operator)]
         return found
+
+    def signature(self, operator: Operator) -> str:
+        return f"{self.notation.name_of(operator)}({', '.join(map(str, operator.variables))})"
 
     @property
     def proof_parts(self) -> list[ProofPart]:
@@ -123,8 +129,9 @@ class ClaimPage:
         return ", ".join(methods) + (f"; rests on {self.axiom_names}" if result.verdict == "proved" else "")
 
     def statement_rows(self) -> Iterator[tuple[str, str]]:
-        yield "if", "\n".join(map(text_of, self.claim.given))
-        yield "then", "\n".join(map(text_of, self.conclusions))
+        yield self.quantifier, self.variables
+        yield "if", "\n".join(map(self.notation.text, self.claim.all_hypotheses))
+        yield "then", "\n".join(map(self.notation.text, self.conclusions))
 
     def verdict_rows(self) -> Iterator[tuple[str, str]]:
         result = self.result
@@ -158,11 +165,16 @@ class ClaimPage:
         return {**fields, "says": self.claim.says, "corrected_by": corrected and corrected.id}
 
 
+def _operators_in(*terms: Term) -> list[Operator]:
+    found = (each.data for each in subterms(*terms) if isinstance(each.data, Defined | Fold | Computed))
+    return sorted(dict.fromkeys(found), key=str)
+
+
 def related_lemmas(claim: Claim) -> list[str]:
     """The catalogue's lemmas that speak most nearly of the same things."""
 
     def subjects(each: Claim) -> set[Any]:
-        return set(sympy.Tuple(*each.given, each.then).atoms(Defined, Fold, Computed))
+        return set(_operators_in(*each.given, each.then))
 
     def likeness(other: Claim) -> float:
         return len(subjects(claim) & subjects(other)) / len(subjects(claim) | subjects(other) or {None})
@@ -175,14 +187,15 @@ def assignments(values: dict[str, str]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
-def equations_of(operator: Operator) -> list[Expression]:
+def equations_of(operator: Operator) -> list[tuple[Term, Term]]:
     """A definition, as pairs of a use and its value."""
-    if isinstance(operator, Fold) and operator.cases:
+    if isinstance(operator, Fold):
         others = operator.variables[1:]
-        return [sympy.Tuple(operator(case.pattern, *others), case.body) for case in operator.cases.values()]
-    return (
-        [sympy.Tuple(operator(*operator.variables), operator.body)] if isinstance(operator, Defined) else []
-    )
+        return [
+            (Term("call", case.pattern, *others, data=operator), case.body)
+            for case in operator.cases.values()
+        ]
+    return [(operator(*operator.variables), operator.body)] if isinstance(operator, Defined) else []
 
 
 def justification(step: Step) -> list[str]:

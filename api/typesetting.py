@@ -1,73 +1,72 @@
 """Formulas as MathML, which browsers draw without scripts or fonts from elsewhere."""
 
-from typing import Any
+from markupsafe import Markup
 
-import sympy
-from markupsafe import Markup, escape
-from sympy.printing.mathml import MathMLPresentationPrinter
+from treelemma.spec.language.notation import ATOM, POWER, Notation, Pieces, bracketed, number_text
+from treelemma.spec.language.terms import Term
 
-from treelemma.spec.language.binders import range_of
-from treelemma.spec.language.notation import added_first, pieces_of
-from treelemma.spec.language.sorts import REAL
-from treelemma.spec.language.terms import Expression, Operator, rewritten
-
-_EXP = Operator("exp", (REAL,), REAL)
+_SIGNS = {"*": "·", "-": "−", " - ": "−", " + ": "+"}
+_RANGED = {"sum": "∑", "product": "∏", "integral": "∫"}
+_FENCES = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
 
 
-class _Printer(MathMLPresentationPrinter):
-    def _print(self, expression: Expression, **options: Any) -> Any:
-        if isinstance(expression, sympy.Symbol | Operator):
-            stem, _, index = expression.name.partition("_")
-            if len(stem) == 1 and index:
-                return self._element("msub", self._token("mi", stem), self._token("mi", index))
-            return self._token("mi", expression.name)
-        if isinstance(expression, sympy.Basic) and (pieces := pieces_of(expression)):
-            return self._row(pieces)
-        return super()._print(expression, **options)
-
-    def _as_ordered_terms(self, total: Expression, order: object = None) -> list[Expression]:
-        return added_first(total)
-
-    def _print_Exp1(self, _: Expression) -> Any:
-        return self._token("mi", "e")
-
-    def _print_Product(self, product: Expression) -> Any:
-        return self._ranged("∏", product)
-
-    def _print_Sum(self, total: Expression) -> Any:
-        return self._ranged("∑", total)
-
-    def _ranged(self, symbol: str, expression: Expression) -> Any:
-        span = range_of(expression)
-        start = self._row([span.variable, " = ", span.start])
-        sign = self._element("munderover", self._token("mo", symbol), start, self._print(span.end))
-        return self._element("mrow", sign, self._row(["(", span.body, ")"]))
-
-    def _row(self, pieces: list[Any]) -> Any:
-        # A browser drops plain spaces at the ends of a token.
-        parts = (
-            self._token("mtext", piece.replace(" ", "\u00a0"))
-            if isinstance(piece, str)
-            else self._print(piece)
-            for piece in pieces
-        )
-        return self._element("mrow", *parts)
-
-    def _token(self, tag: str, text: str) -> Any:
-        # SymPy writes text nodes out unescaped.
-        return self._element(tag, self.dom.createTextNode(str(escape(text))))
-
-    def _element(self, tag: str, *children: Any) -> Any:
-        element = self.dom.createElement(tag)
-        for child in children:
-            element.appendChild(child)
-        return element
-
-
-def mathml(expression: Expression) -> Markup:
-    # As an ordinary function, exp(−v) stays as written and is not moved into a denominator.
-    expression = rewritten(expression, {each: _EXP(each.args[0]) for each in expression.atoms(sympy.exp)})
-    printer = _Printer({"mul_symbol": "dot"})
-    return Markup(
-        f'<math displaystyle="true">{printer._print(expression).toxml()}</math>'.replace(">-<", ">−<")
+def mathml(term: Term, notation: Notation) -> Markup:
+    return Markup('<math displaystyle="true">{}</math>').format(
+        _Typesetter(notation).set(notation.renamed(term))
     )
+
+
+def _element(tag: str, *children: str) -> Markup:
+    """Children that are not markup already are escaped."""
+    return Markup(f"<{tag}>") + Markup().join(children) + Markup(f"</{tag}>")
+
+
+class _Typesetter:
+    """Follows the layout of the text, except where mathematics has a form of its own."""
+
+    def __init__(self, notation: Notation) -> None:
+        self._notation = notation
+
+    def set(self, term: Term) -> Markup:
+        kind, parts = term.kind, term.arguments
+        if kind == "number":
+            top, _, bottom = number_text(abs(term.data)).partition("/")
+            size = (
+                _element("mfrac", _element("mn", top), _element("mn", bottom))
+                if bottom
+                else _element("mn", top)
+            )
+            return _element("mrow", _element("mo", "−"), size) if term.data < 0 else size
+        if kind == "variable":
+            stem, _, index = term.name.partition("_")
+            is_indexed = len(stem) == 1 and index
+            return (
+                _element("msub", _element("mi", stem), _element("mi", index))
+                if is_indexed
+                else _element("mi", term.name)
+            )
+        if kind in ("/", "sqrt"):
+            return _element("mfrac" if kind == "/" else "msqrt", *[self.set(each) for each in parts])
+        if kind == "power":
+            return _element("msup", self._row(bracketed(parts[0], ATOM)), self.set(parts[1]))
+        if kind in _FENCES:
+            opening, closing = (_element("mo", each) for each in _FENCES[kind])
+            return _element("mrow", opening, self.set(parts[0]), closing)
+        if kind == "integral":
+            sign = _element("msubsup", _element("mo", "∫"), self.set(parts[1]), self.set(parts[2]))
+            return _element("mrow", sign, self._row([*bracketed(parts[0], POWER), " d", term.bound[0]]))
+        if kind in _RANGED:
+            start = self._row([term.bound[0], " = ", parts[1]])
+            sign = _element("munderover", _element("mo", _RANGED[kind]), start, self.set(parts[2]))
+            return _element("mrow", sign, self._row(["(", parts[0], ")"]))
+        return self._row(self._notation.pieces(term))
+
+    def _row(self, pieces: Pieces) -> Markup:
+        return _element(
+            "mrow", *[_words(each) if isinstance(each, str) else self.set(each) for each in pieces]
+        )
+
+
+def _words(text: str) -> Markup:
+    # A browser drops plain spaces at the ends of a token.
+    return _element("mo", _SIGNS[text]) if text in _SIGNS else _element("mtext", text.replace(" ", "\u00a0"))

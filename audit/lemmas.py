@@ -9,7 +9,8 @@ import numpy as np
 import sympy
 
 from treelemma.impl.models.tree import Floats
-from treelemma.proofs_check.bounds.clauses import numeric_clauses
+from treelemma.proofs_check.algebra import to_sympy
+from treelemma.proofs_check.bounds.clauses import bound_in, numeric_clauses
 from treelemma.proofs_check.bounds.evaluating import read_values, variable_named
 from treelemma.proofs_check.bounds.planning import Plan, plan
 from treelemma.spec.catalogue.geometry.wide_cell import wide_box_bound
@@ -25,9 +26,9 @@ DEEPEST = 62  # A greater depth bounds nothing that fits in memory.
 @cache
 def _bound(claim: Claim) -> Callable[..., Any]:
     """The claim's bound as a function of arrays, by its variables' names."""
-    formula = numeric_clauses(claim)[0].rhs
-    plain = {variable: sympy.Symbol(variable.name) for variable in formula.free_symbols}
-    function: Callable[..., Any] = sympy.lambdify(list(plain.values()), formula.xreplace(plain), [np])
+    formula = bound_in(numeric_clauses(claim)[0])
+    plain = {variable: sympy.Symbol(variable.name) for variable in sorted(formula.free, key=str)}
+    function: Callable[..., Any] = sympy.lambdify(list(plain.values()), to_sympy(formula, plain), [np])
     return function
 
 

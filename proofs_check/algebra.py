@@ -1,25 +1,55 @@
-"""SymPy's own check of a proof's identities. It shares no code with the prover."""
+"""SymPy's own check of a proof's identities, from a translation of our terms. It shares no code with the kernel."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import sympy
 
 from treelemma.proofs_check.evidence import Evidence
 from treelemma.spec.language.claims import Claim
-from treelemma.spec.language.dependencies import steps_in
-from treelemma.spec.language.notation import text_of
+from treelemma.spec.language.terms import Term
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": sympy.Add, "*": sympy.Mul, "/": lambda a, b: a / b, "minus": lambda a: -a, "power": sympy.Pow,
+    "Abs": sympy.Abs, "floor": sympy.floor, "ceiling": sympy.ceiling, "factorial": sympy.factorial,
+    "sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "Min": sympy.Min, "Max": sympy.Max,
+}  # fmt: skip
+_RANGED = {"sum": sympy.Sum, "product": sympy.Product, "integral": sympy.Integral}
 
 
-def by_sympy(claim: Claim) -> Evidence | None:
-    identities = [
-        step.formula for step in steps_in(claim.proof) if step.is_identity and step.formula is not None
-    ]
+def to_sympy(term: Term, values: Mapping[Term, Any]) -> Any:
+    """What SymPy has no counterpart for, such as a mean, becomes an unknown function of its variables."""
+    if term in values:
+        return values[term]
+    if term.kind == "number":
+        return sympy.Rational(term.data)
+    if term.kind == "variable":
+        return sympy.Symbol(f"{term.name}: {term.sort}")
+    if term.kind in _OPERATIONS:
+        return _OPERATIONS[term.kind](*(to_sympy(each, values) for each in term.arguments))
+    if term.kind in _RANGED:
+        (index,), (body, *limits) = term.bound, term.arguments
+        symbol = to_sympy(index, {}) if index not in term.free and index not in values else sympy.Dummy()
+        inside = to_sympy(body, {**values, index: symbol})
+        return _RANGED[term.kind](inside, (symbol, *(to_sympy(each, values) for each in limits)))
+    if term.kind in ("call", "apply"):
+        label, parts = f"{term.kind} {id(term.data)}", term.arguments
+    else:
+        label, parts = f"{term.kind} {id(term)}", tuple(sorted(term.free, key=str))
+    return sympy.Function(label)(*(to_sympy(each, values) for each in parts))
+
+
+def by_sympy(claim: Claim, identities: list[Term]) -> Evidence:
+    text = claim.notation().text
     for equation in identities:
-        difference = sympy.expand((equation.lhs - equation.rhs).doit())
-        if difference != 0 and sympy.simplify(difference) != 0:
-            return Evidence(
-                "sympy", "undecided", f"the two sides of {text_of(equation)} differ by {text_of(difference)}"
-            )
-    if claim.then in identities:
+        try:
+            left, right = (to_sympy(each, {}) for each in equation.arguments)
+            difference = sympy.expand((left - right).doit())
+            agree = difference == 0 or sympy.simplify(difference) == 0
+        except (TypeError, ValueError):  # SymPy will not take the least of complex numbers, say.
+            agree = False
+        if not agree:
+            return Evidence("sympy", "undecided", f"the two sides of {text(equation)} were not found equal")
+    if claim.then in set(identities):
         return Evidence("sympy", "passed", "the statement is an identity")
-    return (
-        Evidence("sympy", "passed", f"the proof's identity {text_of(identities[0])}") if identities else None
-    )
+    return Evidence("sympy", "passed", f"the proof's identity {text(identities[0])}")

@@ -1,26 +1,27 @@
-"""Runs every method on one claim, taking what it cites on trust. `verdicts` settles that trust."""
+"""Runs every method on one claim, assuming what it cites. `verdicts` then joins the theorems."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-import sympy
-
-from treelemma.proofs_check.algebra import by_sympy
 from treelemma.proofs_check.evidence import Evidence, Method, counted
-from treelemma.proofs_check.prover.guessing import likely_proofs, likely_values
-from treelemma.proofs_check.prover.instances import check_sorts
-from treelemma.proofs_check.prover.joining import Gap, Query, check_defined, check_proof, check_witness
+from treelemma.proofs_check.kernel import rules
+from treelemma.proofs_check.kernel.rules import Theorem
 from treelemma.proofs_check.simulation import by_simulation
+from treelemma.proofs_check.tactics.guessing import likely_proofs, likely_values
+from treelemma.proofs_check.tactics.instances import fitted, outcome_of
+from treelemma.proofs_check.tactics.steps import Gap, Prover, Query
 from treelemma.proofs_check.trials.cases import is_counterexample, shown, truth
-from treelemma.proofs_check.trials.methods import DIGITS, by_enumeration, by_intervals, by_property
-from treelemma.spec import axioms
-from treelemma.spec.language import Claim, Expression, ForAll, arithmetic
-from treelemma.spec.language.dependencies import cited_in, steps_in
-from treelemma.spec.language.evaluation import SPEC
-from treelemma.spec.language.notation import text_of
+from treelemma.proofs_check.trials.methods import by_enumeration, by_intervals, by_property
+from treelemma.spec.language import Claim, Term, arithmetic, substituted
+from treelemma.spec.language.dependencies import steps_in
+from treelemma.spec.language.domain import statement_of
+from treelemma.spec.language.evaluation import DIGITS, SPEC
+from treelemma.spec.language.notation import RELATIONS, conjuncts, show
 from treelemma.spec.language.proofs import Induction, Proof, Witness
-from treelemma.spec.language.terms import variables_in
-from treelemma.spec.language.values import Undefined, Unsettled, show
+from treelemma.spec.language.sorts import TRUTH
+from treelemma.spec.language.terms import FALSE, number, subterms
+from treelemma.spec.language.values import Undefined, Unsettled
 
 THOROUGH = 10
 
@@ -29,26 +30,31 @@ THOROUGH = 10
 class Findings:
     evidence: list[Evidence] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
-    # The ids that the proof, and the refutation, cite. None where there is no such thing.
-    proved_from: list[str] | None = None
-    refuted_from: list[str] | None = None
+    theorem: Theorem | None = None  # Of the statement.
+    example: Theorem | None = None  # That the hypotheses can hold, where no trial has shown it.
     witness: dict[str, str] | None = None
+    refutation: Theorem | None = None  # Of the witness, where that was stated or a trial could not replay it.
     doubts: list[str] = field(default_factory=list)  # Each one stands in the way of `proved`.
 
-    def add(self, evidence: Evidence | None) -> None:
+    def add(self, evidence: Evidence | None, refutation: Theorem | None = None) -> None:
         if evidence is not None:
             self.evidence.append(evidence)
-            if evidence.outcome == "refuted" and self.witness is None:
-                self.witness, self.refuted_from = evidence.witness, []
+            # A case of the enumeration is small, and needs no lemma.
+            is_better = evidence.method == "enumeration" and refutation is None
+            if evidence.outcome == "refuted" and (self.witness is None or is_better):
+                self.witness, self.refutation = evidence.witness, refutation
             elif evidence.outcome in ("undecided", "conflict"):
                 self.doubts.append(evidence.scope)
 
 
-def examine(claim: Claim, effort: int = 1, *, one_witness_is_enough: bool = False) -> Findings:
+def examine(
+    claim: Claim, effort: int = 1, *, one_witness_is_enough: bool = False, tried: list[Evidence] | None = None
+) -> Findings:
+    """`tried` is what `trials_of` gave for the claim, if another process has run that."""
     findings = Findings()
     with arithmetic.precision(DIGITS):
         if claim.kind == "empirical":
-            findings.add(by_simulation(claim, effort))
+            findings.add(tried[0] if tried else by_simulation(claim, effort))
             return findings
         if claim.counterexample is not None:
             _try_counterexample(claim, claim.counterexample, findings, effort)
@@ -56,168 +62,199 @@ def examine(claim: Claim, effort: int = 1, *, one_witness_is_enough: bool = Fals
             _evaluate(claim, findings)
         if findings.witness is not None and claim.kind == "fallacy":
             return findings
-        is_settled = findings.proved_from is not None or (
-            findings.witness is not None and not claim.variables
-        )
+        is_settled = findings.theorem is not None or (findings.witness is not None and not claim.variables)
         if claim.kind != "axiom" and (claim.proof is not None or not is_settled):
             _prove(claim, findings, effort)
-        _try(_opened(claim), findings, effort, one_witness_is_enough)
-        if findings.proved_from is not None and claim.variables and claim.given:
+        is_open = findings.theorem is None and findings.witness is None and claim.kind != "axiom"
+        if tried is None or is_open:
+            # A claim that is still open may well be false, so it is worth a longer search.
+            patience = 0 if one_witness_is_enough else 5 if is_open else 1
+            tried = trials_of(claim, effort, patience)
+        for evidence in tried:
+            findings.add(evidence)
+        if is_open and findings.witness is None:
+            _ask_solver_for_counterexample(claim, findings, effort)
+        if findings.theorem is not None and claim.variables and claim.given:
             _show_satisfiable(claim, findings, effort)
     return findings
 
 
+def trials_of(claim: Claim, effort: int, patience: int = 1) -> list[Evidence]:
+    """With no patience, the generated cases are left out if a small one refutes the claim."""
+    with arithmetic.precision(DIGITS):
+        if claim.kind == "empirical":
+            return [by_simulation(claim, effort)]
+        claim = _opened(claim)
+        found = [by_intervals(claim), by_enumeration(claim, effort)] if claim.variables else []
+        if patience or not any(each and each.outcome == "refuted" for each in found):
+            found.append(by_property(claim, effort * max(patience, 1)))
+    return [each for each in found if each]
+
+
 def _opened(claim: Claim) -> Claim:
     """The same statement with its outer “for all” left implicit, so that trials can give that variable values."""
-    while isinstance(claim.then, ForAll) and claim.then.args[1].name not in {
+    while claim.then.kind == "forall" and claim.then.bound[0].name not in {
         each.name for each in claim.variables
     }:
-        claim = claim.restated(claim.says, claim.given, claim.then.args[0])
+        claim = claim.restated(claim.says, claim.given, claim.then.arguments[0])
     return claim
 
 
-def _try(claim: Claim, findings: Findings, effort: int, one_witness_is_enough: bool) -> None:
-    if claim.variables:
-        findings.add(by_intervals(claim))
-        _prefer_small_witness(findings, by_enumeration(claim, effort))
-    is_open = findings.proved_from is None and findings.witness is None and claim.kind != "axiom"
-    if findings.witness is None or not one_witness_is_enough:
-        # A claim that is still open may well be false, so it is worth a longer search.
-        findings.add(by_property(claim, effort * (5 if is_open and not one_witness_is_enough else 1)))
-    if is_open and findings.witness is None:
-        _ask_solver_for_counterexample(claim, findings)
-
-
-def _prefer_small_witness(findings: Findings, evidence: Evidence | None) -> None:
-    if evidence is not None and evidence.outcome == "refuted":
-        findings.witness = None
-    findings.add(evidence)
-
-
-def _exact_method(*formulas: Expression) -> tuple[Method, str]:
-    whole = sympy.Tuple(*formulas)
-    has_root = any(power.exp.is_Rational and not power.exp.is_Integer for power in whole.atoms(sympy.Pow))
-    if has_root or whole.has(sympy.exp, sympy.log, sympy.E):
+def _exact_method(formula: Term) -> tuple[Method, str]:
+    if any(each.kind in ("sqrt", "exp", "log") for each in subterms(formula)):
         return "interval", "in exact and interval arithmetic"
     return "enumeration", "in exact arithmetic, over all outcomes"
 
 
 def _evaluate(claim: Claim, findings: Findings) -> None:
     """A statement without variables is settled by its value."""
-    method, how = _exact_method(*claim.given, claim.then)
-    for digits in (DIGITS, 20 * DIGITS):
-        try:
-            with arithmetic.precision(digits):
-                if not all(SPEC.value_of(premise) for premise in claim.given):
-                    findings.doubts.append("its hypotheses are false, so it says nothing")
-                elif SPEC.value_of(claim.then):
-                    findings.add(Evidence(method, "proved", f"the whole statement, {how}"))
-                    findings.proved_from = []
-                else:
-                    findings.add(
-                        Evidence(method, "refuted", f"the whole statement, {how}", _sides(claim.then))
-                    )
+    method, how = _exact_method(claim.statement)
+    try:
+        if claim.given and SPEC.holds(statement_of(claim.premises, FALSE)):
+            findings.doubts.append("its hypotheses are false, so it says nothing")
             return
-        except Undefined as error:
-            findings.doubts.append(f"the statement has no value: {error}")
-            return
-        except Unsettled:
-            continue
-    if claim.given:
+    except Unsettled:
         findings.doubts.append("its hypotheses could not be evaluated")
+        return
+    except Undefined:
+        pass  # The whole statement will say why.
+    try:
+        findings.theorem = rules.evaluate(claim.statement)
+        findings.add(Evidence(method, "proved", f"the whole statement, {how}"))
+    except rules.Refused:
+        findings.add(Evidence(method, "refuted", f"the whole statement, {how}", _sides(claim)))
+    except Undefined as error:
+        findings.doubts.append(f"the statement has no value: {error}")
+    except Unsettled:
+        pass
 
 
-def _sides(formula: Expression) -> dict[str, str]:
+def _sides(claim: Claim) -> dict[str, str]:
     """With no variables to name, a witness is the true value of what is compared."""
-    parts = formula.args if isinstance(formula, sympy.And) else [formula]
-    false = next(part for part in parts if truth(SPEC, part, {}) is False)
-    if not false.is_Relational:
-        return {"false part": text_of(false)}
-    return {"left side": show(SPEC.value_of(false.lhs)), "right side": show(SPEC.value_of(false.rhs))}
+    false = next((part for part in conjuncts(claim.then) if truth(SPEC, part, {}) is False), claim.then)
+    if false.kind in RELATIONS:
+        with suppress(Undefined, Unsettled):
+            left, right = (show(SPEC.value_of(side)) for side in false.arguments)
+            return {"left side": left, "right side": right}
+    return {"false part": claim.notation().text(false)}
 
 
 def _prove(claim: Claim, findings: Findings, effort: int) -> None:
-    findings.add(by_sympy(claim))
-    proofs: Iterator[Proof] = likely_proofs(claim) if claim.proof is None else iter([claim.proof])
+    if identities := [
+        step.formula for step in steps_in(claim.proof) if step.is_identity and step.formula is not None
+    ]:
+        from treelemma.proofs_check.algebra import by_sympy  # SymPy is slow to load.
+
+        findings.add(by_sympy(claim, identities))
     try:
-        defined = check_defined(claim, effort)
+        proof, theorem, queries = find_theorem(claim, effort)
     except Gap as gap:
         findings.add(Evidence("z3", "undecided", str(gap)))
         return
-    reason = "no proof was given, and the solver found none, directly or by induction"
+    how = f", by induction on {proof.on}" if isinstance(proof, Induction) else ""
+    findings.add(Evidence("z3", "proved", f"all values, in {counted(len(steps_in(proof)), 'step')}{how}"))
+    findings.theorem = theorem
+    findings.queries += queries
+
+
+def find_theorem(claim: Claim, effort: int = 1) -> tuple[Proof, Theorem, list[Query]]:
+    """By the claim's own proof or, if it has none, by the first likely one that goes through. Raises Gap."""
+    proofs: Iterator[Proof] = likely_proofs(claim) if claim.proof is None else iter([claim.proof])
+    domain = (first := Prover(claim, effort)).domain()
     for proof in proofs:
         try:
-            queries = check_proof(claim, proof, effort)
-        except Gap as gap:
-            reason = reason if claim.proof is None else str(gap)
-            continue
-        by_induction = isinstance(proof, Induction)
-        how = f", by induction on {proof.on}" if isinstance(proof, Induction) else ""
-        findings.add(Evidence("z3", "proved", f"all values, in {counted(len(steps_in(proof)), 'step')}{how}"))
-        findings.proved_from = [axioms.induction.id] * by_induction + [cited.id for cited in cited_in(proof)]
-        findings.queries += defined + queries
-        return
-    findings.add(Evidence("z3", "undecided", reason))
+            theorem = rules.with_value((prover := Prover(claim, effort)).truth(proof), domain)
+        except Gap:
+            if claim.proof is not None:
+                raise
+        else:
+            return proof, theorem, first.queries + prover.queries
+    raise Gap("no proof was given, and the solver found none, directly or by induction")
 
 
-def _holds_at(
-    claim: Claim, witness: Witness, formula: Expression, findings: Findings, effort: int
-) -> list[str] | None:
-    """None if the formula holds by evaluation, and otherwise the ids that its proof cites. Raises Gap."""
-    check_sorts(claim, witness.values)
+def _at_witness(claim: Claim, witness: Witness, denied: Term, findings: Findings, effort: int) -> Theorem:
+    """A theorem that, at the witness, the hypotheses hold and `denied` does not. Raises Gap."""
     given = claim.named(witness.values)
+    outcome = outcome_of(given)
+    values = _constants_for(claim.restrictions) | fitted(claim, given, outcome, may_raise=False)
+    values = {
+        each: value if each in given else substituted(value, {}, outcome) for each, value in values.items()
+    }
+    formula = Term("not", statement_of(claim.premises, denied))
     try:
-        if variables_in(formula) <= given.keys():
-            assignment = {variable: SPEC.value_of(value) for variable, value in given.items()}
-            # Hypotheses come in order, since an earlier one may be what gives a later one a value.
-            if not all(SPEC.value_of(part, assignment) for part in formula.args):
-                raise Gap("evaluation shows that it is not one")
-            return None
+        for value in values.values():
+            if not value.free:
+                SPEC.value_of(value)
+        if formula.free <= values.keys():
+            return rules.evaluate(substituted(formula, values, outcome))
+    except rules.Refused:
+        raise Gap("evaluation shows that it is not one") from None
     except Undefined as error:
         raise Gap(f"the statement has no value there: {error}") from None
     except Unsettled:
         pass
-    findings.queries += check_defined(claim, effort) + check_witness(
-        claim, witness, sympy.And(*formula.args), effort
-    )
-    return [cited.id for cited in cited_in(witness.proof)]
+    theorem = (prover := Prover(claim, effort)).at_witness(formula, values, outcome, witness.proof)
+    findings.queries += prover.queries
+    return theorem
+
+
+def _constants_for(restrictions: Sequence[Term]) -> dict[Term, Term]:
+    """A restricted function that a witness leaves out may be a constant, which meets the restriction."""
+    constants = {}
+    for restriction in restrictions:
+        (unknown,), parameters = restriction.free, restriction.arguments[0].bound
+        if (result := unknown.sort.result) and (result.is_number or result == TRUTH):
+            constants[unknown] = Term("lambda", FALSE if result == TRUTH else number(0), bound=parameters)
+    return constants
 
 
 def _try_counterexample(claim: Claim, witness: Witness, findings: Findings, effort: int) -> None:
-    formula = sympy.Tuple(*claim.given, sympy.Not(claim.then, evaluate=False))
     try:
-        cited = _holds_at(claim, witness, formula, findings, effort)
+        theorem = _at_witness(claim, witness, claim.then, findings, effort)
     except Gap as gap:
         findings.evidence.append(Evidence("z3", "undecided", f"the stated counterexample: {gap}"))
         return
-    method, how = _exact_method(formula)
-    values = {name: text_of(value) for name, value in witness.values.items()}
-    if cited is None:
-        findings.add(Evidence(method, "refuted", f"the witness, replayed {how.partition(',')[0]}", values))
-    else:
+    method, how = _exact_method(claim.statement)
+    values = {name: _witness_text(value) for name, value in witness.values.items()} or _sides(claim)
+    if theorem.has_value:
         findings.add(
-            Evidence("z3", "refuted", f"the witness, proved in {counted(len(witness.proof), 'step')}", values)
+            Evidence(method, "refuted", f"the witness, replayed {how.partition(',')[0]}", values), theorem
         )
-        findings.refuted_from = cited
+    else:
+        scope = f"the witness, proved in {counted(len(witness.proof), 'step')}"
+        findings.add(Evidence("z3", "refuted", scope, values), theorem)
 
 
-def _ask_solver_for_counterexample(claim: Claim, findings: Findings) -> None:
-    values = likely_values(claim, claim.then)
-    if values and is_counterexample(SPEC, claim, values):
+def _witness_text(value: Term) -> str:
+    """A number is shown as its value, where that is exact, and anything else as it was written."""
+    with suppress(Undefined, Unsettled):
+        if value.sort.is_number and not arithmetic.is_interval(found := SPEC.value_of(value)):
+            return show(found)
+    return str(value)
+
+
+def _ask_solver_for_counterexample(claim: Claim, findings: Findings, effort: int) -> None:
+    if (values := likely_values(claim, claim.then)) is None:
+        return
+    if values and is_counterexample(claim, values):
         findings.add(Evidence("z3", "refuted", "the solver's model, replayed exactly", shown(values)))
+        return
+    with suppress(Gap):  # Enclosures cannot show that two quantities are equal, but the solver may.
+        witness = Witness({each.name: number(value) for each, value in values.items()})
+        theorem = _at_witness(claim, witness, claim.then, findings, effort)
+        scope = "the solver's model, proved to be a witness"
+        findings.add(Evidence("z3", "refuted", scope, shown(values) or _sides(claim)), theorem)
 
 
 def _show_satisfiable(claim: Claim, findings: Findings, effort: int) -> None:
     """A claim whose hypotheses cannot hold is true, but says nothing."""
-    assert findings.proved_from is not None
     if any(each.outcome == "passed" and each.method != "sympy" for each in findings.evidence):
         return
-    values = likely_values(claim, sympy.false)
+    values = likely_values(claim, FALSE)
     if values and all(truth(SPEC, premise, values) for premise in claim.given):
         return
     try:
-        cited = _holds_at(claim, claim.example or Witness({}), sympy.Tuple(*claim.given), findings, effort)
-        findings.proved_from += cited or []
+        findings.example = _at_witness(claim, claim.example or Witness({}), FALSE, findings, effort)
     except Gap as gap:
         remedy = (
             f"the stated example fails ({gap})" if claim.example else "give values as example=witness(...)"

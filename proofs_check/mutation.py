@@ -1,17 +1,15 @@
 """Small changes to statements, to show that the checks can fail and that no false statement is proved."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
 from typing import Literal
 
-import sympy
-
-from treelemma.proofs_check.examination import examine
-from treelemma.proofs_check.prover.guessing import likely_proofs
-from treelemma.proofs_check.prover.joining import Gap, check_defined, check_proof
+from treelemma.proofs_check.examination import examine, find_theorem
+from treelemma.proofs_check.tactics.steps import Gap
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language import Claim, Expression
-from treelemma.spec.language.notation import text_of
-from treelemma.spec.language.terms import rebuilt
+from treelemma.spec.language import Claim, Term
+from treelemma.spec.language.terms import number
 
 Fate = Literal[
     "refuted",
@@ -22,12 +20,12 @@ Fate = Literal[
 ]
 
 _OTHER_RELATIONS = {
-    "<": ("<=", ">"),
-    "<=": ("<", ">="),
-    ">": (">=", "<"),
-    ">=": (">", "<="),
-    "==": ("<", ">"),
-    "!=": ("==",),
+    "<": ("≤", ">"),
+    "≤": ("<", "≥"),
+    ">": ("≥", "<"),
+    "≥": (">", "≤"),
+    "=": ("<", ">"),
+    "≠": ("=",),
 }
 
 
@@ -35,7 +33,7 @@ def mutants(claim: Claim) -> Iterator[Claim]:
     """Each has one hypothesis dropped, one constant moved or one comparison changed, and keeps the claim's proof."""
     formulas = (*claim.given, claim.then)
     changes = [
-        (f"without {text_of(each)}", formulas[:place] + formulas[place + 1 :])
+        (f"without {each}", formulas[:place] + formulas[place + 1 :])
         for place, each in enumerate(claim.given)
     ]
     for place, formula in enumerate(formulas):
@@ -49,30 +47,21 @@ def mutants(claim: Claim) -> Iterator[Claim]:
             try:
                 yield claim.restated(what, changed[:-1], changed[-1])
             except ClaimError:
-                continue  # Such as a negative depth: no statement at all.
+                continue  # Its witness no longer fits it.
 
 
-def _variants(expression: Expression) -> Iterator[tuple[str, Expression]]:
-    if expression.is_Rational:
-        nearby = (
-            [expression + 1, expression - 1]
-            if expression.q == 1
-            else [sympy.Rational(expression.p, expression.q + step) for step in (1, -1)]
-        )
-        yield from ((f"{expression} → {number}", number) for number in nearby)
-    if expression.is_Relational:
-        for relation in _OTHER_RELATIONS[expression.rel_op]:
-            changed = sympy.Rel(*expression.args, relation, evaluate=False)
-            yield f"{text_of(expression)} → {relation}", changed
-    for place, argument in enumerate(expression.args):
+def _variants(term: Term) -> Iterator[tuple[str, Term]]:
+    if term.kind == "number":
+        top, bottom = term.data.as_integer_ratio()
+        nearby = (Fraction(top + step) if bottom == 1 else Fraction(top, bottom + step) for step in (1, -1))
+        yield from ((f"{term} → {each}", number(each)) for each in nearby)
+    for relation in _OTHER_RELATIONS.get(term.kind, ()):
+        with suppress(ClaimError):  # Lists have no order.
+            yield f"{term} → {relation}", Term(relation, *term.arguments)
+    for place, argument in enumerate(term.arguments):
         for what, new in _variants(argument):
-            try:
-                yield (
-                    what,
-                    rebuilt(expression, [*expression.args[:place], new, *expression.args[place + 1 :]]),
-                )
-            except (TypeError, ValueError):
-                continue  # SymPy refuses it, as it does a division by zero inside a comparison.
+            with suppress(ClaimError):  # Such as a negative depth: no statement at all.
+                yield what, term.rebuilt([*term.arguments[:place], new, *term.arguments[place + 1 :]])
 
 
 def fate_of(mutant: Claim, effort: int = 1) -> Fate:
@@ -81,7 +70,7 @@ def fate_of(mutant: Claim, effort: int = 1) -> Fate:
         findings = examine(mutant, effort, one_witness_is_enough=True)
     except ClaimError:
         return "not proved"  # Its proof no longer fits its variables.
-    is_proved = findings.proved_from is not None
+    is_proved = findings.theorem is not None
     if findings.witness is not None:
         # A stated counterexample ends the examination, so the prover has yet to be heard.
         return (
@@ -94,11 +83,8 @@ def fate_of(mutant: Claim, effort: int = 1) -> Fate:
 
 
 def _is_provable(claim: Claim) -> bool:
-    for proof in likely_proofs(claim):
-        try:
-            check_defined(claim)
-            check_proof(claim, proof)
-        except Gap:
-            continue
-        return True
-    return False
+    try:
+        find_theorem(claim)
+    except Gap:
+        return False
+    return True

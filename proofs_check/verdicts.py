@@ -1,21 +1,24 @@
-"""Turns findings into verdicts: a claim is proved only if all that it cites is."""
+"""Turns findings into verdicts. A claim is proved only by a Theorem of its statement that assumes axioms alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from treelemma.impl.progress import Progress
 from treelemma.proofs_check.evidence import Evidence
-from treelemma.proofs_check.examination import THOROUGH, Findings, examine
-from treelemma.proofs_check.prover.joining import Query
+from treelemma.proofs_check.examination import THOROUGH, Findings, examine, trials_of
+from treelemma.proofs_check.kernel import rules
+from treelemma.proofs_check.kernel.rules import Theorem
+from treelemma.proofs_check.tactics.steps import Query
 from treelemma.proofs_check.workers import in_workers
 from treelemma.spec import axioms
 from treelemma.spec.catalogue import catalogue, claims_in
-from treelemma.spec.errors import ClaimError
+from treelemma.spec.errors import ClaimError, Inconsistency
 from treelemma.spec.language.claims import Claim, Kind
 from treelemma.spec.language.dependencies import cited_by, with_foundations
 from treelemma.spec.language.proofs import Induction
+from treelemma.spec.language.terms import Term
 
 Verdict = Literal["proved", "tested", "refuted", "undecided", "assumed"]
 
@@ -84,10 +87,12 @@ def settle(
         if progress:
             progress(id, len(examined), len(needed))
     # A proof that the solver found may cite any of our axioms.
-    results = {axiom.id: _result(axiom, (Findings(), []), {}) for axiom in claims_in(axioms)}
+    ledger = _Ledger(by_id)
+    for axiom in claims_in(axioms):
+        ledger.enter(axiom, *examined.get(axiom.id, (Findings(), [])))
     for claim in needed:
-        results[claim.id] = _result(claim, examined[claim.id], results)
-    return results
+        ledger.enter(claim, *examined[claim.id])
+    return ledger.results
 
 
 def cited_ids(claim: Claim) -> list[str]:
@@ -97,68 +102,112 @@ def cited_ids(claim: Claim) -> list[str]:
 
 
 def _examine_all(claims: list[Claim], effort: int) -> Iterator[tuple[str, _Examined]]:
+    # A user's claims exist in this process only, and so do theorems: workers run the trials and the neighbours.
     ours = [claim.id for claim in claims if claim.id in catalogue()]
     if len(ours) * effort >= WORTH_WORKERS:
-        # A user's claims exist in this process only.
-        yield from in_workers(partial(_examine_ours, effort=effort), ours)
+        for (tried, neighbours), id in zip(
+            in_workers(partial(_try_ours, effort=effort), ours), ours, strict=True
+        ):
+            yield id, (examine(catalogue()[id], effort, tried=tried), neighbours)
         claims = [claim for claim in claims if claim.id not in catalogue()]
     for claim in claims:
-        yield claim.id, _examine(claim, effort)
+        yield claim.id, (examine(claim, effort), _neighbours(claim, effort))
 
 
-def _examine_ours(id: str, effort: int) -> tuple[str, _Examined]:
-    return id, _examine(catalogue()[id], effort)
+def _try_ours(id: str, effort: int) -> tuple[list[Evidence] | None, list[NeighbourResult]]:
+    claim = catalogue()[id]
+    return None if claim.kind == "fallacy" else trials_of(claim, effort), _neighbours(claim, effort)
 
 
-def _examine(claim: Claim, effort: int) -> _Examined:
+def _neighbours(claim: Claim, effort: int) -> list[NeighbourResult]:
     neighbours = []
     for neighbour in claim.neighbours:
-        found = examine(claim.changed(neighbour), effort, one_witness_is_enough=True)
-        is_rejected, witness = found.proved_from is None, found.witness
+        changed = claim.changed(neighbour)
+        found = examine(changed, effort, one_witness_is_enough=True)
+        is_rejected, witness = found.theorem is None, found.witness
         if claim.kind == "empirical":  # Nothing proves these, so the simulation has to contradict it.
             is_rejected, witness = found.evidence[0].outcome == "conflict", found.evidence[0].witness
         neighbours.append(NeighbourResult(neighbour.says, is_rejected, witness))
-    return examine(claim, effort), neighbours
+    return neighbours
 
 
-def _result(claim: Claim, examined: _Examined, earlier: dict[str, ClaimResult]) -> ClaimResult:
-    findings, neighbours = examined
-    is_refuted = findings.refuted_from is not None
-    cited = [
-        earlier[id]
-        for id in dict.fromkeys((findings.refuted_from if is_refuted else findings.proved_from) or [])
-    ]
-    reasons = [] if is_refuted else list(findings.doubts)
-    reasons += [
-        f"it cites {each.id}, which is {each.verdict}"
-        for each in cited
-        if each.verdict not in ("proved", "assumed")
-    ]
-    if not is_refuted:
+class _Ledger:
+    """The results so far, and the theorems of those that are proved. A claim is entered after all that it cites."""
+
+    def __init__(self, claims: Mapping[str, Claim]) -> None:
+        self._claims = claims
+        self._theorems: dict[str, Theorem] = {}
+        self.results: dict[str, ClaimResult] = {}
+
+    def enter(self, claim: Claim, findings: Findings, neighbours: list[NeighbourResult]) -> None:
+        theorem, example, refutation = map(
+            self._joined, (findings.theorem, findings.example, findings.refutation)
+        )
+        is_refuted = findings.witness is not None
+        if (
+            is_refuted
+            and theorem
+            and self._rests_on_ours(theorem)
+            and (not refutation or self._rests_on_ours(refutation))
+        ):
+            raise Inconsistency(
+                f"{claim.id} was both proved and refuted, at {findings.witness}. "
+                "Trust no verdict of this run, and please report the claim."
+            )
+        relied_on = [each for each in ([refutation] if is_refuted else [theorem, example]) if each]
+        assumed = sorted(
+            {assumption for each in relied_on for assumption in each.assumptions}, key=lambda each: each[0]
+        )
+        reasons = [] if is_refuted else list(findings.doubts)
         reasons += [
-            f"its wrong neighbour “{each.says}” was accepted" for each in neighbours if not each.is_rejected
+            f"it cites {id}, which is {self.results[id].verdict}"
+            for id, statement in assumed
+            if not self._is_axiom(id, statement)
         ]
-    verdict: Verdict
-    if reasons:
-        verdict = "undecided"
-    elif is_refuted:
-        verdict = "refuted"
-    elif claim.kind == "axiom":
-        verdict = "assumed"
-    elif claim.kind == "empirical":
-        verdict = "tested"
-    else:
-        verdict = "undecided" if findings.proved_from is None else "proved"
-    assumed = {claim.id} if verdict == "assumed" else {axiom for each in cited for axiom in each.axioms}
-    return ClaimResult(
-        claim.id,
-        claim.kind,
-        verdict,
-        tuple(sorted(assumed)),
-        tuple(dict.fromkeys([*cited_ids(claim), *(each.id for each in cited)])),
-        findings.witness if verdict == "refuted" else None,
-        tuple(findings.evidence),
-        tuple(reasons),
-        tuple(neighbours),
-        tuple(findings.queries),
-    )
+        if not is_refuted:
+            reasons += [
+                f"its wrong neighbour “{each.says}” was accepted"
+                for each in neighbours
+                if not each.is_rejected
+            ]
+        verdict: Verdict = "undecided"
+        if not reasons:
+            if is_refuted:
+                verdict = "refuted"
+            elif claim.kind in ("axiom", "empirical"):
+                verdict = EXPECTED[claim.kind]
+            elif theorem and theorem.proves(claim.statement):
+                verdict, self._theorems[claim.id] = "proved", theorem
+        unjoined = (findings.refutation,) if is_refuted else (findings.theorem, findings.example)
+        used = sorted({id for each in unjoined if each for id, _ in each.assumptions})
+        self.results[claim.id] = ClaimResult(
+            claim.id,
+            claim.kind,
+            verdict,
+            (claim.id,)
+            if verdict == "assumed"
+            else tuple(id for id, each in assumed if self._is_axiom(id, each)),
+            tuple(dict.fromkeys([*cited_ids(claim), *used])),
+            findings.witness if verdict == "refuted" else None,
+            tuple(findings.evidence),
+            tuple(reasons),
+            tuple(neighbours),
+            tuple(findings.queries),
+        )
+
+    def _joined(self, theorem: Theorem | None) -> Theorem | None:
+        """With the proved lemmas' own theorems in place of the assumption of them."""
+        if theorem is None:
+            return None
+        for id in {id for id, _ in theorem.assumptions} & self._theorems.keys():
+            theorem = rules.join(theorem, id, self._theorems[id])
+        return theorem
+
+    def _is_axiom(self, id: str, statement: Term) -> bool:
+        return self.results[id].verdict == "assumed" and self._claims[id].statement is statement
+
+    def _rests_on_ours(self, theorem: Theorem) -> bool:
+        """A user's axiom, or a lemma that is not proved, may be false. Then the fault is not ours."""
+        return all(
+            self._is_axiom(id, statement) and id in catalogue() for id, statement in theorem.assumptions
+        )

@@ -1,20 +1,31 @@
 """Everything that is assumed, beyond logic, the arithmetic of real numbers and the definitions.
 
-Functions are measurable and bounded on bounded sets, and laws have bounded support, so every mean exists.
+Each is used just as it is stated here. A function that is integrated or averaged is measurable and bounded on bounded
+sets, which is printed as a hypothesis, and a law's draws are bounded. So every mean exists.
 """
-
-from sympy import And, Implies, Integral, Sum, exp, log
 
 from treelemma.spec.definitions.laws import Binomial, Draws, Uniform
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend
-from treelemma.spec.language.binders import Expect, ForAll
 from treelemma.spec.language.claims import axiom
-from treelemma.spec.language.guarded import Eq
 from treelemma.spec.language.sorts import NATURAL, OUTCOME, REAL, TRUTH, law_of
-from treelemma.spec.language.terms import function, naturals, reals, variable
+from treelemma.spec.language.syntax import (
+    And,
+    Eq,
+    Expect,
+    ForAll,
+    Implies,
+    Integral,
+    Sum,
+    exp,
+    function,
+    log,
+    naturals,
+    reals,
+)
+from treelemma.spec.language.terms import variable
 from treelemma.spec.sources import ADAPTED
 
-k, n, N, K = naturals("k n N K")
+j, k, n, N, K = naturals("j k n N K")
 a, b, c, p, v, x = reals("a b c p v x")
 ω, law = variable("ω", OUTCOME), variable("law", law_of(OUTCOME))
 sample, cells = variable("sample", NUMBERS), variable("cells", law_of(REAL))
@@ -22,13 +33,12 @@ X, Y = function("X", OUTCOME), function("Y", OUTCOME)
 f, g = function("f", REAL), function("g", REAL)
 of_count, of_sample = function("f", NATURAL), function("f", NUMBERS)
 holds = function("P", NATURAL, returns=TRUTH)
-
-# The checker applies the first three as rules, in every case of the form shown.
+s, t, coefficient = function("s", NATURAL), function("t", NATURAL), function("c", NATURAL)
 
 induction = axiom(
     "induction",
-    """What holds of 0, and passes from each natural number to the next, holds of all. Likewise what holds
-    of a leaf or an empty list, and passes from the parts of a tree or list to the whole.""",
+    """What holds of 0, and passes from each natural number to the next, holds of all. Induction on trees
+    and lists follows, by their sizes.""",
     given=[holds(0), ForAll(Implies(holds(k), holds(k + 1)), k)],
     then=holds(n),
     **ADAPTED,
@@ -36,8 +46,11 @@ induction = axiom(
 
 fundamental_theorem = axiom(
     "fundamental-theorem",
-    "The integral of a polynomial is the change in its antiderivative.",
-    then=Eq(Integral(x**k, (x, a, b)), (b ** (k + 1) - a ** (k + 1)) / (k + 1)),
+    "The integral of a polynomial, with coefficients c(0), …, c(k), is the change in its antiderivative.",
+    then=Eq(
+        Integral(Sum(coefficient(j) * x**j, (j, 0, k)), (x, a, b)),
+        Sum(coefficient(j) * (b ** (j + 1) - a ** (j + 1)) / (j + 1), (j, 0, k)),
+    ),
     **ADAPTED,
 )
 
@@ -51,8 +64,8 @@ linearity = axiom(
             v * Integral(f(x), (x, a, b)) + Integral(g(x), (x, a, b)) + c * (b - a),
         ),
         Eq(
-            Sum(a * f(k) + g(k) + c, (k, 0, n - 1)),
-            a * Sum(f(k), (k, 0, n - 1)) + Sum(g(k), (k, 0, n - 1)) + c * n,
+            Sum(a * s(k) + t(k) + c, (k, 0, n - 1)),
+            a * Sum(s(k), (k, 0, n - 1)) + Sum(t(k), (k, 0, n - 1)) + c * n,
         ),
     ),
     **ADAPTED,
@@ -124,6 +137,6 @@ exp_log = axiom(
     "exp-log",
     "exp undoes log.",
     given=[v > 0],
-    then=Eq(exp(log(v), evaluate=False), v),
+    then=Eq(exp(log(v)), v),
     **ADAPTED,
 )

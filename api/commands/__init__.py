@@ -13,7 +13,9 @@ from importlib import import_module
 import typer
 
 from treelemma.impl.errors import InputError
-from treelemma.spec.errors import ClaimError
+from treelemma.spec.errors import ClaimError, Inconsistency
+
+INTERNAL_ERROR = 70  # As in sysexits.h, and apart from the codes that report a verdict.
 
 
 def application() -> typer.Typer:
@@ -39,8 +41,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Formulas have signs that not every encoding has.
     try:
         application()(prog_name="treelemma")
-    except (InputError, ClaimError) as error:
+    except (InputError, ClaimError, Inconsistency) as error:
         from treelemma.report import visible
 
-        print(f"Error: {visible(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        is_ours = isinstance(error, Inconsistency)
+        print(f"{'Internal error' if is_ours else 'Error'}: {visible(str(error))}", file=sys.stderr)
+        sys.exit(INTERNAL_ERROR if is_ours else 2)

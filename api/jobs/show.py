@@ -16,7 +16,6 @@ from treelemma.proofs_check.provenance.entries import entry_of
 from treelemma.report import Report, write_whole
 from treelemma.spec.catalogue import topic_setting
 from treelemma.spec.language.claims import Claim
-from treelemma.spec.language.notation import text_of
 from treelemma.spec.origins import ORIGINS
 
 
@@ -37,7 +36,11 @@ class ShowReport(Report):
         return {
             **page.verdict_fields(),
             **entry_of(claim, page.result).as_json(),
-            "statement": {"given": list(map(text_of, claim.given)), "then": text_of(claim.then)},
+            "statement": {
+                "variables": page.variables,
+                "given": list(map(page.notation.text, claim.all_hypotheses)),
+                "then": page.notation.text(claim.then),
+            },
             "proof": list(self._steps()),
             "used_by": list(page.used_by),
         }
@@ -50,9 +53,11 @@ class ShowReport(Report):
 
     def _steps(self) -> Iterator[dict[str, Any]]:
         for part in self.page.proof_parts:
-            case = part.title + ("" if part.pattern is None else f" {text_of(part.pattern)}")
+            case = part.title + ("" if part.pattern is None else f" {self.page.notation.text(part.pattern)}")
             for number, step in enumerate(part.steps, start=1):
-                formula = self.page.last_step if step.formula is None else text_of(step.formula)
+                formula = (
+                    self.page.last_step if step.formula is None else self.page.notation.text(step.formula)
+                )
                 yield {"case": case, "step": number, "formula": formula, "by": justification(step)}
 
     def _proof_rows(self) -> Iterator[tuple[str, str]]:
@@ -77,12 +82,11 @@ class ShowReport(Report):
         return page.summary(
             [
                 ("setting", topic_setting(claim)),
-                (page.quantifier, page.variables),
                 *page.statement_rows(),
                 (
                     "where",
                     "\n".join(
-                        f"{each}({', '.join(map(str, each.variables))}): {each.meaning}"
+                        f"{page.signature(each)}: {' '.join(each.meaning.split())}"
                         for each in page.definitions
                     ),
                 ),

@@ -3,54 +3,59 @@
 from fractions import Fraction
 
 import flint
-import sympy
 from mpmath import iv, libmp
 
 from treelemma.spec.definitions.laws import Binomial
 from treelemma.spec.language import arithmetic
 from treelemma.spec.language.evaluation import Assignment, Evaluator
-from treelemma.spec.language.terms import Call, Expression, If
+from treelemma.spec.language.notation import event_of
+from treelemma.spec.language.terms import Term
 from treelemma.spec.language.values import Undefined, Unsettled, Value
 
 SUMMED_EXACTLY = 100  # Up to this many trials a chance is a short fraction, and the spec's own sum gives it.
 SUMMED_AT_ALL = 2_000
 MOST_TERMS = 5_000_000
+_MIRRORED = {"=": "=", "<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
 
 class TailEvaluator(Evaluator):
     """Evaluates as the spec does, but encloses the chance that a large binomial count is below, at or above a value."""
 
-    def mean(self, expression: Expression, assignment: Assignment) -> Value:
-        body, count, law = expression.args
-        if not (isinstance(law, Call) and law.args[0] == Binomial):
-            return super().mean(expression, assignment)
-        trials, chance = (self.value_of(argument, assignment) for argument in law.args[1:])
+    def mean(self, term: Term, at: Assignment) -> Value:
+        (body, law), (count,) = term.arguments, term.bound
+        if law.data is not Binomial:
+            return super().mean(term, at)
+        trials, chance = (self.value_of(argument, at) for argument in law.arguments)
         if not isinstance(trials, int | Fraction) or not isinstance(chance, int | Fraction):
             raise Unsettled("a binomial law needs exact parameters")
         is_short = trials * chance.denominator.bit_length() <= 64 * SUMMED_EXACTLY
         if trials <= SUMMED_EXACTLY and is_short:
-            return super().mean(expression, assignment)
-        event = body.args[0] if isinstance(body, If) and body.args[1:] == (1, 0) else sympy.true
-        event = event.reversed if event.is_Relational and event.rhs == count else event
-        if (
-            not event.is_Relational
-            or event.lhs != count
-            or count in event.rhs.free_symbols
-            or event.rel_op == "!="
-        ):
+            return super().mean(term, at)
+        if (tail := _tail(event_of(body), count)) is None:
             if trials > SUMMED_AT_ALL:
                 raise Unsettled(f"this mean is summed term by term, for up to {SUMMED_AT_ALL:,} trials")
-            return super().mean(expression, assignment)
+            return super().mean(term, at)
         if not 0 <= chance <= 1:
             raise Undefined("a chance lies between 0 and 1")
-        edge = self.value_of(event.rhs, assignment)
+        relation, edge_term = tail
+        edge = self.value_of(edge_term, at)
         below, above = arithmetic.floor(edge), -arithmetic.floor(arithmetic.multiply(-1, edge))
         n, p = int(trials), Fraction(chance)
-        if event.rel_op == "==":
+        if relation == "=":
             return exactly(n, p, below) if below == above else 0
-        if event.rel_op in ("<", "<="):
-            return at_most(n, p, below if event.rel_op == "<=" else above - 1)
-        return at_most(n, 1 - p, n - (above if event.rel_op == ">=" else below + 1))
+        if relation in ("<", "≤"):
+            return at_most(n, p, below if relation == "≤" else above - 1)
+        return at_most(n, 1 - p, n - (above if relation == "≥" else below + 1))
+
+
+def _tail(event: Term | None, count: Term) -> tuple[str, Term] | None:
+    """The relation and the edge, if the event compares the count with something else."""
+    if event is None or event.kind not in _MIRRORED:
+        return None
+    left, right = event.arguments
+    if left is count and count not in right.free:
+        return event.kind, right
+    return (_MIRRORED[event.kind], left) if right is count and count not in left.free else None
 
 
 def exactly(n: int, p: Fraction, k: int) -> Value:

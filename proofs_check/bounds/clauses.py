@@ -1,22 +1,26 @@
 """The parts of a conclusion that bound a quantity by a formula in plain numbers."""
 
-import sympy
-
 from treelemma.spec.language.claims import Claim
-from treelemma.spec.language.sorting import sort_of
-from treelemma.spec.language.terms import Expression, Variable, variables_in
+from treelemma.spec.language.notation import conjuncts
+from treelemma.spec.language.terms import Term
+
+ORDERS = ("<", "≤", ">", "≥")
 
 
-def is_numeric(expression: Expression) -> bool:
-    return all(isinstance(each, Variable) and each.sort.is_number for each in variables_in(expression))
+def is_numeric(term: Term) -> bool:
+    return all(each.sort.is_number for each in term.free)
 
 
-def numeric_clauses(claim: Claim) -> list[Expression]:
+def numeric_clauses(claim: Claim) -> list[Term]:
     """Comparisons with the quantity on the left and the bound on the right; inequalities first."""
-    parts = claim.then.args if isinstance(claim.then, sympy.And) else [claim.then]
-    clauses = [
-        part
-        for part in parts
-        if part.is_Relational and part.rel_op != "!=" and sort_of(part.rhs).is_number and is_numeric(part.rhs)
-    ]
-    return sorted(clauses, key=lambda clause: (clause.rel_op == "==", -len(variables_in(clause.rhs))))
+    comparisons = (part for part in conjuncts(claim.then) if part.kind in ("=", *ORDERS))
+    clauses = [each for each in comparisons if bound_in(each).sort.is_number and is_numeric(bound_in(each))]
+    return sorted(clauses, key=lambda clause: (clause.kind == "=", -len(bound_in(clause).free)))
+
+
+def bound_in(clause: Term) -> Term:
+    return clause.arguments[1]
+
+
+def lesser_and_greater(inequality: Term) -> tuple[Term, ...]:
+    return inequality.arguments if inequality.kind in ("<", "≤") else inequality.arguments[::-1]

@@ -6,19 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
-import sympy
-
 from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
-from treelemma.proofs_check.bounds.clauses import is_numeric, numeric_clauses
+from treelemma.proofs_check.bounds.clauses import bound_in, is_numeric, numeric_clauses
 from treelemma.proofs_check.bounds.decimals import Enclosure, Number, enclosure_of, exact_number, is_sharp
 from treelemma.proofs_check.trials.cases import definitions, truth
-from treelemma.spec.language import Claim, Expect, Expression, If, arithmetic
+from treelemma.spec.language import Claim, Term, arithmetic, substituted
 from treelemma.spec.language.evaluation import Assignment
-from treelemma.spec.language.notation import text_of
-from treelemma.spec.language.operators import Defined
-from treelemma.spec.language.sorting import sort_of
-from treelemma.spec.language.terms import Call, Variable, exact, variables_in
+from treelemma.spec.language.notation import event_of
+from treelemma.spec.language.operators import inlined
+from treelemma.spec.language.sorts import sort_of_number
 from treelemma.spec.language.values import Undefined, Unsettled, Value
 
 MOST_DIGITS = 1_000
@@ -37,11 +34,11 @@ class BoundResult:
     assumed: tuple[str, ...]  # The hypotheses that these values leave open.
 
 
-def variable_named(claim: Claim, name: str) -> Variable:
+def variable_named(claim: Claim, name: str) -> Term:
     """Greek letters may be spelled out, and case matters only where it must."""
-    numbers = [each for each in claim.variables if isinstance(each, Variable) and each.sort.is_number]
+    numbers = [each for each in claim.variables if each.sort.is_number]
 
-    def spellings(each: Variable) -> set[str]:
+    def spellings(each: Term) -> set[str]:
         letter = unicodedata.name(each.name).split()[-1] if len(each.name) == 1 else each.name
         return {each.name.lower(), letter.lower()}
 
@@ -56,19 +53,19 @@ def variable_named(claim: Claim, name: str) -> Variable:
     return found[0]
 
 
-def read_values(claim: Claim, given: Mapping[str, Number]) -> dict[Variable, Value]:
-    values: dict[Variable, Value] = {}
+def read_values(claim: Claim, given: Mapping[str, Number]) -> dict[Term, Value]:
+    values: dict[Term, Value] = {}
     for name, text in given.items():
         variable, value = variable_named(claim, name), exact_number(name, text)
         if variable in values:
             raise InputError(f"{variable} is given twice. Give it once.")
-        if not sort_of(exact(value)).fits(variable.sort):
+        if not sort_of_number(value).fits(variable.sort):
             raise InputError(f"{claim.id} needs {variable} to be a {variable.sort}, and {text} is not.")
         values[variable] = value
     return values
 
 
-def choose_clause(claim: Claim, known: set[Variable]) -> Expression:
+def choose_clause(claim: Claim, known: set[Term]) -> Term:
     clauses = numeric_clauses(claim) if claim.kind in ("lemma", "example") else []
     if not clauses:
         instead = f" See {claim.corrected_by.id}." if claim.corrected_by else ""
@@ -80,17 +77,17 @@ def choose_clause(claim: Claim, known: set[Variable]) -> Expression:
         raise InputError(
             f"{claim.id} {why}, so there is nothing to evaluate.{instead} Try occupancy-tail, say."
         )
-    clause = min(clauses, key=lambda each: bool(variables_in(each.rhs) - known))
-    require_values(claim, clause.rhs, known)
+    clause = min(clauses, key=lambda each: bool(bound_in(each).free - known))
+    require_values(claim, bound_in(clause), known)
     return clause
 
 
-def require_values(claim: Claim, expression: Expression, known: set[Variable]) -> None:
-    if missing := sorted(map(str, variables_in(expression) - known)):
+def require_values(claim: Claim, expression: Term, known: set[Term]) -> None:
+    if missing := sorted(map(str, expression.free - known)):
         raise InputError(f"{claim.id} needs a value for {' and '.join(missing)}. Write {missing[0]}=VALUE.")
 
 
-def open_hypotheses(claim: Claim, values: Assignment) -> list[Expression]:
+def open_hypotheses(claim: Claim, values: Assignment) -> list[Term]:
     """Refuses values that break a hypothesis, and returns the hypotheses that they cannot settle."""
     chances = {
         name: value
@@ -99,29 +96,21 @@ def open_hypotheses(claim: Claim, values: Assignment) -> list[Expression]:
     }
     for name, value in chances.items():
         if not 0 <= values[name] <= 1:
-            raise InputError(
-                f"{claim.id} assumes {name} = {text_of(value)}, a chance, so it must lie in [0, 1]."
-            )
+            raise InputError(f"{claim.id} assumes {name} = {value}, a chance, so it must lie in [0, 1].")
     left_open = []
-    for premise in claim.given:
-        holds = truth(EVALUATOR, premise, values) if variables_in(premise) <= values.keys() else None
+    for premise in claim.all_hypotheses:
+        holds = truth(EVALUATOR, premise, values) if premise.free <= values.keys() else None
         if holds is False:
-            involved = ", ".join(
-                f"{each} = {_short(values[each])}" for each in sorted(variables_in(premise), key=str)
-            )
-            raise InputError(f"{claim.id} assumes {text_of(premise)}, which fails for {involved}.")
+            involved = ", ".join(f"{each} = {_short(values[each])}" for each in sorted(premise.free, key=str))
+            raise InputError(f"{claim.id} assumes {premise}, which fails for {involved}.")
         left_open += [premise] * (holds is None)
     return left_open
 
 
-def _is_chance(expression: Expression) -> bool:
-    if isinstance(expression, Call) and isinstance(expression.args[0], Defined):
-        return _is_chance(expression.args[0].body)
-    return (
-        isinstance(expression, Expect)
-        and isinstance(expression.args[0], If)
-        and expression.args[0].args[1:] == (1, 0)
-    )
+def _is_chance(term: Term) -> bool:
+    if (meant := inlined(term)) is not None:
+        return _is_chance(meant)
+    return term.kind == "expect" and event_of(term.arguments[0]) is not None
 
 
 def _short(value: Fraction) -> str:
@@ -130,15 +119,15 @@ def _short(value: Fraction) -> str:
     return "about " + enclosure_of(value, 20).lower
 
 
-def sharper_bound(claim: Claim) -> Expression | None:
+def sharper_bound(claim: Claim) -> Term | None:
     """The bound of the claim that this one names as sharper, in this one's variables."""
     if claim.sharper is None or claim.sharper.claim is None:
         return None
     other = claim.sharper.claim
-    return numeric_clauses(other)[0].rhs.xreplace(other.named(claim.sharper.instance))
+    return substituted(bound_in(numeric_clauses(other)[0]), other.named(claim.sharper.instance))
 
 
-def enclose(expression: Expression, values: Assignment, digits: int) -> Enclosure:
+def enclose(expression: Term, values: Assignment, digits: int) -> Enclosure:
     """Works at more digits until the enclosure is as narrow as asked."""
     for working in (digits + 30, 2 * digits + 200, 2 * digits + 5_000):
         with arithmetic.precision(working):
@@ -149,33 +138,32 @@ def enclose(expression: Expression, values: Assignment, digits: int) -> Enclosur
         return enclosure_of(value, digits)
 
 
-def evaluate_bound(claim: Claim, values: Mapping[Variable, Value], digits: int) -> BoundResult:
+def evaluate_bound(claim: Claim, values: Mapping[Term, Value], digits: int) -> BoundResult:
     clause = choose_clause(claim, set(values))
     with arithmetic.precision(digits + 30):
         assumed = open_hypotheses(claim, values)
     try:
-        bound = enclose(clause.rhs, values, digits)
+        bound = enclose(bound_in(clause), values, digits)
     except (Undefined, Unsettled) as error:
-        raise InputError(f"Cannot evaluate {text_of(clause.rhs)} at these values: {error}.") from None
-    quantity = clause.rhs if clause.rel_op == "==" else clause.lhs
+        raise InputError(f"Cannot evaluate {bound_in(clause)} at these values: {error}.") from None
+    quantity = bound_in(clause) if clause.kind == "=" else clause.arguments[0]
     exact_value, ratio, why = None, None, None
-    if missing := sorted(map(str, variables_in(quantity) - values.keys())):
+    if missing := sorted(map(str, quantity.free - values.keys())):
         why = f"it {'also needs' if is_numeric(quantity) else 'depends on'} {', '.join(missing)}"
     else:
         try:
             exact_value = enclose(quantity, values, digits)
-            if exact_value.lower != "0" and clause.rel_op != "==":
-                ratio = enclose(
-                    sympy.Mul(clause.rhs, sympy.Pow(quantity, -1, evaluate=False), evaluate=False), values, 6
-                )
+            if exact_value.lower != "0" and clause.kind != "=":
+                ratio = enclose(bound_in(clause) / quantity, values, 6)
         except (Undefined, Unsettled) as error:
             why = None if exact_value else str(error)
     sharper = None
     if exact_value is None and claim.sharper and claim.sharper.claim:
         with suppress(Undefined, Unsettled):
-            if variables_in(tighter := sharper_bound(claim)) <= values.keys():
+            if (tighter := sharper_bound(claim)) is not None and tighter.free <= values.keys():
                 sharper = claim.sharper.claim.id, enclose(tighter, values, digits)
     shown = {variable.name: _short(Fraction(value)) for variable, value in values.items()}
+    text = claim.notation().text
     return BoundResult(
-        text_of(clause), shown, bound, exact_value, why, ratio, sharper, tuple(map(text_of, assumed))
+        text(clause), shown, bound, exact_value, why, ratio, sharper, tuple(map(text, assumed))
     )

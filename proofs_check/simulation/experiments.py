@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.selection import intervals
@@ -16,7 +17,7 @@ from treelemma.impl.selection.lab.stumps import (
     shares_of,
 )
 from treelemma.spec.catalogue.selection import empirical as spec
-from treelemma.spec.language import Expression
+from treelemma.spec.language import Term
 
 SEED = 0
 # The chance that one interval misses. By the union bound, a claim's is the sum over its quantities.
@@ -28,28 +29,26 @@ Measure = Callable[[int], Sequence[Estimate]]  # From the number of repetitions 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    quantities: tuple[Expression, ...]
+    quantities: tuple[Term, ...]
     repetitions: int
     has_means: bool  # A chance has an exact interval; a mean has Student's.
     measure: Measure
-    _found: dict[int, dict[Expression, Estimate]] = field(default_factory=dict)
+    _found: dict[int, dict[Term, Estimate]] = field(default_factory=dict)
 
     def size(self, effort: int) -> int:
         return min(self.repetitions * effort, MOST_REPETITIONS)
 
-    def estimates(self, effort: int) -> dict[Expression, Estimate]:
+    def estimates(self, effort: int) -> dict[Term, Estimate]:
         """Run once for each effort, however many claims and neighbours ask."""
         if effort not in self._found:
             self._found[effort] = dict(zip(self.quantities, self.measure(self.size(effort)), strict=True))
         return self._found[effort]
 
 
-EXPERIMENT_OF: dict[Expression, Experiment] = {}
+EXPERIMENT_OF: dict[Term, Experiment] = {}
 
 
-def measures(
-    *quantities: Expression, repetitions: int, has_means: bool = False
-) -> Callable[[Measure], Measure]:
+def measures(*quantities: Term, repetitions: int, has_means: bool = False) -> Callable[[Measure], Measure]:
     def register(measure: Measure) -> Measure:
         EXPERIMENT_OF.update(
             dict.fromkeys(quantities, Experiment(quantities, repetitions, has_means, measure))
@@ -59,11 +58,11 @@ def measures(
     return register
 
 
-def _sources(effect: Expression) -> list[Source]:
+def _sources(effect: Fraction | int) -> list[Source]:
     return four_features(effect=float(effect), levels=spec.LEVELS, cuts=spec.CUTS)
 
 
-def _stumps(effect: Expression, repetitions: int, samples: int = spec.SAMPLES) -> Stumps:
+def _stumps(effect: Fraction | int, repetitions: int, samples: int = spec.SAMPLES) -> Stumps:
     return run_stumps(_sources(effect), samples=samples, repetitions=repetitions, seed=SEED)
 
 
@@ -75,7 +74,7 @@ def _means(draws: Floats) -> list[Estimate]:
     return [intervals.mean(column, error=ERROR) for column in draws.T]
 
 
-def _forests(effect: Expression, columns: list[int], repetitions: int) -> tuple[Floats, Floats]:
+def _forests(effect: Fraction, columns: list[int], repetitions: int) -> tuple[Floats, Floats]:
     from treelemma.impl.selection.lab.forests import run_forests  # It loads scikit-learn.
 
     return run_forests(

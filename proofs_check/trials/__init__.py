@@ -1,1 +1,1 @@
-"""Trying a statement on values. A trial can refute a claim, and proves one only if it has no variables."""
+"""Trying a statement on values. A trial can refute a claim, and never proves one."""

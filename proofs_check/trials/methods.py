@@ -6,11 +6,10 @@ from fractions import Fraction
 from itertools import islice, pairwise
 from typing import Any
 
-import sympy
 from hypothesis import strategies
 
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
-from treelemma.proofs_check.bounds.clauses import numeric_clauses
+from treelemma.proofs_check.bounds.clauses import lesser_and_greater, numeric_clauses
 from treelemma.proofs_check.evidence import Evidence, Method, counted
 from treelemma.proofs_check.falsify import falsify
 from treelemma.proofs_check.trials import values
@@ -22,18 +21,16 @@ from treelemma.proofs_check.trials.cases import (
     shown,
     truth,
 )
-from treelemma.proofs_check.trials.stand_ins import STAND_INS, tree_for
+from treelemma.proofs_check.trials.stand_ins import ReferenceEvaluator, tree_for
 from treelemma.spec.definitions.points import ROWS
 from treelemma.spec.definitions.trees import TREE, output, predict
 from treelemma.spec.language import arithmetic
-from treelemma.spec.language.binders import Expect
 from treelemma.spec.language.claims import Claim
-from treelemma.spec.language.evaluation import SPEC, Assignment, Evaluator
+from treelemma.spec.language.evaluation import DIGITS, Assignment, Evaluator
 from treelemma.spec.language.sorts import NATURAL, REAL
-from treelemma.spec.language.terms import Variable
+from treelemma.spec.language.terms import Term, subterms
 from treelemma.spec.language.values import Built, Undefined, Unsettled, Value
 
-DIGITS = 50
 SMALL_CASES = 1_000
 EXAMPLES = 30
 _WIDE_GRID: dict[Any, list[Value]] = {
@@ -73,21 +70,21 @@ def by_enumeration(claim: Claim, effort: int) -> Evidence | None:
 
 
 def _takes_means(claim: Claim) -> bool:
-    return any(formula.has(Expect, sympy.Integral) for formula in (*claim.given, claim.then))
+    return any(each.kind in ("expect", "integral") for each in claim.parts)
 
 
 def by_intervals(claim: Claim) -> Evidence | None:
     """The claim's inequalities at sizes that only enclosures can reach."""
     choices = free_choices(claim)
-    clauses = [clause for clause in numeric_clauses(claim) if clause.rel_op != "=="]
-    if not clauses or len(choices) > 4 or any(_sort(each) not in _WIDE_GRID for each in choices):
+    clauses = [clause for clause in numeric_clauses(claim) if clause.kind != "="]
+    if not clauses or len(choices) > 4 or any(each.sort not in _WIDE_GRID for each in choices):
         return None
     evaluator = TailEvaluator(most_steps=STEPS_A_CASE)
 
-    def holds(clause: Any, case: Assignment) -> bool | None:
+    def holds(clause: Term, case: Assignment) -> bool | None:
         try:
             lesser, greater = (
-                arithmetic.enclose(evaluator.value_of(side, case)) for side in (clause.lts, clause.gts)
+                arithmetic.enclose(evaluator.value_of(side, case)) for side in lesser_and_greater(clause)
             )
         except (Undefined, Unsettled):
             return None
@@ -112,10 +109,11 @@ def _judge(method: Method, results: Iterable[tuple[Assignment, bool | None]], sc
 def by_property(claim: Claim, effort: int) -> Evidence | None:
     """Values from Hypothesis, with the reference implementation standing in for the definitions that it has."""
     choices = free_choices(claim)
-    evaluator = Evaluator(STAND_INS, **({"most_steps": STEPS_A_CASE} if choices else {}))
+    evaluator = ReferenceEvaluator(most_steps=STEPS_A_CASE) if choices else ReferenceEvaluator()
+    conclusion = subterms(claim.then)
     passed: set[str] = set()
-    variations = 1 if claim.then.has(Expect) else 3
-    has_tree = TREE in map(_sort, choices)
+    variations = 1 if any(each.kind == "expect" for each in conclusion) else 3
+    has_tree = any(each.sort == TREE for each in choices)
 
     def attempt(drawn: tuple[Value, ...]) -> Assignment | None:
         # Spare values help to meet the hypotheses, and to hit edges: the other numbers that were drawn, the
@@ -126,7 +124,7 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
         fitted = [
             tree_for(value)
             for each, value in zip(choices, drawn, strict=True)
-            if _sort(each) == ROWS and has_tree
+            if each.sort == ROWS and has_tree
         ]
         spares: dict[Any, list[Value]] = {
             REAL: pool,
@@ -134,7 +132,7 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
             TREE: fitted,
         }
         candidates = {
-            each: [value, *spares.get(_sort(each), ())] for each, value in zip(choices, drawn, strict=True)
+            each: [value, *spares.get(each.sort, ())] for each, value in zip(choices, drawn, strict=True)
         }
         return first_failing(islice(satisfying(evaluator, claim, candidates, most_tries=200), variations))
 
@@ -143,21 +141,21 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
             holds = truth(evaluator, claim.then, case)
             if holds is False:
                 return case
-            passed.update([repr(case)] * bool(holds))
+            passed.update([repr([*case.values()])] * bool(holds))
         return None
 
     drawing = strategies.tuples(*map(values.strategy_for, choices))
     if drawing.is_empty:
         return None
     failure = falsify(drawing, attempt, examples=EXAMPLES * effort) if choices else attempt(())
-    if failure is None and claim.then.has(predict, output):
+    if failure is None and any(each.data in (predict, output) for each in conclusion):
         # A point exactly on a threshold is rare among drawn values, and common among the smallest.
         smallest = {each: values.candidates_for(each, 0) for each in choices}
         failure = first_failing(satisfying(evaluator, claim, smallest, most_tries=600))
     names = ", ".join(sorted(operator.name for operator in evaluator.stood_in))
     reference = f"the reference implementation's {names}" if names else "the spec"
     if failure is not None:
-        if is_counterexample(SPEC, claim, failure):
+        if is_counterexample(claim, failure):
             return Evidence("property", "refuted", f"a shrunk case, on {reference}", shown(failure))
         return Evidence("property", "conflict", f"false on {reference}, but not by the spec", shown(failure))
     if not passed or not (choices or names):
@@ -171,7 +169,3 @@ def _numbers_in(parts: Iterable[Value]) -> list[Value]:
     return found + [
         number for part in parts if isinstance(part, Built) for number in _numbers_in(part.fields)
     ]
-
-
-def _sort(choice: Any) -> Any:
-    return choice.sort if isinstance(choice, Variable) else None

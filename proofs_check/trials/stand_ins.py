@@ -11,7 +11,8 @@ from treelemma.spec.definitions import forests, trees
 from treelemma.spec.definitions.fitted import classification_tree
 from treelemma.spec.definitions.lists import entries, list_value
 from treelemma.spec.definitions.points import coordinates_of, table_of
-from treelemma.spec.language.terms import Operator
+from treelemma.spec.language.evaluation import MOST_STEPS, Evaluator
+from treelemma.spec.language.operators import Computed, Operator
 from treelemma.spec.language.values import Built, Law, Value, is_exact
 
 
@@ -129,3 +130,26 @@ STAND_INS: dict[Operator, Callable[..., Value]] = {
     ),
     **{operator: _chance_of(*kind) for kind, operator in forests.CHANCE_OF.items()},
 }
+
+
+class ReferenceEvaluator(Evaluator):
+    """Evaluates with the reference implementation wherever it stands in. It may decline with NotImplemented."""
+
+    def __init__(self, *, most_steps: int = MOST_STEPS) -> None:
+        super().__init__(most_steps=most_steps)
+        self.stood_in: set[Operator] = set()
+
+    def apply(self, operator: Operator, *values: Value) -> Value:
+        # A computed operator's turn comes once its requirement has been checked.
+        value = NotImplemented if isinstance(operator, Computed) else self._stood_in(operator, values)
+        return super().apply(operator, *values) if value is NotImplemented else value
+
+    def compute(self, operator: Computed, *values: Value) -> Value:
+        value = self._stood_in(operator, values)
+        return super().compute(operator, *values) if value is NotImplemented else value
+
+    def _stood_in(self, operator: Operator, values: tuple[Value, ...]) -> Value:
+        value = STAND_INS[operator](*values) if operator in STAND_INS else NotImplemented
+        if value is not NotImplemented:
+            self.stood_in.add(operator)
+        return value

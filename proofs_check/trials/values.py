@@ -1,23 +1,22 @@
 """Values to try: short complete lists of small ones, and Hypothesis strategies for larger ones."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product
 from typing import Any
 
-import sympy
 from hypothesis import strategies
 from hypothesis.strategies import SearchStrategy
 
 from treelemma.spec.definitions.lists import NUMBERS, total
 from treelemma.spec.definitions.points import POINT, coordinate, point, point_value
 from treelemma.spec.definitions.trees import TREE, Leaf, Split
-from treelemma.spec.language import indicator, variable
+from treelemma.spec.language import Eq, Lambda, Max, Ne, Rational, Term, floor, indicator, variable
 from treelemma.spec.language.evaluation import SPEC
-from treelemma.spec.language.operators import constructors_of
+from treelemma.spec.language.operators import CONSTRUCTORS
 from treelemma.spec.language.sorts import INTEGER, NATURAL, REAL, TRUTH, Sort
-from treelemma.spec.language.terms import Unknown
 from treelemma.spec.language.values import Built, Function, Law, Value
 
 LEVELS = 4
@@ -44,9 +43,9 @@ def small_values(sort: Sort, level: int) -> tuple[Value, ...]:
     return _structures(sort, level + 1)
 
 
-def describe(symbol: Any, level: int) -> str:
-    if isinstance(symbol, Unknown) or symbol.sort.outcome:
-        kind = "functions" if isinstance(symbol, Unknown) else "laws"
+def describe(symbol: Term, level: int) -> str:
+    if symbol.sort.result or symbol.sort.outcome:
+        kind = "functions" if symbol.sort.result else "laws"
         return f"among {len(candidates_for(symbol, level))} simple {kind}"
     values = candidates_for(symbol, level)
     if isinstance(values[0], Built):
@@ -54,8 +53,8 @@ def describe(symbol: Any, level: int) -> str:
     return "in {" + ", ".join(map(str, sorted(values))) + "}"
 
 
-def candidates_for(symbol: Any, level: int) -> Sequence[Value]:
-    if isinstance(symbol, Unknown):
+def candidates_for(symbol: Term, level: int) -> Sequence[Value]:
+    if symbol.sort.result:
         return _functions(symbol)[: _HOW_MANY[level]]
     return small_values(symbol.sort.with_outcome(REAL), level)
 
@@ -64,7 +63,7 @@ def candidates_for(symbol: Any, level: int) -> Sequence[Value]:
 def _structures(sort: Sort, height: int) -> tuple[Value, ...]:
     """All of this height or less, with numbers 0 and 1 and feature 0; past a few hundred, those of the last height."""
     built: list[Value] = []
-    for constructor in constructors_of(sort):
+    for constructor in CONSTRUCTORS.get(sort, ()):
         if height or sort not in constructor.parameters:
             parts = [
                 _structures(sort, height - 1)
@@ -74,7 +73,7 @@ def _structures(sort: Sort, height: int) -> tuple[Value, ...]:
                 else small_values(part, 0)
                 for part in constructor.parameters
             ]
-            if height > 1 and sympy.prod(map(len, parts)) > 500:
+            if height > 1 and math.prod(map(len, parts)) > 500:
                 return _structures(sort, height - 1)
             built += [Built(constructor, fields) for fields in product(*parts)]
     return tuple(dict.fromkeys([*(_structures(sort, height - 1) if height else ()), *built]))
@@ -106,29 +105,37 @@ def _laws(outcome: Sort) -> tuple[Law, ...]:
 
 
 @cache
-def _functions(symbol: Unknown) -> tuple[Function, ...]:
-    sorts = [sort.with_outcome(REAL) for sort in symbol.parameters]
+def _functions(symbol: Term) -> tuple[Function, ...]:
+    sorts = [sort.with_outcome(REAL) for sort in symbol.sort.parameters]
     arguments = tuple(variable(f"x{place + 1}", sort) for place, sort in enumerate(sorts))
     readings: dict[Sort, Any] = {
         POINT: lambda each: coordinate(each, 0),
         NUMBERS: total,
         **dict.fromkeys(_NUMBERS, lambda each: each),
     }
-    measures = [readings[each.sort](each) for each in arguments if each.sort in readings] or [sympy.S.Zero]
-    whole = sum(measures)
-    numbers = [whole, 1, 2 - whole, whole**2, 0, indicator(whole > 1), 2 * measures[0] - measures[-1] / 2]
-    bodies = {
+    measures = [readings[each.sort](each) for each in arguments if each.sort in readings] or [Rational(0)]
+    whole = sum(measures[1:], measures[0])
+    numbers: list[Any] = [
+        whole,
+        1,
+        2 - whole,
+        whole**2,
+        0,
+        indicator(whole > 1),
+        2 * measures[0] - measures[-1] / 2,
+    ]
+    bodies: list[Any] = {
         REAL: numbers,
-        INTEGER: list(map(sympy.floor, numbers)),
-        NATURAL: [sympy.Max(sympy.floor(body), 0) for body in numbers],
-        TRUTH: [whole > 0, True, False, whole < 1, whole > 1, sympy.Eq(whole, 1), sympy.Ne(whole, 0)],
+        INTEGER: list(map(floor, numbers)),
+        NATURAL: [Max(floor(body), 0) for body in numbers],
+        TRUTH: [whole > 0, True, False, whole < 1, whole > 1, Eq(whole, 1), Ne(whole, 0)],
         POINT: list(map(point, numbers)),
-    }.get(symbol.result.with_outcome(REAL), [])
-    return tuple(SPEC.value_of(sympy.Lambda(arguments, body)) for body in bodies)
+    }.get((symbol.sort.result or REAL).with_outcome(REAL), [])
+    return tuple(SPEC.value_of(Lambda(arguments, body)) for body in bodies)
 
 
-def strategy_for(symbol: Any) -> SearchStrategy[Value]:
-    if isinstance(symbol, Unknown):
+def strategy_for(symbol: Term) -> SearchStrategy[Value]:
+    if symbol.sort.result:
         return strategies.sampled_from(_functions(symbol)) if _functions(symbol) else strategies.nothing()
     usual = _of_sort(symbol.sort.with_outcome(REAL), 3)
     if symbol.sort != TREE:
@@ -161,7 +168,7 @@ def _of_sort(sort: Sort, height: int) -> SearchStrategy[Value]:
         )
     if sort == POINT:
         return strategies.lists(_field(REAL), min_size=1, max_size=2).map(point_value)
-    if not constructors_of(sort):
+    if sort not in CONSTRUCTORS:
         values = small_values(sort, LEVELS - 1)
         return strategies.sampled_from(values) if values else strategies.nothing()
 
@@ -172,11 +179,11 @@ def _of_sort(sort: Sort, height: int) -> SearchStrategy[Value]:
         return strategies.tuples(*parts).map(lambda fields: Built(constructor, fields))
 
     # Lists may be longer than trees are deep, and recursive constructors are the likelier.
-    branching = max(constructor.parameters.count(sort) for constructor in constructors_of(sort))
+    branching = max(constructor.parameters.count(sort) for constructor in CONSTRUCTORS[sort])
     can_recur = height > (0 if branching > 1 else -3)
     ways = [
         each
-        for each in constructors_of(sort)
+        for each in CONSTRUCTORS[sort]
         for _ in range(1 if sort not in each.parameters else 3 * can_recur)
     ]
     return strategies.one_of(list(map(build, ways)))

@@ -2,8 +2,6 @@
 
 from fractions import Fraction
 
-from sympy import And, Eq
-
 from treelemma.spec.definitions import cart
 from treelemma.spec.definitions.boosting import boost
 from treelemma.spec.definitions.lists import NUMBERS, entries, length
@@ -11,6 +9,7 @@ from treelemma.spec.definitions.points import ROWS, size, table_of
 from treelemma.spec.definitions.remedies import least_squares_line
 from treelemma.spec.definitions.trees import ENSEMBLE, TREE
 from treelemma.spec.language import REAL, computed, naturals, reals, variable
+from treelemma.spec.language.syntax import And, Eq
 from treelemma.spec.language.values import Built, Undefined
 
 D, m, rounds, bins = naturals("D m rounds bins")

@@ -5,8 +5,6 @@ from fractions import Fraction
 from itertools import combinations_with_replacement
 from math import comb, factorial, prod
 
-from sympy import And
-
 from treelemma.spec.definitions import bagging, cart
 from treelemma.spec.definitions.fitted import is_sample, rows, sample_of, targets
 from treelemma.spec.definitions.lists import NUMBERS, entries, list_value, write_as_list
@@ -15,6 +13,7 @@ from treelemma.spec.definitions.trees import TREE
 from treelemma.spec.language import REAL, Expression, computed, law_of, naturals, variable
 from treelemma.spec.language.operators import Computed, inductive
 from treelemma.spec.language.sorts import Sort
+from treelemma.spec.language.syntax import And
 from treelemma.spec.language.values import Built, Law, Undefined, Unsettled
 
 BAGS = Sort("list of count vectors")

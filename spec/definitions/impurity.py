@@ -1,4 +1,4 @@
-"""Impurity and gain. These work alike on fractions and on SymPy expressions."""
+"""Impurity and gain. These work alike on fractions and on terms."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction

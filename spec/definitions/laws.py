@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
 
-from sympy import And, Eq
-
 from treelemma.spec.definitions.lists import NUMBERS, list_value
-from treelemma.spec.language.binders import Chance
 from treelemma.spec.language.operators import computed, define
 from treelemma.spec.language.sorts import NATURAL, REAL, law_of
-from treelemma.spec.language.terms import naturals, reals, variable
+from treelemma.spec.language.syntax import And, Chance, Eq, naturals, reals
+from treelemma.spec.language.terms import variable
 from treelemma.spec.language.values import Law, Value
 
 n, K = naturals("n K")

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable
 
-from sympy import Eq, Max
-
-from treelemma.spec.language.binders import indicator
 from treelemma.spec.language.notation import Pieces, listed, write_as
 from treelemma.spec.language.operators import Constructor, Fold, fold, inductive
 from treelemma.spec.language.sorts import NATURAL, REAL, Sort
-from treelemma.spec.language.terms import Call, Expression, If, naturals, reals, variables
+from treelemma.spec.language.syntax import Eq, If, Max, indicator, naturals, reals, variables
+from treelemma.spec.language.terms import Expression, Term
 from treelemma.spec.language.values import Built, Value
 
 NUMBERS = Sort("list of numbers")
@@ -44,12 +42,13 @@ def entries(value: Built) -> list[Value]:
 
 
 def write_as_list(empty: Constructor, link: Constructor) -> None:
-    def pieces(first: Expression, rest: Expression) -> Pieces:
+    def pieces(first: Term, rest: Term) -> Pieces:
         shown = [first]
-        while isinstance(rest, Call) and rest.args[0] == link:
-            shown.append(rest.args[1])
-            rest = rest.args[2]
-        return ["[", *listed(shown), *([] if rest == empty() else [", …", rest]), "]"]
+        while rest.data is link:
+            entry, rest = rest.arguments
+            shown.append(entry)
+        others: Pieces = [] if rest is empty() else [", …", rest]
+        return ["[", *listed(shown), *others, "]"]
 
     write_as(empty, lambda: ["[]"])
     write_as(link, pieces)

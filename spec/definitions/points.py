@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from sympy import Eq
-
 from treelemma.spec.definitions.lists import entries, write_as_list
 from treelemma.spec.language.evaluation import SPEC
 from treelemma.spec.language.notation import Pieces, listed, write_as
-from treelemma.spec.language.operators import Fold, fold, inductive
+from treelemma.spec.language.operators import Fold, fold, inductive, observed_only_by
 from treelemma.spec.language.sorts import NATURAL, REAL, Sort
-from treelemma.spec.language.terms import Call, Expression, If, naturals, reals, variables
+from treelemma.spec.language.syntax import Eq, If, naturals, reals, variables
+from treelemma.spec.language.terms import Expression, Term
 from treelemma.spec.language.values import Built, Value
 
 POINT, ROWS = Sort("point", has_equality=False), Sort("list of rows", has_equality=False)
@@ -29,6 +28,10 @@ NoRows, AddRow = inductive(ROWS, NoRows=(), AddRow=(row, others))
 def coordinate(coordinate: Fold) -> dict[Expression, Expression]:
     """The value of feature i at the point, counting features from 0."""
     return {Origin(): 0, Moved(row, j, u): If(Eq(i, j), u, coordinate(row, i))}
+
+
+# A point is its coordinates, and not the order in which they were set.
+observed_only_by(coordinate)
 
 
 @fold(rows, returns=NATURAL)
@@ -93,12 +96,12 @@ def table_of(value: Built) -> tuple[tuple[Fraction, ...], ...]:
     return tuple(coordinates_of(each, width) for each in points)
 
 
-def _point_pieces(base: Expression, feature: Expression, value: Expression) -> Pieces:
-    values, inner, index = [value], base, feature
-    while isinstance(inner, Call) and inner.args[0] == Moved and inner.args[2] == index - 1:
-        inner, index, earlier = inner.args[1:]
+def _point_pieces(base: Term, feature: Term, value: Term) -> Pieces:
+    values, inner = [value], base
+    while inner.data is Moved:
+        inner, _, earlier = inner.arguments
         values.insert(0, earlier)
-    if inner == Origin() and index == 0:
+    if Moved(base, feature, value) is point(*values):
         return ["(", *listed(values), ")"]
     return [base, "[", feature, " ↦ ", value, "]"]
 

@@ -1,14 +1,12 @@
 """Axis-aligned binary trees with constant leaves, and weighted sums of them."""
 
-from sympy import And, Eq, Implies, Max, Min, Or
-
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, joined
 from treelemma.spec.definitions.points import POINT, ROWS, Moved, goes_left, left_rows, right_rows, size
 from treelemma.spec.language.notation import write_as
 from treelemma.spec.language.operators import Fold, fold, inductive
-from treelemma.spec.language.sorting import sort_of
 from treelemma.spec.language.sorts import NATURAL, REAL, TRUTH, Sort
-from treelemma.spec.language.terms import Expression, If, naturals, reals, variable, variables
+from treelemma.spec.language.syntax import And, Eq, If, Implies, Max, Min, Or, naturals, reals, variables
+from treelemma.spec.language.terms import Expression, variable
 
 TREE, ENSEMBLE = Sort("tree"), Sort("ensemble")
 
@@ -26,7 +24,7 @@ NoTrees, AddTree = inductive(ENSEMBLE, NoTrees=(), AddTree=(weight, First, Rest)
 write_as(NoTrees, lambda: ["∅"])
 write_as(
     AddTree,
-    lambda factor, tree, rest: ["⟨", factor, ", ", tree, "⟩", *([] if rest == NoTrees() else [" ⊕ ", rest])],
+    lambda factor, tree, rest: ["⟨", factor, ", ", tree, "⟩", *([] if rest is NoTrees() else [" ⊕ ", rest])],
 )
 
 Cases = dict[Expression, Expression]
@@ -120,7 +118,7 @@ def all_cuts(all_cuts: Fold) -> Cases:
 
 def along(model: Expression, base: Expression, feature: Expression, value: Expression) -> Expression:
     """What a tree or an ensemble gives when one feature of a point is set to a value."""
-    return (predict if sort_of(model) == TREE else output)(model, Moved(base, feature, value))
+    return (predict if model.sort == TREE else output)(model, Moved(base, feature, value))
 
 
 def stump(threshold: Expression, left: Expression, right: Expression) -> Expression:

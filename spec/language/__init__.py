@@ -1,6 +1,5 @@
-"""The language in which claims are written: SymPy expressions with sorts, folds and expectations."""
+"""The language in which claims are written: sorted terms, with folds and expectations."""
 
-from treelemma.spec.language.binders import Chance, Every, Exists, Expect, ForAll, Some, TendsTo, indicator
 from treelemma.spec.language.claims import (
     Claim,
     Neighbour,
@@ -12,16 +11,58 @@ from treelemma.spec.language.claims import (
     fallacy,
     lemma,
 )
-from treelemma.spec.language.guarded import Abs, And, Eq, Equivalent, Implies, Integral, Not, Or, Product, Sum
 from treelemma.spec.language.operators import Fold, computed, define, fold
 from treelemma.spec.language.proofs import have, hypothesis, identity, induction, therefore, witness
 from treelemma.spec.language.sorts import INTEGER, NATURAL, OUTCOME, REAL, TRUTH, law_of
-from treelemma.spec.language.terms import Expression, If, function, naturals, reals, variable, variables
+from treelemma.spec.language.syntax import (
+    Abs,
+    And,
+    Chance,
+    Eq,
+    Equivalent,
+    Every,
+    Exists,
+    Expect,
+    ForAll,
+    Ge,
+    Gt,
+    If,
+    Implies,
+    Integral,
+    Lambda,
+    Le,
+    LocallyBounded,
+    Lt,
+    Max,
+    Min,
+    Ne,
+    Not,
+    Or,
+    Product,
+    Rational,
+    Some,
+    Sum,
+    TendsTo,
+    ceiling,
+    exp,
+    factorial,
+    floor,
+    function,
+    indicator,
+    log,
+    naturals,
+    reals,
+    sqrt,
+    variables,
+)
+from treelemma.spec.language.terms import Expression, Term, substituted, variable
 
 __all__ = [
     "INTEGER", "NATURAL", "OUTCOME", "REAL", "TRUTH", "Abs", "And", "Chance", "Claim", "Eq", "Equivalent",
-    "Every", "Exists", "Expect", "Expression", "Fold", "ForAll", "If", "Implies", "Integral", "Neighbour",
-    "Not", "Or", "Picture", "Product", "Some", "Source", "Sum", "TendsTo", "axiom", "computed", "define",
-    "empirical", "example", "fallacy", "fold", "function", "have", "hypothesis", "identity", "indicator",
-    "induction", "law_of", "lemma", "naturals", "reals", "therefore", "variable", "variables", "witness",
+    "Every", "Exists", "Expect", "Expression", "Fold", "ForAll", "Ge", "Gt", "If", "Implies", "Integral", "Lambda",
+    "Le", "LocallyBounded", "Lt", "Max", "Min", "Ne", "Neighbour", "Not", "Or", "Picture", "Product", "Rational",
+    "Some", "Source", "Sum", "TendsTo", "Term", "axiom", "ceiling", "computed", "define", "empirical", "example",
+    "exp", "factorial", "fallacy", "floor", "fold", "function", "have", "hypothesis", "identity", "indicator",
+    "induction", "law_of", "lemma", "log", "naturals", "reals", "sqrt", "substituted", "therefore", "variable",
+    "variables", "witness",
 ]  # fmt: skip

@@ -8,22 +8,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Required, TypedDict, Unpack
 
-import sympy
-
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language.notation import text_of
-from treelemma.spec.language.proofs import Citation, Induction, Proof, Step, Witness, steps_of, therefore
-from treelemma.spec.language.sorting import require
-from treelemma.spec.language.sorts import TRUTH
-from treelemma.spec.language.terms import (
-    Expression,
-    Unknown,
-    Variable,
-    exact,
-    refuse_constants,
-    rewritten,
-    variables_in,
+from treelemma.spec.language.domain import premises_of, statement_of
+from treelemma.spec.language.notation import Notation
+from treelemma.spec.language.proofs import (
+    Citation,
+    Induction,
+    Proof,
+    Step,
+    Witness,
+    instance_of,
+    steps_of,
+    therefore,
 )
+from treelemma.spec.language.sorts import TRUTH
+from treelemma.spec.language.terms import Expression, Term, require, subterms, term_of
 from treelemma.spec.origins import Origin
 
 Kind = Literal["axiom", "lemma", "example", "fallacy", "empirical"]
@@ -42,7 +41,7 @@ class Neighbour:
 
     says: str
     replacing: Mapping[Expression, Expression] = field(default_factory=dict)
-    dropping: Expression | None = None
+    dropping: Term | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +49,10 @@ class Picture:
     """Curves that explain a claim, as one variable runs over a span."""
 
     caption: str
-    over: Variable
+    over: Term
     span: tuple[int, int]
-    curves: Mapping[str, Expression]  # By label.
-    at: Mapping[Variable, Expression] = field(default_factory=dict)
+    curves: Mapping[str, Term]  # By label.
+    at: Mapping[Term, Expression] = field(default_factory=dict)
     is_logarithmic: bool = False
 
 
@@ -64,8 +63,8 @@ class Claim:
     id: str
     kind: Kind
     says: str
-    given: tuple[Expression, ...]
-    then: Expression
+    given: tuple[Term, ...]
+    then: Term
     proof: Proof | None = None
     counterexample: Witness | None = None
     example: Witness | None = None  # Shows that the hypotheses can hold, where a search cannot.
@@ -81,20 +80,44 @@ class Claim:
     def __post_init__(self) -> None:
         for formula in (*self.given, self.then):
             require(formula, TRUTH)
-        refuse_constants(*self.given, self.then)
         if len({symbol.name for symbol in self.variables}) < len(self.variables):
             raise ClaimError("Two different variables have the same name.")
         for values in (witness.values for witness in (self.counterexample, self.example) if witness):
             self.named(values)
-            if any(map(variables_in, values.values())):
+            if any(value.free for value in values.values()):
                 raise ClaimError("A witness's values may not mention variables.")
 
     @cached_property
-    def variables(self) -> tuple[Variable | Unknown, ...]:
-        whole = sympy.Tuple(*self.given, self.then)
-        return tuple(sorted(variables_in(whole), key=lambda symbol: symbol.name))
+    def premises(self) -> tuple[Term, ...]:
+        """The hypotheses, led by the restrictions that its means and integrals put on its functions."""
+        return premises_of(self.given, self.then)
 
-    def named(self, values: Mapping[str, Expression]) -> dict[Variable | Unknown, Expression]:
+    @cached_property
+    def statement(self) -> Term:
+        """The whole claim as one formula. A verdict is about this."""
+        return statement_of(self.premises, self.then)
+
+    @property
+    def restrictions(self) -> tuple[Term, ...]:
+        return tuple(each for each in self.premises if each.kind == "bounded")
+
+    @property
+    def all_hypotheses(self) -> tuple[Term, ...]:
+        """As they are printed."""
+        return tuple(dict.fromkeys([*self.restrictions, *self.given]))
+
+    @cached_property
+    def variables(self) -> tuple[Term, ...]:
+        return tuple(sorted(Term("and", *self.given, self.then).free, key=lambda symbol: symbol.name))
+
+    @cached_property
+    def parts(self) -> list[Term]:
+        return subterms(*self.given, self.then)
+
+    def notation(self) -> Notation:
+        return Notation(*self.given, self.then)
+
+    def named(self, values: Mapping[str, Term]) -> dict[Term, Term]:
         """The values, keyed by the variables that they name."""
         by_name = {symbol.name: symbol for symbol in self.variables}
         if strangers := sorted(set(values) - set(by_name)):
@@ -105,26 +128,26 @@ class Claim:
 
     def cited(self, /, **instance: Expression) -> Citation:
         """This claim with values for some of its variables, to cite in a proof."""
-        self.named(instance)
-        return Citation(self, {name: exact(value) for name, value in instance.items()})
+        citation = Citation(self, instance_of(instance))
+        self.named(citation.instance)
+        return citation
 
     __call__ = cited
 
     def changed(self, neighbour: Neighbour) -> "Claim":
         """The neighbouring statement, with this claim's proof."""
-        given = tuple(
-            rewritten(each, neighbour.replacing) for each in self.given if each != neighbour.dropping
-        )
-        then = rewritten(self.then, neighbour.replacing)
-        if (given, then) == (self.given, self.then):
+        changes = {term_of(old): term_of(new) for old, new in neighbour.replacing.items()}
+        given = tuple(replaced(each, changes) for each in self.given if each is not neighbour.dropping)
+        then = replaced(self.then, changes)
+        if Term("and", *given, then) is Term("and", *self.given, self.then):
             raise ClaimError(
                 f"The neighbour “{neighbour.says}” of {self.id} changes nothing in its statement."
             )
         return self.restated(neighbour.says, given, then)
 
-    def restated(self, says: str, given: tuple[Expression, ...], then: Expression) -> "Claim":
+    def restated(self, says: str, given: tuple[Term, ...], then: Term) -> "Claim":
         """Another statement, with this one's proof and as much of its witnesses as still applies."""
-        names = {symbol.name for symbol in variables_in(sympy.Tuple(*given, then))}
+        names = {symbol.name for symbol in Term("and", *given, then).free}
         counterexample, example = (
             each and replace(each, values={name: each.values[name] for name in each.values if name in names})
             for each in (self.counterexample, self.example)
@@ -140,8 +163,21 @@ class Claim:
         )
 
     def __repr__(self) -> str:
-        hypotheses = f"If {' and '.join(map(text_of, self.given))}, then " if self.given else ""
-        return f"<{self.kind} {self.id}: {hypotheses}{text_of(self.then)}>"
+        text = self.notation().text
+        hypotheses = f"If {'; '.join(map(text, self.all_hypotheses))}, then " if self.all_hypotheses else ""
+        return f"<{self.kind} {self.id}: {hypotheses}{text(self.then)}>"
+
+
+def replaced(term: Term, changes: Mapping[Term, Term]) -> Term:
+    """The term with some of its parts changed, wherever they are written. In a + b + c, a + b is a part."""
+    if term in changes:
+        return changes[term]
+    parts = term.arguments
+    for old, new in changes.items():
+        leading = parts[: len(old.arguments)]
+        if old.kind == term.kind in ("+", "*") and term.rebuilt(leading) is old:
+            return term.rebuilt([new, *(replaced(each, changes) for each in parts[len(leading) :])])
+    return term.rebuilt([replaced(each, changes) for each in parts])
 
 
 class Details(TypedDict, total=False):
@@ -209,8 +245,8 @@ def _claim(id: str, kind: Kind, says: str, details: Details) -> Claim:
         if "proof" in fields and not isinstance(fields["proof"], Induction):
             fields["proof"] = steps_of(fields["proof"])
         given = fields.get("given", ())
-        fields["given"] = tuple(map(exact, given if isinstance(given, list | tuple) else [given]))
-        fields["then"] = exact(fields["then"])
+        fields["given"] = tuple(map(term_of, given if isinstance(given, list | tuple) else [given]))
+        fields["then"] = term_of(fields["then"])
         fields["neighbours"], fields["sources"] = (
             tuple(fields.get(key, ())) for key in ("neighbours", "sources")
         )

@@ -1,11 +1,7 @@
 """What a claim rests on, read off its proof."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
-import sympy
-
-from treelemma.spec.language.binders import Expect
 from treelemma.spec.language.claims import Claim
 from treelemma.spec.language.proofs import Induction, Proof, Step
 
@@ -38,17 +34,3 @@ def with_foundations(claims: list[Claim]) -> Iterator[Claim]:
         elif claim not in seen:
             seen.add(claim)
             stack += [(claim, True), *((cited, False) for cited in reversed(cited_by(claim)))]
-
-
-_NEEDS_FINITE_MEANS: WeakKeyDictionary[Claim, bool] = WeakKeyDictionary()
-
-
-def needs_finite_means(claim: Claim) -> bool:
-    """Whether it, its proof or anything beneath takes a mean or an integral. Then its functions must be tame."""
-    if claim not in _NEEDS_FINITE_MEANS:
-        for each in with_foundations([claim]):
-            if each not in _NEEDS_FINITE_MEANS:
-                statement = sympy.Tuple(*each.given, each.then)
-                beneath = any(_NEEDS_FINITE_MEANS[cited] for cited in cited_by(each))
-                _NEEDS_FINITE_MEANS[each] = beneath or statement.has(Expect, sympy.Integral)
-    return _NEEDS_FINITE_MEANS[claim]

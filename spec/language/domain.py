@@ -1,96 +1,138 @@
-"""The condition under which an expression has a value: no division by zero, no logarithm of zero, and so on."""
+"""When a term has a value: no division by zero, no logarithm of zero, no mean that may not exist, and so on."""
 
-from functools import cache
+from collections.abc import Iterable
+from functools import lru_cache, reduce
 
-import sympy
-
-from treelemma.spec.language.binders import Every, Exists, Expect, ForAll, Some, TendsTo, range_of
-from treelemma.spec.language.operators import Computed, Defined, Fold, define
-from treelemma.spec.language.sorting import sort_of
-from treelemma.spec.language.sorts import NATURAL
-from treelemma.spec.language.terms import Call, Expression, If, Operator, Test, Variable, variable
-
-
-def domain_of(expression: Expression) -> Expression:
-    """Only an implication's premise, an If's condition and a binder's range guard what follows them."""
-    match expression:
-        case sympy.Implies():
-            premise, conclusion = expression.args
-            return sympy.And(domain_of(premise), _guarded(premise, domain_of(conclusion)))
-        case If():
-            condition, then, otherwise = expression.args
-            branches = (
-                _guarded(condition, domain_of(then)),
-                _guarded(sympy.Not(condition), domain_of(otherwise)),
-            )
-            return sympy.And(domain_of(condition), *branches)
-        case TendsTo():
-            quantity, index, limit = expression.args
-            start = variable("n₀", index.sort)
-            late = _throughout(quantity, index, index >= start, [])
-            return sympy.And(sympy.true if late == sympy.true else Exists(late, start), domain_of(limit))
-        case ForAll() | Exists() | Expect() | Every() | Some():
-            body, bound, *outside = expression.args
-            within = bound < outside[0] if isinstance(expression, Every | Some) else sympy.true
-            return sympy.And(_throughout(body, bound, within, outside), *map(domain_of, outside))
-        case sympy.Integral() | sympy.Sum() | sympy.Product():
-            span = range_of(expression)
-            within, limits = (
-                sympy.And(span.start <= span.variable, span.variable <= span.end),
-                [span.start, span.end],
-            )
-            if isinstance(expression, sympy.Integral):
-                within |= sympy.And(span.end <= span.variable, span.variable <= span.start)
-            return sympy.And(_throughout(span.body, span.variable, within, limits), *map(domain_of, limits))
-    return sympy.And(_own_condition(expression), *map(domain_of, expression.args))
+from treelemma.spec.errors import ClaimError
+from treelemma.spec.language.operators import Computed, Fold, inlined
+from treelemma.spec.language.sorts import INTEGER, NATURAL
+from treelemma.spec.language.syntax import LocallyBounded
+from treelemma.spec.language.terms import FALSE, TRUE, Term, fresh, number, opened, substituted, subterms
 
 
-def _own_condition(expression: Expression) -> Expression:
-    match expression:
-        case sympy.log():
-            return expression.args[0] > 0
-        case sympy.Pow() if expression.exp.is_Rational and expression.exp.q == 2:
-            return expression.base > 0 if expression.exp < 0 else expression.base >= 0
-        case sympy.Pow() if sort_of(expression.exp) != NATURAL:
-            return sympy.Or(sympy.Ne(expression.base, 0), expression.exp >= 0)
-        case Call() | Test():
-            operator, *arguments = expression.args
-            if isinstance(operator, Computed) and operator.requires != sympy.true:
-                return _requirement(operator)(*arguments)
-            return _totality(operator)
-    return sympy.true
+def all_of(conditions: Iterable[Term]) -> Term:
+    parts = (each.arguments if each.kind == "and" else [each] for each in conditions)
+    kept = list(dict.fromkeys(part for some in parts for part in some))
+    return kept[0] if len(kept) == 1 else Term("and", *kept)
 
 
-@cache
-def _requirement(operator: Computed) -> Defined:
-    return define(f"{operator}_is_defined", list(operator.variables), operator.requires, "")
+def for_all(variables: Iterable[Term], formula: Term) -> Term:
+    """The last variable is bound outermost."""
+    return reduce(lambda body, each: Term("forall", body, bound=(each,)), variables, formula)
 
 
-_TOTALITY: dict[Operator, Expression] = {}
+def premises_of(given: tuple[Term, ...], then: Term) -> tuple[Term, ...]:
+    """A claim's hypotheses, ordered so that each may give a value to those after it.
+
+    First come the restrictions: a function that the claim integrates or averages is locally bounded.
+    """
+    needs = [*given, *subterms(*map(domain_of, (*given, then)))]
+    restrictions = dict.fromkeys(each for each in needs if each.kind == "bounded" and _is_of_a_variable(each))
+    others = [each for each in given if each not in restrictions]
+    total = [each for each in others if domain_of(each) is TRUE]
+    return (
+        *restrictions,
+        *([Term("and", *total)] if total else []),
+        *(each for each in others if domain_of(each) is not TRUE),
+    )
 
 
-def _totality(operator: Operator) -> Expression:
-    """A definition must have a value for all its arguments."""
-    if operator not in _TOTALITY:
-        _TOTALITY[operator] = sympy.true  # A fold's recursive calls add no condition.
-        bodies = [operator.body] if isinstance(operator, Defined) else []
-        if isinstance(operator, Fold) and operator.cases:
-            bodies = [case.body for case in operator.cases.values()]
-        condition = sympy.And(*map(domain_of, bodies))
-        for symbol in sorted(condition.free_symbols, key=str):
-            condition = ForAll(condition, symbol)
-        _TOTALITY[operator] = condition
-    return _TOTALITY[operator]
+def statement_of(premises: tuple[Term, ...], then: Term) -> Term:
+    return reduce(lambda rest, premise: Term("implies", premise, rest), reversed(premises), then)
 
 
-def _guarded(guard: Expression, condition: Expression) -> Expression:
-    return sympy.true if condition == sympy.true else sympy.Implies(guard, condition)
+def _is_of_a_variable(restriction: Term) -> bool:
+    return any(each.sort.result and restriction is LocallyBounded(each) for each in restriction.free)
 
 
-def _throughout(
-    body: Expression, bound: Variable, within: Expression, outside: list[Expression]
-) -> Expression:
-    condition = domain_of(body)
-    if any(bound in part.free_symbols for part in outside):
-        within = sympy.true  # There the name means an outer variable, so the range cannot be used.
-    return sympy.true if condition == sympy.true else ForAll(_guarded(within, condition), bound)
+@lru_cache(maxsize=50_000)
+def domain_of(term: Term, within: Fold | None = None) -> Term:
+    """A condition under which the term has a value. `within` is a fold whose own calls add no condition.
+
+    Only an implication's premise, an If's condition and a binder's range guard what follows them.
+    """
+
+    def guarded(guard: Term, part: Term) -> Term:
+        condition = domain_of(part, within)
+        return condition if TRUE in {guard, condition} else Term("implies", guard, condition)
+
+    kind, arguments = term.kind, term.arguments
+    if kind == "lambda":
+        return TRUE  # Its body counts where it is applied.
+    if kind in ("implies", "if"):
+        guards = [TRUE, arguments[0], Term("not", arguments[0])]
+        return all_of(map(guarded, guards, arguments))
+    if not term.bound:
+        meant = inlined(term)
+        own = _own_condition(term, within) if meant is None else domain_of(meant, within)
+        return all_of([*(domain_of(each, within) for each in arguments), own])
+    (index, body), outside = opened(term), arguments[1:]
+    span, start = TRUE, fresh("n₀", index.sort, term.free | {index})
+    if kind in ("every", "some", "limit"):
+        span = Term("≥", index, start) if kind == "limit" else Term("<", index, outside[0])
+    elif kind in ("sum", "product", "integral"):
+        low, high = (Term("Min", *outside), Term("Max", *outside)) if kind == "integral" else outside
+        span = Term("and", Term("≤", low, index), Term("≤", index, high))
+    if (inside := guarded(span, body)) is not TRUE:
+        inside = for_all([index], inside)
+        inside = Term("exists", inside, bound=(start,)) if kind == "limit" else inside
+    has_mean = TRUE
+    if kind in ("expect", "integral"):
+        integrand = Term("lambda", body, bound=(index,))
+        has_mean = Term("bounded", integrand) if (needs := bounded_if(integrand)) is FALSE else needs
+    return all_of([*(domain_of(each, within) for each in outside), inside, has_mean])
+
+
+def _own_condition(term: Term, within: Fold | None) -> Term:
+    zero, operator = number(0), term.data
+    match term.kind, term.arguments:
+        case "/", (_, divisor) if divisor.kind != "number" or divisor is zero:
+            return Term("≠", divisor, zero)
+        case "power", (base, exponent) if exponent.sort != NATURAL and (
+            base.kind != "number" or base is zero
+        ):
+            return Term("or", Term("≠", base, zero), Term("≥", exponent, zero))
+        case "log" | "sqrt", (value,):
+            return Term(">" if term.kind == "log" else "≥", value, zero)
+        case "call", arguments if isinstance(operator, Computed):
+            return substituted(operator.requires, dict(zip(operator.variables, arguments, strict=True)))
+        case "call", _ if isinstance(operator, Fold) and operator is not within:
+            if not operator.cases:
+                raise ClaimError(f"The definition of {operator} is not finished.")
+            # A fold must have a value for all its arguments.
+            condition = all_of(domain_of(case.body, operator) for case in operator.cases.values())
+            return for_all(sorted(condition.free, key=lambda each: each.rank), condition)
+    return TRUE
+
+
+def bounded_if(function: Term) -> Term:
+    """A condition on function variables under which a Lambda is locally bounded, or FALSE if none is known."""
+    return _bounded_if(function.arguments[0], frozenset(function.bound), None)
+
+
+@lru_cache(maxsize=50_000)
+def _bounded_if(term: Term, moving: frozenset[Term], within: Fold | None) -> Term:
+    def is_discrete(part: Term) -> bool:
+        """Whether it takes finitely many values while the moving variables stay bounded."""
+        return all(each.sort.fits(INTEGER) for each in part.free & moving)
+
+    if is_discrete(term):
+        return TRUE
+    if (meant := inlined(term)) is not None:
+        return _bounded_if(meant, moving, within)
+    arguments, operator = term.arguments, term.data
+    needs = [_bounded_if(each, moving.union(term.bound), within) for each in arguments]
+    continuous = [not is_discrete(each) and not each.sort.fits(INTEGER) for each in arguments]
+    match term.kind:
+        case "/" | "log" if continuous[-1]:
+            return FALSE
+        case "power" if continuous[0] and arguments[1].sort != NATURAL:
+            return FALSE
+        case "apply" if any(continuous):
+            is_fixed = arguments[0].kind == "variable" and arguments[0] not in moving
+            needs.append(LocallyBounded(arguments[0]) if is_fixed else FALSE)
+        case "call" if isinstance(operator, Computed) and any(continuous) and not operator.result.outcome:
+            return FALSE
+        case "call" if isinstance(operator, Fold) and operator is not within:
+            needs += [_bounded_if(case.body, case.body.free, operator) for case in operator.cases.values()]
+    return FALSE if FALSE in set(needs) else all_of(needs)

@@ -1,162 +1,195 @@
 """The ways to define an operator. Recursion is allowed only as a fold, so every definition has one meaning."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
-
-import sympy
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language.binders import Binder
-from treelemma.spec.language.notation import text_of
-from treelemma.spec.language.sorting import require, sort_of
 from treelemma.spec.language.sorts import NATURAL, Sort
-from treelemma.spec.language.terms import Call, Expression, Operator, Test, Unknown, Variable, exact
+from treelemma.spec.language.terms import (
+    TRUE,
+    Expression,
+    Term,
+    number,
+    require,
+    substituted,
+    subterms,
+    term_of,
+    variable,
+    written,
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Operator:
+    """A named function of its variables. Two operators are the same only if they are the same object."""
+
+    name: str
+    variables: tuple[Term, ...]
+    result: Sort
+    meaning: str
+
+    def __post_init__(self) -> None:
+        _require_variables(self.variables)
+        if self.result.is_generic or self.result.result:
+            raise ClaimError(f"{self} cannot give a {self.result}.")
+
+    @property
+    def parameters(self) -> tuple[Sort, ...]:
+        return tuple(each.sort for each in self.variables)
+
+    def __call__(self, *arguments: Expression) -> Term:
+        return written("call", *arguments, data=self)
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 class Constructor(Operator):
     """One way to build a value of an inductive sort."""
 
-    fields: tuple[Variable, ...]
 
-
+@dataclass(frozen=True, eq=False, repr=False)
 class Defined(Operator):
-    """A name for an expression."""
+    """A name for a term."""
 
-    variables: tuple[Variable, ...]
-    body: Expression
-
-
-@dataclass(frozen=True)
-class Case:
-    pattern: Expression
-    fields: tuple[Variable, ...]
-    body: Expression
+    body: Term
 
 
+class Case(NamedTuple):
+    pattern: Term
+    fields: tuple[Term, ...]
+    body: Term
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Fold(Operator):
     """Recursion on the first argument, with one case for each of its constructors."""
 
-    variables: tuple[Variable, ...]
-    cases: Mapping[Constructor, Case] | None = None  # None while the definition is being written.
+    cases: Mapping[Constructor, Case] = field(default_factory=dict)  # Empty until the definition is accepted.
+
+    def on(self, constructor: Constructor, fields: Iterable[Term], others: Iterable[Term]) -> Term:
+        """Its value where the first argument is built from these fields."""
+        _, names, body = self.cases[constructor]
+        return substituted(body, dict(zip((*names, *self.variables[1:]), (*fields, *others), strict=True)))
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Computed(Operator):
     """An exact Python function. It can be evaluated, but to a solver it is just some function."""
 
-    variables: tuple[Variable, ...]
     compute: Callable[..., Any]
-    requires: Expression
+    requires: Term
 
 
-Zero, Successor = Constructor("0", (), NATURAL), Constructor("+1", (NATURAL,), NATURAL)
-_CONSTRUCTORS: dict[Sort, tuple[Constructor, ...]] = {NATURAL: (Zero, Successor)}
+def _require_variables(names: tuple[Term, ...]) -> None:
+    if not all(term_of(each).kind == "variable" for each in names) or len(set(names)) < len(names):
+        raise ClaimError(f"{', '.join(map(str, names))} must be distinct variables.")
+    if any(each.sort.is_generic or each.sort.result for each in names):
+        raise ClaimError(f"A definition takes values of definite sorts, unlike {', '.join(map(str, names))}.")
 
 
-def constructors_of(sort: Sort) -> tuple[Constructor, ...]:
-    """Empty unless the sort is inductive."""
-    return _CONSTRUCTORS.get(sort, ())
+Zero, Successor = Constructor("0", (), NATURAL, ""), Constructor("+1", (variable("k", NATURAL),), NATURAL, "")
+CONSTRUCTORS: dict[Sort, tuple[Constructor, ...]] = {NATURAL: (Zero, Successor)}
+OBSERVERS: dict[Sort, Fold] = {}
 
 
-def inductive(sort: Sort, **fields_by_name: tuple[Variable, ...]) -> tuple[Constructor, ...]:
+def inductive(sort: Sort, **fields: tuple[Term, ...]) -> tuple[Constructor, ...]:
     """Define a sort by all the ways to build its values. The first must not recur, so that there are some."""
-    if (
-        sort in _CONSTRUCTORS
-        or sort.is_number
-        or any(v.sort == sort for v in next(iter(fields_by_name.values())))
-    ):
+    built = tuple(Constructor(name, variables, sort, "") for name, variables in fields.items())
+    if sort in CONSTRUCTORS or sort in OBSERVERS or sort.is_number or sort in built[0].parameters:
         raise ClaimError(f"“{sort}” must be a new sort whose first constructor does not recur.")
-    built = []
-    for name, fields in fields_by_name.items():
-        constructor = Constructor(name, _sorts(fields), sort)
-        constructor.fields = fields
-        built.append(constructor)
-    _CONSTRUCTORS[sort] = tuple(built)
-    return _CONSTRUCTORS[sort]
+    return CONSTRUCTORS.setdefault(sort, built)
 
 
-def define(name: str, parameters: list[Variable], body: Expression, meaning: str) -> Defined:
+def observed_only_by(observer: Fold) -> None:
+    """Make two values one wherever this fold cannot tell them apart. No other fold may then take them apart."""
+    del CONSTRUCTORS[observer.parameters[0]]
+    OBSERVERS[observer.parameters[0]] = observer
+
+
+def define(name: str, parameters: list[Term], body: Expression, meaning: str) -> Defined:
     """Name an expression in these variables."""
-    body = exact(body)
-    operator = Defined(name, _sorts(parameters), sort_of(body), meaning)
-    _require_closed(operator, body, parameters)
-    operator.variables, operator.body = tuple(parameters), body
+    body = term_of(body, may_be_truth=True)
+    operator = Defined(name, tuple(parameters), body.sort, meaning, body)
+    _require_closed(operator, body, operator.variables)
     return operator
 
 
-def fold(*parameters: Variable, returns: Sort) -> Callable[[Callable[[Fold], dict[Any, Any]]], Fold]:
+def computed(
+    *parameters: Term, returns: Sort, requires: Term = TRUE
+) -> Callable[[Callable[..., Any]], Computed]:
+    """Decorate an exact Python function of these variables' values, which has a value where `requires` holds."""
+    return lambda compute: Computed(
+        compute.__name__, parameters, returns, compute.__doc__ or "", compute, requires
+    )
+
+
+def fold(whole: Term, *others: Term, returns: Sort) -> Callable[[Callable[[Fold], dict[Any, Any]]], Fold]:
     """Decorate a function that takes the fold itself and returns its value on each pattern."""
 
     def decorate(cases_of: Callable[[Fold], dict[Any, Any]]) -> Fold:
-        operator = Fold(cases_of.__name__, _sorts(parameters), returns, cases_of.__doc__ or "")
-        operator.variables = parameters
-        cases = [_case(operator, exact(pattern), exact(body)) for pattern, body in cases_of(operator).items()]
-        needed = constructors_of(parameters[0].sort)
-        if not needed or len(cases) != len(needed) or set(dict(cases)) != set(needed):
+        operator = Fold(cases_of.__name__, (whole, *others), returns, cases_of.__doc__ or "")
+        if whole.sort in OBSERVERS:
             raise ClaimError(
-                f"{operator} needs exactly one case for each way to build a {parameters[0].sort}."
+                f"{operator} cannot take a {whole.sort} apart: one {whole.sort} can be built in many ways, and "
+                f"would get many values. Read it with {OBSERVERS[whole.sort]}."
             )
-        operator.cases = dict(cases)
+        cases = [_case(operator, pattern, body) for pattern, body in cases_of(operator).items()]
+        needed = CONSTRUCTORS.get(whole.sort, ())
+        if not needed or len(cases) != len(needed) or set(dict(cases)) != set(needed):
+            raise ClaimError(f"{operator} needs exactly one case for each way to build a {whole.sort}.")
+        object.__setattr__(operator, "cases", dict(cases))
         return operator
 
     return decorate
 
 
-def computed(
-    *parameters: Variable, returns: Sort, requires: Expression = True
-) -> Callable[[Callable[..., Any]], Computed]:
-    """Decorate an exact Python function of these variables' values, which is defined where `requires` holds."""
-
-    def decorate(compute: Callable[..., Any]) -> Computed:
-        operator = Computed(compute.__name__, _sorts(parameters), returns, compute.__doc__ or "")
-        operator.variables, operator.compute, operator.requires = parameters, compute, exact(requires)
-        return operator
-
-    return decorate
-
-
-def _sorts(parameters: Any) -> tuple[Sort, ...]:
-    if not all(isinstance(each, Variable) for each in parameters) or len(set(parameters)) < len(parameters):
-        raise ClaimError(f"{text_of(sympy.Tuple(*parameters))} must be distinct variables.")
-    if any(parameter.sort.is_generic for parameter in parameters):
+def read_pattern(pattern: Term) -> tuple[Constructor, tuple[Term, ...]]:
+    """A pattern is a constructor applied to distinct variables; for natural numbers, 0 or k + 1."""
+    if pattern is number(0):
+        return Zero, ()
+    constructor, fields = pattern.data, pattern.arguments
+    if pattern.kind == "+" and len(fields) == 2:
+        constructor, fields = Successor, tuple(each for each in fields if each is not number(1))
+    if (
+        not isinstance(constructor, Constructor)
+        or tuple(each.sort for each in fields) != constructor.parameters
+    ):
         raise ClaimError(
-            f"A definition needs definite sorts, which {text_of(sympy.Tuple(*parameters))} lack."
+            f"{pattern} is not a pattern, such as 0, k + 1 or a constructor of distinct variables."
         )
-    return tuple(parameter.sort for parameter in parameters)
-
-
-def read_pattern(pattern: Expression) -> tuple[Constructor, list[Variable]]:
-    """A pattern is a constructor applied to distinct variables; for naturals, 0 or k + 1."""
-    if isinstance(pattern, Call) and isinstance(pattern.args[0], Constructor):
-        constructor, *fields = pattern.args
-    else:
-        constructor, fields = (Zero, []) if pattern == 0 else (Successor, [pattern - 1])
-    if _sorts(fields) != constructor.parameters:
-        raise ClaimError(f"{text_of(pattern)} is not a pattern: its variables have the wrong sorts.")
+    _require_variables(fields)
     return constructor, fields
 
 
 def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constructor, Case]:
+    pattern, body = term_of(pattern), term_of(body, may_be_truth=True)
     constructor, fields = read_pattern(pattern)
-    _sorts([*fields, *operator.variables[1:]])
+    _require_variables((*fields, *operator.variables[1:]))
     require(body, operator.result)
-    _require_closed(operator, body, [*fields, *operator.variables[1:]])
-    rebound = set()
-    for part in sympy.preorder_traversal(body):
-        if isinstance(part, Binder):
-            rebound.add(part.args[1])
-        elif isinstance(part, sympy.Sum | sympy.Product):
-            rebound.update(part.variables)
-    for call in body.atoms(Call, Test):
-        if call.args[0] == operator and call.args[1] not in set(fields) - rebound:
-            raise ClaimError(
-                f"{text_of(call)} is not a fold: {operator} may call itself only on a part of {text_of(pattern)}."
-            )
-    return constructor, Case(pattern, tuple(fields), body)
+    _require_closed(operator, body, (*fields, *operator.variables[1:]))
+    parts = set(fields).difference(*(each.bound for each in subterms(body)))
+    for call in subterms(body):
+        if call.data is operator and call.arguments[0] not in parts:
+            raise ClaimError(f"{call} is not a fold: {operator} may call itself only on a part of {pattern}.")
+    return constructor, Case(pattern, fields, body)
 
 
-def _require_closed(operator: Operator, body: Expression, allowed: list[Variable]) -> None:
-    unfinished = {other for other in body.atoms(Fold) if other.cases is None and other != operator}
-    generic = {symbol for symbol in body.atoms(Variable) if symbol.sort.is_generic}
-    if stray := (body.free_symbols - set(allowed)) | body.atoms(Unknown) | unfinished | generic:
+def _require_closed(operator: Operator, body: Term, allowed: tuple[Term, ...]) -> None:
+    inside = subterms(body)
+    unfinished = {each.data for each in inside if isinstance(each.data, Fold) and not each.data.cases} - {
+        operator
+    }
+    generic = {name for each in inside for name in each.bound if name.sort.is_generic}
+    if stray := [*body.free.difference(allowed), *unfinished, *generic]:
         raise ClaimError(f"The definition of {operator} may not use {', '.join(sorted(map(str, stray)))}.")
+
+
+def inlined(term: Term) -> Term | None:
+    """What a call of a definition, or of a Lambda, stands for."""
+    if isinstance(term.data, Defined):
+        return substituted(term.data.body, dict(zip(term.data.variables, term.arguments, strict=True)))
+    if term.kind == "apply" and (head := term.arguments[0]).kind == "lambda":
+        return substituted(head.arguments[0], dict(zip(head.bound, term.arguments[1:], strict=True)))
+    return None

@@ -1,7 +1,5 @@
 """The binomial law, one trial at a time."""
 
-from sympy import Lambda
-
 from treelemma.spec.axioms import binomial_law, linearity, product_law
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.laws import Binomial, Draws, mass

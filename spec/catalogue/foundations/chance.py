@@ -1,7 +1,5 @@
 """Markov's inequality and the union bound, from the linearity and monotonicity of expectation."""
 
-from sympy import Lambda
-
 from treelemma.spec.axioms import X, law, linearity, ω
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.laws import Uniform

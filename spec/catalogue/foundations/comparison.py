@@ -1,14 +1,14 @@
 """Comparing means, integrals and sums by comparing what is inside them."""
 
+from operator import is_
 from typing import Any
-
-import sympy
-from sympy import Lambda
 
 from treelemma.spec.axioms import integral_monotonicity, linearity, monotonicity
 from treelemma.spec.errors import ClaimError
 from treelemma.spec.language import *
+from treelemma.spec.language.claims import replaced
 from treelemma.spec.language.proofs import Step
+from treelemma.spec.language.terms import fresh, term_of
 from treelemma.spec.sources import ADAPTED
 
 k, K = naturals("k K")
@@ -30,36 +30,44 @@ def pointwise(formula: Expression, *, by: Any = (), at: Any = ()) -> Step:
 
     The formula may have a premise, and each side may be a linear combination. This only writes the citations.
     """
-    relation = formula.args[1] if isinstance(formula, sympy.Implies) else formula
-    outermost = next(_outermost(relation), None)
-    if outermost is None or not relation.is_Relational:
+    formula = term_of(formula)
+    relation = formula.arguments[1] if formula.kind == "implies" else formula
+    outermost = next(iter(_outermost(relation)), None)
+    if outermost is None or relation.kind not in ("=", "<", "≤", ">", "≥"):
         raise ClaimError("pointwise needs a comparison of means, integrals or sums.")
+    kind, span = outermost.kind, outermost.arguments[1:]
+    index = fresh(outermost.bound[0].name, outermost.bound[0].sort, relation.free)
 
-    def inside(side: Expression) -> Expression:
-        same_range = [each for each in _outermost(side) if each.args[1:] == outermost.args[1:]]
-        bound = outermost.args[1] if isinstance(outermost, Expect) else outermost.variables[0]
-        return Lambda(bound, side.xreplace({each: each.args[0] for each in same_range}))
+    def inside(side: Term) -> Term:
+        same_range = [each for each in _outermost(side) if _has_range_of(each, outermost)]
+        # A sum is cited from 0, wherever it starts.
+        at = index + span[0] if kind == "sum" else index
+        return Lambda(
+            index,
+            replaced(
+                side, {each: substituted(each.arguments[0], {each.bound[0]: at}) for each in same_range}
+            ),
+        )
 
-    def cite(smaller: Expression, greater: Expression) -> Any:
-        if isinstance(outermost, Expect):
-            return monotonicity(X=inside(smaller), Y=inside(greater), law=outermost.args[2])
-        _, start, end = outermost.limits[0]
-        if isinstance(outermost, sympy.Sum):
-            return sum_monotonicity(s=inside(smaller), t=inside(greater), K=end + 1)
-        return integral_monotonicity(f=inside(smaller), g=inside(greater), a=start, b=end)
+    def cite(smaller: Term, greater: Term) -> Any:
+        if kind == "expect":
+            return monotonicity(X=inside(smaller), Y=inside(greater), law=span[0])
+        if kind == "sum":
+            return sum_monotonicity(s=inside(smaller), t=inside(greater), K=span[1] + 1 - span[0])
+        return integral_monotonicity(f=inside(smaller), g=inside(greater), a=span[0], b=span[1])
 
-    orders = (
-        [relation.args, relation.args[::-1]]
-        if isinstance(relation, sympy.Eq)
-        else [(relation.lts, relation.gts)]
-    )
-    is_combination = any(type(side) is not type(outermost) for side in relation.args)
-    return have(formula, by=[[cite(*order) for order in orders], [linearity] * is_combination, by], at=at)
+    left, right = relation.arguments
+    rising = [(left, right)] if relation.kind in ("=", "<", "≤") else []
+    falling = [(right, left)] if relation.kind in ("=", ">", "≥") else []
+    linear = [] if left.kind == right.kind == kind else [linearity]
+    return have(formula, by=[[cite(*order) for order in rising + falling], linear, by], at=at)
 
 
-def _outermost(expression: Expression) -> Any:
-    if isinstance(expression, Expect | sympy.Integral | sympy.Sum):
-        yield expression
-    else:
-        for argument in expression.args:
-            yield from _outermost(argument)
+def _outermost(term: Term) -> list[Term]:
+    if term.kind in ("expect", "integral", "sum"):
+        return [term]
+    return [each for argument in term.arguments for each in _outermost(argument)]
+
+
+def _has_range_of(term: Term, other: Term) -> bool:
+    return term.kind == other.kind and all(map(is_, term.arguments[1:], other.arguments[1:]))

@@ -1,7 +1,5 @@
 """Powers and the exponential function."""
 
-from sympy import exp, log
-
 from treelemma.spec.axioms import exp_log, exp_sum, exp_tangent
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED

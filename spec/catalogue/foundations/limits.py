@@ -1,7 +1,5 @@
 """Three ways to settle a limit."""
 
-from sympy import Lambda, Max, floor
-
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
 

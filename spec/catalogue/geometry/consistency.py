@@ -1,7 +1,5 @@
 """Three shortcuts to consistency, or to its failure, that do not work. Each cell predicts its true mean."""
 
-from sympy import Lambda, Rational
-
 from treelemma.spec.axioms import fundamental_theorem
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import halving
@@ -82,6 +80,6 @@ independent_stumps_example = example(
     "independent-stumps-example",
     """An infinite forest of trees that are the midpoint stump or the constant 1/2, with equal chance, has risk 7/192,
     where the single-tree floor is 1/24.""",
-    then=Eq(forest_risk.xreplace({q: half}), Rational(7, 192)),
+    then=Eq(substituted(forest_risk, {q: half}), Rational(7, 192)),
     **GENERATED,
 )

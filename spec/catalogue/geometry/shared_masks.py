@@ -1,7 +1,5 @@
 """When all the trees of a forest omit x together, the forest's size does not matter."""
 
-from sympy import Lambda, Rational
-
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.limits import stays_apart
 from treelemma.spec.catalogue.geometry.starvation import (
@@ -38,7 +36,7 @@ shared_mask_bound = lemma(
     then=mean_risk(forest) >= ρ / 12,
     proof=[
         have(
-            Implies(omits(θ), Eq(forest, forest.xreplace({x: 0}))),
+            Implies(omits(θ), Eq(forest, substituted(forest, {x: 0}))),
             by=starved_average(g=Lambda((i, x), tree), u=x, w=0),
         ),
         therefore(by=omission_floor(g=Lambda((θ, x, z), forest))),

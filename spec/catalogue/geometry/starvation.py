@@ -1,7 +1,5 @@
 """A predictor that never looks at x cannot learn it, and averaging such predictors does not help."""
 
-from sympy import Lambda, Rational
-
 from treelemma.spec.axioms import fundamental_theorem, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.laws import Coin

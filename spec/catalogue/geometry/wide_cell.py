@@ -1,7 +1,5 @@
 """A cell that is wide in the target's direction costs risk, whatever value it predicts."""
 
-from sympy import Lambda, Rational
-
 from treelemma.spec.axioms import f, fundamental_theorem, integral_additivity, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.definitions.points import POINT

@@ -1,7 +1,5 @@
 """The chance that a cell gets no point."""
 
-from sympy import Lambda, Rational, exp
-
 from treelemma.spec.catalogue.foundations.binomial import (
     better_chances_help,
     binomial_zero,

@@ -1,7 +1,5 @@
 """How many leaves a tree can have."""
 
-from sympy import Min, floor
-
 from treelemma.spec.catalogue.foundations.counting import rows_are_shared_out
 from treelemma.spec.catalogue.foundations.exponentials import doubling
 from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size

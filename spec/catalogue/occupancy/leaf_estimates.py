@@ -1,7 +1,5 @@
 """What a leaf can estimate from the points that it gets."""
 
-from sympy import Lambda, Ne
-
 from treelemma.spec.axioms import linearity, product_law
 from treelemma.spec.definitions.laws import Draws
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, length, numbers, total

@@ -3,8 +3,6 @@
 N of the n points fall in the cell, and S of their responses are 1.
 """
 
-from sympy import Lambda, Rational, exp
-
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments, binomial_zero
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -22,7 +20,7 @@ k, m, n, N, S = naturals("k m n N S")
 half = Rational(1, 2)
 law = Binomial(n, half)
 
-default_error = Integral((estimate.xreplace({ys: numbers()}) - half) ** 2, (x, 0, half))
+default_error = Integral((substituted(estimate, {ys: numbers()}) - half) ** 2, (x, 0, half))
 empty_part = Rational(9, 8) * 2**-n
 
 empty_leaf_risk = lemma(

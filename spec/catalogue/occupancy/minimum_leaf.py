@@ -1,7 +1,5 @@
 """What a minimum leaf size, or a cap on depth, does and does not promise."""
 
-from sympy import Max, Min, Rational, floor
-
 from treelemma.spec.catalogue.foundations.counting import rows_are_shared_out
 from treelemma.spec.catalogue.occupancy.leaf_count import leaves_by_size, no_leaf_beats_the_tree
 from treelemma.spec.catalogue.occupancy.tails import at_least_r

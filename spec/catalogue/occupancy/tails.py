@@ -1,7 +1,5 @@
 """A cell rarely gets less than half the points that it expects."""
 
-from sympy import Gt, Lambda, Rational, exp, log
-
 from treelemma.spec.axioms import exp_sum
 from treelemma.spec.catalogue.foundations.binomial import binomial_generating_function, count_is_binomial
 from treelemma.spec.catalogue.foundations.chance import markov, union_bound
@@ -30,11 +28,11 @@ p, p_min = reals("p p_min")
 chernoff_constant = lemma(
     "chernoff-constant",
     "(1 − log 2)/2 > 1/8.",
-    then=Gt((1 - log(2)) / 2, Rational(1, 8), evaluate=False),
+    then=Gt((1 - log(2)) / 2, Rational(1, 8)),
     **ADAPTED,
 )
 
-log_two_positive = lemma("log-two-positive", "log 2 > 0.", then=Gt(log(2), 0, evaluate=False), **ADAPTED)
+log_two_positive = lemma("log-two-positive", "log 2 > 0.", then=Gt(log(2), 0), **ADAPTED)
 
 μ, law = n * p, Binomial(n, p)
 tail = Chance(N < μ / 2, N, law)

@@ -1,7 +1,5 @@
 """The law of a bootstrap's counts, and the rows that are in every bag."""
 
-from sympy import Lambda, Max, Rational, factorial, floor
-
 from treelemma.spec.axioms import product_law, uniform_law
 from treelemma.spec.catalogue.foundations.binomial import binomial_zero
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -54,7 +52,11 @@ one_draw_fewer = lemma(
     ),
     proof=induction(
         K,
-        {K + 1: [have(Eq(factorial(c(K)), If(Eq(K, i), c(i), 1) * factorial(one_fewer.xreplace({j: K}))))]},
+        {
+            K + 1: [
+                have(Eq(factorial(c(K)), If(Eq(K, i), c(i), 1) * factorial(substituted(one_fewer, {j: K}))))
+            ]
+        },
     ),
     **GENERATED,
 )

@@ -3,8 +3,6 @@
 The sample is (x, y) = (0, 0), (1, 1), and the trees have depth 0, so each predicts its bag's majority.
 """
 
-from sympy import Ne, Rational, exp
-
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import exp_decay
@@ -94,7 +92,7 @@ disagreement_by_counting = example(
     """For 1 to 12 trees and for 200, row 0's two predictions differ with the binomial chance that at least one tree,
     and at most half of them, leave it out.""",
     then=And(
-        *(Eq(differ(*setting, trees, 0), outvoted.xreplace({B: trees})) for trees in (*range(1, 13), 200))
+        *(Eq(differ(*setting, trees, 0), substituted(outvoted, {B: trees})) for trees in (*range(1, 13), 200))
     ),
     **GENERATED,
 )

@@ -1,7 +1,5 @@
 """What happens between two adjacent training points a < b, on one feature."""
 
-from sympy import Ne, Rational
-
 from treelemma.spec.catalogue.occupancy.leaf_count import no_leaf_beats_the_tree
 from treelemma.spec.definitions.fitted import is_sample, targets
 from treelemma.spec.definitions.forests import Bootstrap, bagged_regression_tree

@@ -1,7 +1,5 @@
 """An ensemble changes only by jumping at thresholds."""
 
-from sympy import Min
-
 from treelemma.spec.catalogue.saturation.steps import f, rank, thresholds, values_on_a_line
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, count_below
 from treelemma.spec.definitions.trees import Cases

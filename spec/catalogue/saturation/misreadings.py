@@ -1,7 +1,5 @@
 """Plausible readings of saturation that are false."""
 
-from sympy import Lambda, Min, Ne, Rational
-
 from treelemma.spec.catalogue.saturation.flat_tails import saturation
 from treelemma.spec.catalogue.saturation.jumps import zero_or_jump
 from treelemma.spec.catalogue.saturation.remedies import last_bin

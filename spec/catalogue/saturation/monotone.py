@@ -1,7 +1,5 @@
 """How a monotone constraint is kept: at each split of the feature, no leaf on the left is above one on the right."""
 
-from sympy import Max, Min
-
 from treelemma.spec.definitions.points import POINT, Moved
 from treelemma.spec.definitions.trees import (
     ENSEMBLE,

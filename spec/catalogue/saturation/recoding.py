@@ -1,7 +1,5 @@
 """Recoding a feature by a strictly increasing function φ keeps the rows' partitions, but moves the thresholds."""
 
-from sympy import Lambda
-
 from treelemma.spec.definitions.fitted import regression_tree
 from treelemma.spec.definitions.lists import numbers
 from treelemma.spec.definitions.points import point, rows_of
@@ -14,7 +12,9 @@ a, b, x = reals("a b x")
 
 
 def increases_on(*values: Expression) -> Expression:
-    return And(*(Implies(low < high, φ(low) < φ(high)) for low in values for high in values if low != high))
+    return And(
+        *(Implies(low < high, φ(low) < φ(high)) for low in values for high in values if low is not high)
+    )
 
 
 def skips(low: Expression, high: Expression, other: Expression) -> Expression:

@@ -1,7 +1,5 @@
 """Linear leaves, soft thresholds, kernels and logarithms, and what is wrongly said of them."""
 
-from sympy import Lambda, Max, Ne, Rational, exp, log
-
 from treelemma.spec.axioms import exp_log, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import exp_decay, exp_increasing

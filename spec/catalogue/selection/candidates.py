@@ -1,7 +1,5 @@
 """A feature's candidates, and the best of their gains."""
 
-from sympy import Max, Rational
-
 from treelemma.spec.definitions.fitted import best_gain
 from treelemma.spec.definitions.laws import Draws, Uniform
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, entry, length, numbers, total

@@ -15,13 +15,13 @@ Each variable stands for one number: a chance or a mean, over all samples that t
 A claim's proof origin is that of its simulation.
 """
 
-from sympy import Rational, sqrt
+from fractions import Fraction
 
 from treelemma.spec.language import *
 from treelemma.spec.sources import CONDITIONAL_INFERENCE, GENERATED, IMPORTANCE_BIAS, REPROVED
 
 SAMPLES, FEW_SAMPLES, MANY_SAMPLES = 160, 40, 2_560
-EFFECT, WEAK_EFFECT, STRONG_EFFECT = Rational(22, 100), Rational(10, 100), Rational(60, 100)
+EFFECT, WEAK_EFFECT, STRONG_EFFECT = Fraction(22, 100), Fraction(10, 100), Fraction(60, 100)
 LEVELS, CUTS = 36, 120
 TREES, DRAWN_FEATURES = 10, 2
 
@@ -30,7 +30,7 @@ def within(quantity: Expression, radius: Expression, centre: Expression) -> Expr
     return And(centre - radius < quantity, quantity < centre + radius)
 
 
-def percent(number: int) -> Rational:
+def percent(number: int) -> Term:
     return Rational(number, 100)
 
 
@@ -64,7 +64,7 @@ sampling_error = define(
 )
 
 
-def agrees(quantity: Expression, published: Rational) -> Expression:
+def agrees(quantity: Expression, published: Term) -> Expression:
     return within(quantity, sampling_error(published), published)
 
 

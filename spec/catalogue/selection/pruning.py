@@ -3,8 +3,6 @@
 A node's address is 0 at the root. The node with address a in the left subtree has 2a + 1, and in the right 2a + 2.
 """
 
-from sympy import floor
-
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend
 from treelemma.spec.definitions.trees import TREE, Cases, Leaf, Split
 from treelemma.spec.language import *
