@@ -1,0 +1,57 @@
+"""A short, seeded run of the hunt for false proofs, and faults that it must notice."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import treelemma.claims
+from treelemma.proofs_check.kernel import encoding, normal_form
+from treelemma.spec.language import arithmetic, domain, evaluation, terms
+
+# Names that state or prove a claim, or declare something, and so appear in no formula.
+NOT_IN_FORMULAS = """Claim Neighbour Source axiom example fallacy lemma known have hypothesis identity induction
+    pointwise therefore witness ENSEMBLE ROWS LocallyBounded"""
+
+
+@pytest.fixture
+def hunt(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    module = import_module("hunt")
+    monkeypatch.setattr(module, "_EVALUATOR", evaluation.Evaluator(most_steps=20_000))
+    normal_form.normal.cache_clear()
+    domain.domain_of.cache_clear()
+    yield module
+    normal_form.normal.cache_clear()
+    domain.domain_of.cache_clear()
+
+
+def test_the_hunt_finds_nothing(hunt):
+    tally = hunt.batch("0", 600)
+    assert [each for each in tally if each.startswith("!")] == []
+    assert tally["false or valueless claims put to the kernel"] > 450
+    assert tally["true claims proved"] > 0.7 * tally["true claims put to every method"] > 10
+
+
+def test_the_hunt_uses_the_whole_language(hunt):
+    used = set(re.findall(r"\w+", Path(import_module("_formulas").__file__).read_text(encoding="utf-8")))
+    assert set(treelemma.claims.__all__) - used == set(NOT_IN_FORMULAS.split())
+
+
+FAULTS = {
+    "a builder that swaps its operands": (terms.Term, "__rsub__", terms.Term.__sub__),
+    "substitution that captures": (terms, "fresh", lambda name, sort, _: terms.variable(name, sort)),
+    "an evaluator that rounds up": (evaluation._STRICT, "floor", arithmetic.OPERATIONS["ceiling"]),
+    "an evaluator that stops early": (evaluation, "_is_total", lambda _: True),
+    "a normal form with < for ≤": (normal_form._ABBREVIATIONS, "≤", normal_form._ABBREVIATIONS["<"]),
+    "a solver that is told too much": (encoding._MEANINGS, "/", "(= {v} {1})"),
+    "binders that all look alike": (encoding.Encoding, "_label", lambda *_: "same"),
+    "a domain that allows anything": (domain, "_own_condition", lambda *_: terms.TRUE),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_hunt_notices_a_planted_fault(name, hunt, monkeypatch):
+    (monkeypatch.setitem if isinstance(FAULTS[name][0], dict) else monkeypatch.setattr)(*FAULTS[name])
+    assert any(each.startswith("!") for seed in range(2_000) for each in hunt.outcomes(seed))
