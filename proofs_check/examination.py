@@ -93,6 +93,13 @@ def trials_of(claim: Claim, effort: int, patience: int = 1) -> list[Evidence]:
 
 def _opened(claim: Claim) -> Claim:
     """The same statement with its outer “for all” left implicit, so that trials can give that variable values."""
+    if claim.then.kind == "forall":
+        try:
+            Prover(
+                claim
+            ).domain()  # Otherwise another value of that variable may leave the statement with none.
+        except Gap:
+            return claim
     while claim.then.kind == "forall" and claim.then.bound[0].name not in {
         each.name for each in claim.variables
     }:
@@ -122,7 +129,8 @@ def _evaluate(claim: Claim, findings: Findings) -> None:
         findings.theorem = rules.evaluate(claim.statement)
         findings.add(Evidence(method, "proved", f"the whole statement, {how}"))
     except rules.Refused:
-        findings.add(Evidence(method, "refuted", f"the whole statement, {how}", _sides(claim)))
+        refutation = rules.evaluate(Term("not", claim.statement))
+        findings.add(Evidence(method, "refuted", f"the whole statement, {how}", _sides(claim)), refutation)
     except Undefined as error:
         findings.doubts.append(f"the statement has no value: {error}")
     except Unsettled:

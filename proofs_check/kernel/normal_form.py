@@ -22,6 +22,7 @@ MOST_UNROLLED = 64
 ZERO, ONE = number(0), number(1)
 NOT_TRUE = Term("not", TRUE)
 Polynomial = dict[tuple[Term, ...], Fraction | int]  # The coefficient of each product of atoms.
+Monomial = tuple[tuple[Term, ...], Fraction | int]
 
 
 def monomials(term: Term) -> Polynomial:
@@ -31,7 +32,7 @@ def monomials(term: Term) -> Polynomial:
     return {(): term.data} if term.kind == "number" else {(term,): 1}
 
 
-def polynomial(summands: Iterable[tuple[tuple[Term, ...], Fraction | int]]) -> Term:
+def polynomial(summands: Iterable[Monomial]) -> Term:
     total: Polynomial = defaultdict(int)
     for factors, coefficient in summands:
         total[_in_order(factors)] += coefficient
@@ -48,16 +49,16 @@ def polynomial(summands: Iterable[tuple[tuple[Term, ...], Fraction | int]]) -> T
 
 def by_dependent_part(term: Term, variables: Iterable[Term]) -> dict[tuple[Term, ...], Term]:
     """A normal form as a polynomial in the atoms that mention these variables, with the rest as coefficients."""
-    groups: dict[tuple[Term, ...], Polynomial] = {(): {}}
+    groups: dict[tuple[Term, ...], list[Monomial]] = {(): []}
     for factors, coefficient in monomials(term).items():
         dependent = tuple(each for each in factors if not each.free.isdisjoint(variables))
-        groups.setdefault(dependent, {})[
-            tuple(each for each in factors if each.free.isdisjoint(variables))
-        ] = coefficient
-    return {dependent: polynomial(rest.items()) for dependent, rest in groups.items()}
+        others = tuple(each for each in factors if each.free.isdisjoint(variables))
+        groups.setdefault(dependent, []).append((others, coefficient))
+    return {dependent: polynomial(rest) for dependent, rest in groups.items()}
 
 
 def _in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
+    """Ranks can tie, so one product may come out in two orders."""
     return tuple(sorted(terms, key=lambda term: term.rank))
 
 

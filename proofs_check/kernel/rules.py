@@ -174,9 +174,10 @@ def decide(
 ) -> Theorem:
     """Infer a goal whose denial, with the facts, Z3 finds impossible once all are in normal form.
 
-    The equations rewrite their left sides, under binders too. An exception is a “for all” with a new variable, which
-    names a value at which the “for all” fails, if there is one.
+    The equations rewrite each normal form that is a left side, under binders too. An exception is a “for all” with a
+    new variable, which names a value at which the “for all” fails, if there is one.
     """
+    facts, equations = tuple(facts), tuple(equations)
     theorem = _derived(goal, *facts, *equations)
     _need(all(each.conclusion.kind == "=" for each in equations), "a rewriting rule is no equation")
     right_sides = {each.conclusion.arguments[0]: each.conclusion.arguments[1] for each in equations}

@@ -88,7 +88,9 @@ def by_intervals(claim: Claim) -> Evidence | None:
             )
         except (Undefined, Unsettled):
             return None
-        return True if lesser.b < greater.a else False if lesser.a > greater.b else None
+        if lesser.a > greater.b:  # The other clauses must have values there too.
+            return False if truth(evaluator, claim.then, case) is False else None
+        return True if lesser.b < greater.a else None
 
     cases = satisfying(evaluator, claim, {each: _WIDE_GRID[each.sort] for each in choices})
     results = ((case, holds(clause, case)) for case in cases for clause in clauses)

@@ -183,12 +183,14 @@ def integral(integrand: Callable[[Value], Value], start: Value, end: Value) -> F
     if not isinstance(start, _EXACT) or not isinstance(end, _EXACT):
         raise Unsettled("only integrals between rational limits are evaluated")
     total, waiting = fmpq(0), [tuple(fmpq(each.numerator, each.denominator) for each in (start, end))]
+    integrand(start)  # It needs a value at the ends of the spans too.
     while waiting and start != end:
         low, high = span = waiting.pop()
         variable = _Piece(fmpq_poly([0, 1]), span)
         try:
             antiderivative = variable.polynomial_of(integrand(variable)).integral()
             total += antiderivative(high) - antiderivative(low)
+            integrand(Fraction(int(high.p), int(high.q)))
         except _Cut as cut:
             if cut.args[0] is not span:
                 raise

@@ -38,7 +38,7 @@ _RELATIONS = {
 }
 _STRICT = arithmetic.OPERATIONS | {
     "not": builtin.not_,
-    "equivalent": lambda *truths: len(set(truths)) <= 1,
+    "equivalent": lambda *truths: len(set(truths)) == 1,
     "apply": lambda function, *values: function.apply(*values),
 }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language.sorts import NATURAL, Sort
+from treelemma.spec.language.sorts import INTEGER, NATURAL, REAL, TRUTH, Sort
 from treelemma.spec.language.terms import (
     TRUE,
     Expression,
@@ -48,12 +48,22 @@ class Operator:
 class Constructor(Operator):
     """One way to build a value of an inductive sort."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.result in (*CONSTRUCTORS, *OBSERVERS, INTEGER, REAL, TRUTH) or self.result.outcome:
+            raise ClaimError(f"The sort “{self.result}” can have no new constructor.")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Defined(Operator):
     """A name for a term."""
 
     body: Term
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.body, self.result)
+        _require_closed(self, self.body, self.variables)
 
 
 class Case(NamedTuple):
@@ -66,7 +76,9 @@ class Case(NamedTuple):
 class Fold(Operator):
     """Recursion on the first argument, with one case for each of its constructors."""
 
-    cases: Mapping[Constructor, Case] = field(default_factory=dict)  # Empty until the definition is accepted.
+    cases: Mapping[Constructor, Case] = field(
+        default_factory=dict, init=False
+    )  # Empty until the definition is accepted.
 
     def on(self, constructor: Constructor, fields: Iterable[Term], others: Iterable[Term]) -> Term:
         """Its value where the first argument is built from these fields."""
@@ -76,7 +88,7 @@ class Fold(Operator):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Computed(Operator):
-    """An exact Python function. It can be evaluated, but to a solver it is just some function."""
+    """An exact Python function, trusted to depend on its arguments alone. To a solver it is just some function."""
 
     compute: Callable[..., Any]
     requires: Term
@@ -89,17 +101,22 @@ def _require_variables(names: tuple[Term, ...]) -> None:
         raise ClaimError(f"A definition takes values of definite sorts, unlike {', '.join(map(str, names))}.")
 
 
-Zero, Successor = Constructor("0", (), NATURAL, ""), Constructor("+1", (variable("k", NATURAL),), NATURAL, "")
-CONSTRUCTORS: dict[Sort, tuple[Constructor, ...]] = {NATURAL: (Zero, Successor)}
+CONSTRUCTORS: dict[Sort, tuple[Constructor, ...]] = {}
 OBSERVERS: dict[Sort, Fold] = {}
 
 
 def inductive(sort: Sort, **fields: tuple[Term, ...]) -> tuple[Constructor, ...]:
     """Define a sort by all the ways to build its values. The first must not recur, so that there are some."""
     built = tuple(Constructor(name, variables, sort, "") for name, variables in fields.items())
-    if sort in CONSTRUCTORS or sort in OBSERVERS or sort.is_number or sort in built[0].parameters:
-        raise ClaimError(f"“{sort}” must be a new sort whose first constructor does not recur.")
+    if sort in built[0].parameters:
+        raise ClaimError(f"The first constructor of “{sort}” must not recur.")
     return CONSTRUCTORS.setdefault(sort, built)
+
+
+Zero, Successor = CONSTRUCTORS[NATURAL] = (
+    Constructor("0", (), NATURAL, ""),
+    Constructor("+1", (variable("k", NATURAL),), NATURAL, ""),
+)
 
 
 def observed_only_by(observer: Fold) -> None:
@@ -111,9 +128,7 @@ def observed_only_by(observer: Fold) -> None:
 def define(name: str, parameters: list[Term], body: Expression, meaning: str) -> Defined:
     """Name an expression in these variables."""
     body = term_of(body, may_be_truth=True)
-    operator = Defined(name, tuple(parameters), body.sort, meaning, body)
-    _require_closed(operator, body, operator.variables)
-    return operator
+    return Defined(name, tuple(parameters), body.sort, meaning, body)
 
 
 def computed(

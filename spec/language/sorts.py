@@ -3,6 +3,8 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from treelemma.spec.errors import ClaimError
+
 
 class Sort(NamedTuple):
     name: str
@@ -56,6 +58,8 @@ def law_of(outcome: Sort) -> Sort:
 
 
 def function_of(*parameters_and_result: Sort) -> Sort:
+    if any(each.result for each in parameters_and_result):
+        raise ClaimError("A function cannot take or give a function. Give it more parameters instead.")
     return Sort("function", None, parameters_and_result[:-1], parameters_and_result[-1], has_equality=False)
 
 

@@ -1,5 +1,6 @@
 """Terms: immutable, sorted, and never rewritten as they are built. Terms that are written alike are one object."""
 
+import math
 import numbers
 import zlib
 from collections.abc import Iterable, Mapping
@@ -58,7 +59,7 @@ class Term:
             sort=_sort_of(kind, arguments, bound, data),
             free=frozenset([term] if kind == "variable" else []).union(*free),
             nesting=1 + max([each.nesting for each in arguments], default=0),
-            rank=hash((label, *[each.rank for each in arguments])),
+            rank=hash((label, *[each.rank for each in (*bound, *arguments)])),
         )  # fmt: skip
         return _TERMS.setdefault(key, term)
 
@@ -107,6 +108,7 @@ class Term:
     def __rmul__(self, other: Expression) -> "Term": return written("*", other, self)
     def __truediv__(self, other: Expression) -> "Term": return written("/", self, other)
     def __rtruediv__(self, other: Expression) -> "Term": return written("/", other, self)
+    def __floordiv__(self, other: Expression) -> "Term": return written("floor", self / other)
     def __pow__(self, other: Expression) -> "Term": return written("power", self, other)
     def __rpow__(self, other: Expression) -> "Term": return written("power", other, self)
     def __neg__(self) -> "Term": return written("minus", self)
@@ -158,6 +160,10 @@ def term_of(value: object, *, may_be_truth: bool = False) -> Term:
 def written(kind: str, *arguments: Expression, bound: tuple[Term, ...] = (), data: Any = None) -> Term:
     """A term from what a person wrote, within the limit on nesting."""
     term = Term(kind, *map(term_of, arguments), bound=bound, data=data)
+    if any(each.sort.result for each in bound):
+        raise ClaimError(
+            f"The function {bound[0]} cannot be bound. A claim holds for all its free functions."
+        )
     if term.nesting > MOST_NESTING:
         raise TooLarge(
             f"A formula is nested more than {MOST_NESTING} deep, where each entry of a list is a level. "
@@ -217,10 +223,13 @@ def _sort_of(kind: str, arguments: tuple[Term, ...], bound: tuple[Term, ...], da
     def numeric(*parts: Term) -> Sort:
         return widest(NATURAL, *(require(part, REAL) for part in parts))
 
-    if len({each for each in bound if each.kind == "variable"}) != (
-        len(bound) if kind == "lambda" else kind in _BINDERS
-    ):
+    if len(set(bound)) != len(bound) or any(each.kind != "variable" for each in bound):
         raise ClaimError(f"{', '.join(map(str, bound))} cannot be bound here: only distinct variables can.")
+    has_data = isinstance(data, int | Fraction) if kind == "number" else data is not None
+    if has_data != (kind in ("number", "variable", "call")) or (
+        kind != "lambda" and len(bound) != (kind in _BINDERS)
+    ):
+        raise ClaimError(f"A term of the kind {kind} is ill formed.")
     match kind, arguments:
         case "number", ():
             return sort_of_number(data)
@@ -236,16 +245,20 @@ def _sort_of(kind: str, arguments: tuple[Term, ...], bound: tuple[Term, ...], da
             return function_of(*(each.sort for each in bound), body.sort)
         case "bounded", (function,) if function.kind == "lambda":
             return TRUTH
-        case "and" | "or" | "equivalent", _:
+        case ("and" | "or", _) | ("equivalent", (_, _, *_)):
             return given([TRUTH] * len(arguments), TRUTH)
         case "=" | "≠", (left, _) if not left.sort.result:
             return given([REAL if left.sort.is_number else left.sort] * 2, TRUTH)
         case "if", (_, then, otherwise) if not then.sort.result:
             sort = numeric(then, otherwise) if then.sort.is_number else then.sort
             return given([TRUTH, sort, sort], sort)
+        case "+", _ if numeric(*arguments) == INTEGER:
+            bounds = [least for each in arguments if (least := _least(each)) is not None]
+            return NATURAL if len(bounds) == len(arguments) and sum(bounds) >= 0 else INTEGER
+        case "Max", _ if numeric(*arguments) == INTEGER:
+            return NATURAL if any(each.sort == NATURAL for each in arguments) else INTEGER
         case "+" | "*" | "Min" | "Max", (_, *_):
-            is_raised = kind == "Max" and any(each.sort == NATURAL for each in arguments)
-            return NATURAL if is_raised and numeric(*arguments) == INTEGER else numeric(*arguments)
+            return numeric(*arguments)
         case "minus", (value,):
             return widest(INTEGER, numeric(value))
         case "Abs", (value,):
@@ -266,6 +279,18 @@ def _sort_of(kind: str, arguments: tuple[Term, ...], bound: tuple[Term, ...], da
     ):
         raise ClaimError(f"{bound[0]} cannot be bound here: it must be a {index or 'number'} variable.")
     return given(wanted, result)
+
+
+def _least(whole: Term) -> int | None:
+    """A plain lower bound, if there is one. By these, 2·(n + 1) − 1 is a natural number."""
+    match whole.kind, whole.arguments:
+        case "number", _:
+            return int(whole.data)
+        case "minus", (value,) if value.kind == "number":
+            return -int(value.data)
+        case "+" | "*", parts if whole.sort == NATURAL:
+            return (sum if whole.kind == "+" else math.prod)([_least(each) or 0 for each in parts])
+    return 0 if whole.sort == NATURAL else None
 
 
 TRUE, FALSE = Term("and"), Term("or")

@@ -14,6 +14,7 @@ from treelemma.proofs_check.bounds.evaluating import enclose
 from treelemma.proofs_check.bounds.planning import plan
 from treelemma.spec.catalogue import catalogue
 from treelemma.spec.language import arithmetic
+from treelemma.spec.language.evaluation import value_of
 
 (m,) = naturals("m")
 x, y = reals("x y")
@@ -51,10 +52,8 @@ def test_every_comparison_of_a_large_count_has_its_exact_chance(relation, p):
     masses = [comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)]
     for edge in map(Rational, (-1, 0, 20, "41/2", 34, 60, n, n + 1)):
         for order in (1, -1):
-            chance = Chance(
-                relation(*(count, edge)[::order], evaluate=False), count, Binomial(n, Rational(p))
-            )
-            expected = sum(mass for k, mass in enumerate(masses) if relation(*(k, edge)[::order]).doit())
+            chance = Chance(relation(*(count, edge)[::order]), count, Binomial(n, Rational(p)))
+            expected = sum(mass for k, mass in enumerate(masses) if value_of(relation(*(k, edge)[::order])))
             assert_encloses(enclose(chance, {}, 20), expected, 20)
 
 

@@ -1,13 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Eq, Rational
 
 from treelemma import ClaimError, check
 from treelemma.proofs_check.verdicts import settle
 from treelemma.spec.catalogue import catalogue
 from treelemma.spec.catalogue.selection.empirical import null_wins_binary, null_wins_many_cut, selection_bias
-from treelemma.spec.language import Neighbour, empirical, lemma, reals
+from treelemma.spec.language import Eq, Neighbour, Rational, empirical, lemma, reals
 
 
 def result_of(claim):

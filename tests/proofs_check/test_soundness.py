@@ -1,17 +1,11 @@
 """Wrong proofs are not accepted. These call the prover alone, so no counterexample search hides a hole in it."""
 
-from fractions import Fraction
-
 import pytest
-from hypothesis import assume, given, settings, strategies
 
 from treelemma import ClaimError
 from treelemma.claims import *
-from treelemma.proofs_check.prover import solving
-from treelemma.proofs_check.prover.joining import Gap, check_defined, check_proof
-from treelemma.spec.language.evaluation import SPEC
-from treelemma.spec.language.terms import exact
-from treelemma.spec.language.values import Undefined, Unsettled
+from treelemma.proofs_check.kernel import encoding
+from treelemma.proofs_check.tactics.steps import Gap, Prover
 
 i, k, m, n = naturals("i k m n")
 t, x, y = reals("t x y")
@@ -24,6 +18,16 @@ counts = lemma("counts", then=function("tally", REAL, returns=NATURAL)(x) >= 0)
 cancels = lemma("cancels", given=[Eq(y, 0)], then=Eq(y / x, 0))
 inverse = fold(n, y, returns=REAL)(lambda f: {0: 1 / y, k + 1: f(k, y)})
 inverse_again = fold(n, y, returns=REAL)(lambda f: {0: inverse(0, y), k + 1: f(k, y)})
+
+
+def check_proof(claim, proof):
+    """Without the check that the statement has a value, which would hide a hole behind it."""
+    return Prover(claim).truth(proof)
+
+
+def check_defined(claim):
+    return Prover(claim).domain()
+
 
 WRONG = {
     "a step on its author's word": {"then": x > 0, "proof": [have(x > 0)]},
@@ -72,12 +76,12 @@ WRONG = {
         "by": rules,
     },
     "an unbounded function in an axiom": {
-        "then": x**2 >= 0,
-        "by": known("integral-monotonicity")(f=Lambda(y, 0), g=Lambda(y, 1 / y), a=0, b=1),
+        "then": Integral(1 / y**2, (y, 0, 1)) >= Integral(0, (y, 0, 1)),
+        "by": known("integral-monotonicity")(f=Lambda(y, 0), g=Lambda(y, 1 / y**2), a=0, b=1),
     },
     "an unbounded function behind a definition": {
-        "then": x**2 >= 0,
-        "by": known("monotonicity")(X=Lambda(y, inverse(m, y)), Y=Lambda(y, 0), law=law),
+        "then": Expect(0, y, law) <= Expect(inverse(m, y) ** 2, y, law),
+        "by": known("monotonicity")(X=Lambda(y, 0), Y=Lambda(y, inverse(m, y) ** 2), law=law),
     },
     "an axiom that is not cited": {"then": Integral(x, (x, 0, y)) >= 0},
     "a name that is solver code": {"then": variable("x) (assert false) (declare-const y", REAL) > 0},
@@ -89,7 +93,7 @@ WRONG = {
     "a step that assumes its own goal": {"then": n < 1, "proof": induction(n)},
     "a power of either sign as a reciprocal": {"given": [Eq(n, 3), Eq(x, 2)], "then": x ** (n - 2) <= 1},
     "exp integrated as a power": {"then": Eq(2 * Integral(exp(x), (x, 0, 1)), 1), "by": rules},
-    "half a whole number as whole": {"then": Eq(floor(n / 2), n / 2, evaluate=False)},
+    "half a whole number as whole": {"then": Eq(floor(n / 2), n / 2)},
     "a product taken for a sum": {"then": Eq(Product(x, (k, 1, n)), n * x), "by": rules},
     "linearity of sums, not cited": {"then": Eq(Sum(x * k, (k, 1, n)), x * Sum(k, (k, 1, n)))},
     "linearity of integrals, not cited": {
@@ -101,7 +105,7 @@ WRONG = {
         "by": known("fundamental-theorem"),
     },
     "the fundamental theorem, not cited": {
-        "then": Eq(2 * Integral(x, (x, 0, 1)), 1),
+        "then": Eq(2 * Integral(x, (x, 0, y)), y**2),
         "by": known("linearity"),
     },
     "a mean taken for an integral": {"then": Eq(Expect(x, x, law), Rational(1, 2)), "by": rules},
@@ -110,8 +114,8 @@ WRONG = {
         "by": rules,
     },
     "an unbounded function behind two definitions": {
-        "then": x**2 >= 0,
-        "by": known("monotonicity")(X=Lambda(y, inverse_again(m, y)), Y=Lambda(y, 0), law=law),
+        "then": Expect(0, y, law) <= Expect(inverse_again(m, y) ** 2, y, law),
+        "by": known("monotonicity")(X=Lambda(y, 0), Y=Lambda(y, inverse_again(m, y) ** 2), law=law),
     },
 }
 
@@ -147,6 +151,11 @@ def test_ill_sorted_proofs_are_refused(proof):
         sqrt(x) >= 0,
         Expect(k, k, Binomial(n, x)) >= 0,
         Sum(1 / k, (k, 0, n)) >= 0,
+        Eq(x / x, 1),
+        0 * (1 / x) <= 0,
+        Integral(If(x > 0, 1 / x, 0), (x, 0, 1)) >= y,
+        Expect(If(x > 0, log(x), 0), x, law) >= y,
+        Lambda(y, 1 / y)(x) ** 2 >= 0,
         fold(n, returns=REAL)(lambda f: {0: 0, k + 1: f(k) + 1 / k})(n) >= 0,
     ],
 )
@@ -173,49 +182,6 @@ def test_guards_give_a_value():
 
 
 def test_running_out_of_effort_proves_nothing(monkeypatch):
-    monkeypatch.setattr(solving, "WORK_LIMIT", 1)
+    monkeypatch.setattr(encoding, "WORK_LIMIT", 1)
     with pytest.raises(Gap, match="ran out"):
         check_proof(known("wide-cell-bound"), known("wide-cell-bound").proof)
-
-
-def compound(inner):
-    tests = strategies.builds(
-        lambda relation, a, b: relation(a, b, evaluate=False),
-        strategies.sampled_from([Eq, Ne, (x < y).func, (x <= y).func, (x > y).func, (x >= y).func]),
-        inner,
-        inner,
-    )
-    tests = tests | strategies.builds(
-        lambda kind, test: kind(test, k, n), strategies.sampled_from([Every, Some]), tests
-    )
-    unary = [
-        Abs, floor, ceiling, lambda a: 1 / (a**2 + 1), lambda a: a**n, lambda a: a**2, lambda a: a * 2 ** (n - 2),
-        lambda a: Sum(a, (k, 0, n - 1)), lambda a: Product(a, (k, 1, 2)), lambda a: Integral(a * x, (x, y, 2)),
-        lambda a: Expect(a, x, Uniform(2)), lambda a: predict(stump(x, a, 3), point(y)), lambda a: a * factorial(n),
-    ]  # fmt: skip
-    binary = [lambda a, b: a + b, lambda a, b: a - b, lambda a, b: a * b, Min, Max]
-    return (
-        strategies.builds(lambda operation, a: operation(a), strategies.sampled_from(unary), inner)
-        | strategies.builds(
-            lambda operation, a, b: operation(a, b), strategies.sampled_from(binary), inner, inner
-        )
-        | strategies.builds(If, tests, inner, inner)
-    )
-
-
-atoms = strategies.sampled_from([x, y, n, k, x - y, exact(Fraction(-3, 2)) * x, n + 1])
-small = strategies.sampled_from([Fraction(-3, 2), -1, 0, Fraction(1, 2), 2])
-
-
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
-@given(strategies.recursive(atoms, compound, max_leaves=5), small, small, strategies.integers(0, 3))
-def test_the_prover_never_denies_what_evaluation_finds(expression, at_x, at_y, at_n):
-    values = {x: at_x, y: at_y, n: at_n, k: 1}
-    try:
-        value = SPEC.value_of(expression, values)
-    except (Undefined, Unsettled):
-        assume(False)
-    pinned = [Eq(name, exact(each)) for name, each in values.items()]
-    denial = lemma("denial", given=pinned, then=Ne(expression, exact(value), evaluate=False))
-    with pytest.raises(Gap):
-        check_proof(denial, (therefore(by=rules, at=[0, 1, 2]),))

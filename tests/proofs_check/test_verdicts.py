@@ -10,7 +10,7 @@ from treelemma.claims import *
 from treelemma.impl.models import forest, tree
 from treelemma.proofs_check.mutation import fate_of, mutants
 from treelemma.proofs_check.verdicts import NeighbourResult
-from treelemma.spec.language.terms import rewritten
+from treelemma.spec.language.claims import replaced
 
 k, n = naturals("k n")
 x, y = reals("x y")
@@ -175,20 +175,18 @@ def test_a_true_neighbour_is_reported():
 def test_a_neighbour_is_called_rejected_only_with_a_witness():
     true_but_hard = Neighbour("exp is above x.", replacing={x - 1: exp(x)})
     false = Neighbour("x is above itself.", replacing={x - 1: x})
-    text = str(
-        check(lemma("above", then=Ne(x - 1, x, evaluate=False), proof=[], neighbours=[true_but_hard, false]))
-    )
+    text = str(check(lemma("above", then=Ne(x - 1, x), proof=[], neighbours=[true_but_hard, false])))
     assert "“exp is above x.” is not proved" in text
     assert "“x is above itself.” is rejected by x = " in text
 
 
 def test_editing_one_constant_fails_every_method():
     claim = known("wide-cell-bound")
-    edit = {Rational(1, 12): Rational(1, 11), Rational(-1, 12): Rational(-1, 11)}
-    steps = tuple(replace(step, formula=rewritten(step.formula, edit)) for step in claim.proof[:1])
+    edit = {Rational(12): Rational(11)}
+    steps = tuple(replace(step, formula=replaced(step.formula, edit)) for step in claim.proof[:1])
     result = verdict_of(
         replace(
-            claim, id="edited", then=rewritten(claim.then, edit), proof=steps + claim.proof[1:], neighbours=()
+            claim, id="edited", then=replaced(claim.then, edit), proof=steps + claim.proof[1:], neighbours=()
         )
     )
     outcomes = {each.method: each.outcome for each in result.evidence}
@@ -221,13 +219,12 @@ def test_no_false_mutant_is_proved(id):
 
 @pytest.mark.parametrize("id", ["wide-cell-bound", "omission-transfers-to-forest"])
 def test_the_mutation_run_notices_a_prover_that_accepts_everything(id, monkeypatch):
-    for module in ("examination", "mutation"):
-        monkeypatch.setattr(f"treelemma.proofs_check.{module}.check_proof", lambda *_: [])
+    monkeypatch.setattr("treelemma.proofs_check.kernel.rules.solved", lambda *_: ("unsat", None))
     assert any(fate_of(mutant) == "FALSE AND PROVED" for mutant in mutants(known(id)))
 
 
 def test_an_enclosed_root_is_not_called_exact():
-    (evidence,) = verdict_of(example("root", then=Lt(sqrt(2), Rational(3, 2), evaluate=False))).evidence
+    (evidence,) = verdict_of(example("root", then=sqrt(2) < Rational(3, 2))).evidence
     assert (evidence.method, evidence.outcome) == ("interval", "proved")
 
 

@@ -2,14 +2,14 @@
 
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
 
 from treelemma import ClaimError
 from treelemma.claims import *
-from treelemma.spec.language import computed
+from treelemma.spec.language import computed, substituted
 from treelemma.spec.language.evaluation import value_of
-from treelemma.spec.language.notation import text_of
 from treelemma.spec.language.values import Undefined, Unsettled
 
 k, n = naturals("k n")
@@ -22,22 +22,28 @@ T, Left, Right = variables("T Left Right", TREE)
     [
         (lambda: {"then": x**3 * (1 / 12) <= 1}, "floating-point"),
         (lambda: {"then": "x >= 0"}, "is text"),
-        (lambda: {"then": x == y}, "became False"),
-        (lambda: {"then": Eq(x / x, 1)}, "became True"),
-        (lambda: {"given": [x == y], "then": x > 0}, "became False"),
-        (lambda: {"given": [x != 0], "then": x**2 > 0}, "became True"),
-        (lambda: {"then": Chance(k == 0, k, Binomial(n, 0)) <= 0}, "became False"),
-        (lambda: {"then": And(x > 0, y != 0)}, "became True"),
-        (lambda: {"then": Every(k == 0, k, n)}, "became False"),
+        (lambda: {"then": 0.1 * 3 == 0.3}, "became False"),
+        (lambda: {"given": [x is y], "then": x > 0}, "became False"),
+        (lambda: {"then": And(x > 0, 1 < 2)}, "became True"),
+        (lambda: {"then": x == 0.5}, "floating-point"),
+        (lambda: {"then": x >= Rational(0.1)}, "floating-point"),
+        (lambda: {"then": x >= Rational(1, 0)}, "denominator of 0"),
+        (lambda: {"then": ForAll(x > 0, x + 1)}, "cannot be bound"),
+        (lambda: {"then": Every(x > 0, x, n)}, "cannot be bound"),
+        (lambda: {"then": Sum(k, k) >= 0}, "both limits"),
+        (lambda: {"then": x(y + 1) >= 0}, "cannot be called"),
+        (lambda: {"then": Implies(x > 0)}, "takes 2 arguments"),
         (lambda: {"then": Ne(Moved(point(1, 2), 0, 5), point(5, 2))}, "compares points"),
-        (lambda: {"then": sympy.Symbol("s", positive=True) > x}, "plain SymPy symbol"),
-        (lambda: {"then": sympy.sin(x) <= 1}, "sin cannot be used"),
+        (lambda: {"then": sympy.Symbol("s", positive=True) > x}, "SymPy object"),
+        (lambda: {"then": sympy.sin(x) <= 1}, "SymPy object"),
+        (lambda: {"then": x >= sympy.Rational(1, 2)}, "SymPy object"),
+        (lambda: {"then": sympy.Integer(2) * x >= 0}, "SymPy object"),
+        (lambda: {"then": sympy.true}, "SymPy object"),
         (lambda: {"then": x + 1}, "truth value"),
         (lambda: {"then": leaves(x) >= 1}, "“tree” is needed"),
         (lambda: {"then": T + 1 >= 1}, "“real number” is needed"),
         (lambda: {"then": factorial(n - 1) >= 1}, "Max"),
         (lambda: {"then": 2**x >= 1}, "real exponent"),
-        (lambda: {"then": Sum(k, (k, 3, n)) >= 0}, "natural number of terms"),
         (lambda: {"then": x >= naturals("x")[0]}, "same name"),
         (lambda: {"then": x > 0, "prof": []}, "no option prof"),
         (lambda: {"given": [x > 0]}, "conclusion is missing"),
@@ -67,7 +73,7 @@ def test_an_id_is_safe_as_a_file_name(id):
         (lambda f: {0: 0, k + 1: f(k) + x}, "may not use x"),
         (lambda f: {0: 0, k + 1: function("g", NATURAL)(k)}, "may not use g"),
         (lambda f: {k + 1: f(k)}, "exactly one case"),
-        (lambda f: {0: 0, k + 2: f(k)}, "distinct variables"),
+        (lambda f: {0: 0, k + 2: f(k)}, "not a pattern"),
     ],
 )
 def test_only_folds_may_recur(cases, message):
@@ -100,6 +106,9 @@ def test_computed_code_keeps_to_its_sort(returned):
         ),
         (Sum(k**2, (k, 1, 3)), 14),
         (Product(k + 1, (k, 0, -1)), 1),
+        (Sum(k, (k, 5, 2)), 0),
+        (Sum(k * n, (k, 0, n), (n, 1, 2)), 7),
+        (Integral(x * Integral(y, (y, 0, 2)), (x, 0, 1)), 1),
         (Every(k < 0, k, 0), True),
         (Some(Eq(k**2, 9), k, 3), False),
     ],
@@ -108,17 +117,92 @@ def test_values(expression, value):
     assert value_of(expression) == value
 
 
-@pytest.mark.parametrize("formula", [Every(k < 0, k, 5), And(x > 0, y > 0), Implies(x > 0, y > 0), x > 0])
-def test_python_cannot_drop_a_clause(formula):
-    with pytest.raises(TypeError, match="truth value"):
-        lemma("claim", then=formula and n >= 0)
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda clause: clause and n >= 0,
+        lambda clause: clause or n >= 0,
+        lambda clause: not clause,
+        lambda clause: n >= 0 if clause else n < 0,
+        lambda clause: all([clause]),
+    ],
+)
+@pytest.mark.parametrize(
+    "clause", [Every(k < 0, k, 5), And(x > 0), x != 0, x == x, log(2) < 1, Lt(0, 1)], ids=str
+)
+def test_python_cannot_drop_a_clause(use, clause):
+    with pytest.raises(ClaimError, match="truth value"):
+        use(clause)
 
 
-def test_sympy_does_not_settle_integrals_or_products_by_itself():
+@pytest.mark.parametrize("choose", [min, max])
+def test_python_cannot_choose_between_terms(choose):
+    with pytest.raises(TypeError, match="Min and Max"):
+        choose(x, y)
+
+
+def test_terms_that_are_written_alike_are_one_object_and_serve_as_keys():
+    meanings = {
+        x + 1: "after",
+        1 + x: "before",
+        x - 1: -1,
+        x - 2: -2,
+        Rational(-1): "one",
+        Rational(-2): "two",
+    }
+    assert [meanings[each] for each in (x + 1, 1 + x, x - 2, Rational(-4, 2))] == [
+        "after",
+        "before",
+        -2,
+        "two",
+    ]
+    assert variable("x", NATURAL) + 1 not in meanings
+    assert (x == y) is Eq(x, y)
+    assert np.int64(2) * x is 2 * x
+    assert Fraction(1, 2) * x is Rational(0.5) * x
+
+
+@pytest.mark.parametrize(
+    ("term", "sort"),
+    [
+        (2 * (n + 1) - 2, NATURAL),
+        (2 * (n + 1) - 3, INTEGER),
+        (n + 5 - k, INTEGER),
+        ((n - 1) * (k - 1) + 3, INTEGER),
+        (Max(n - 1, k), NATURAL),
+        (Min(n - 1, k), INTEGER),
+        (2 * n / 2, REAL),
+        (n // 2, INTEGER),
+    ],
+    ids=str,
+)
+def test_a_sort_is_read_off_the_formula_as_written(term, sort):
+    assert term.sort == sort
+
+
+def test_a_term_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        (x + 1).arguments = (x, x)
+
+
+def test_a_long_sum_is_not_deep_and_a_doubling_one_is_refused_quickly():
+    assert value_of(sum(Rational(1) for _ in range(1_000))) == 1_000
+    term = x
+    with pytest.raises(ClaimError, match="1,000,000 parts"):  # noqa: PT012
+        for _ in range(100):
+            term = Min(term, term)
+
+
+def test_substitution_captures_nothing():
+    inner = substituted(Sum(k * n, (k, 1, 3)), {n: k})
+    assert value_of(substituted(inner, {k: 10})) == 60
+    assert value_of(Lambda((x, y), x - y)(1, 3)) == -2
+    assert substituted(x - y, {x: y, y: x}) is y - x
+
+
+def test_a_narrow_spike_is_integrated_exactly():
     spike = Integral(Max(0, 1 - 1000 * Abs(x - Rational(1, 3))), (x, 0, 1))
     assert (value_of(spike), value_of(spike <= 0)) == (Fraction(1, 1000), False)
-    assert Eq(Product(0, (k, 1, n)), 0).is_Relational
-    assert str(Abs(2**n) + leaves(T)) == "Abs(2**n) + leaves(T)"
 
 
 def test_evaluation_never_guesses():
@@ -130,12 +214,8 @@ def test_evaluation_never_guesses():
         Eq(exp(one) * exp(-one * depth(stump(0, 0, 0))), 1),
         Integral(If(x**2 < 2, 1, 0), (x, 0, 2)),
         Sum(k, (k, 0, 10**9)),
+        Integral(Integral(x * y, (y, 0, 1)), (x, 0, 1)),
+        Or(Lt(0, 1), ForAll(1 / x > 0, x)),
     ):
         with pytest.raises(Unsettled):
             value_of(unsettled)
-
-
-def test_printed_formulas_keep_their_structure():
-    formula = Implies(Implies(x > 0, y > 0), Not(And(x < y, ForAll(Or(k > 0, k < n), k))))
-    assert text_of(formula) == "(x > 0 ⟹ y > 0) ⟹ not (x < y and (∀k: k > 0 or k < n))"
-    assert text_of((x**n) ** k - 2 ** (n + 1)) == "(x^n)^k - 2^(n + 1)"
