@@ -82,6 +82,8 @@ from treelemma.spec.language import (
     variables,
     witness,
 )
+from treelemma.spec.language.notation import reserve_names
+from treelemma.spec.language.operators import Operator
 
 __all__ = [
     "ENSEMBLE", "INTEGER", "NATURAL", "NUMBERS", "POINT", "REAL", "ROWS", "TREE", "TRUTH", "Abs", "AddTree",
@@ -96,3 +98,5 @@ __all__ = [
     "rows_of", "size", "smallest_leaf", "sqrt", "stump", "therefore", "total", "variable", "variables",
     "witness",
 ]  # fmt: skip
+
+reserve_names(each for each in list(globals().values()) if isinstance(each, Operator))

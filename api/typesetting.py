@@ -48,7 +48,11 @@ class _Typesetter:
         if kind in ("/", "sqrt"):
             return _element("mfrac" if kind == "/" else "msqrt", *[self.set(each) for each in parts])
         if kind == "power":
-            return _element("msup", self._row(bracketed(parts[0], ATOM)), self.set(parts[1]))
+            return _element(
+                "msup",
+                self._row(_closed_off(parts[0]) if parts[0].kind in _RANGED else bracketed(parts[0], ATOM)),
+                self.set(parts[1]),
+            )
         if kind in _FENCES:
             opening, closing = (_element("mo", each) for each in _FENCES[kind])
             return _element("mrow", opening, self.set(parts[0]), closing)
@@ -59,12 +63,18 @@ class _Typesetter:
             start = self._row([term.bound[0], " = ", parts[1]])
             sign = _element("munderover", _element("mo", _RANGED[kind]), start, self.set(parts[2]))
             return _element("mrow", sign, self._row(["(", parts[0], ")"]))
-        return self._row(self._notation.pieces(term))
+        pieces = self._notation.pieces(term)
+        return self._row([each for piece in pieces for each in _closed_off(piece)] if kind == "*" else pieces)
 
     def _row(self, pieces: Pieces) -> Markup:
         return _element(
             "mrow", *[_words(each) if isinstance(each, str) else self.set(each) for each in pieces]
         )
+
+
+def _closed_off(piece: str | Term) -> Pieces:
+    """A large operator would seem to take in what follows it."""
+    return ["(", piece, ")"] if isinstance(piece, Term) and piece.kind in _RANGED else [piece]
 
 
 def _words(text: str) -> Markup:

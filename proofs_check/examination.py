@@ -217,6 +217,7 @@ def _constants_for(restrictions: Sequence[Term]) -> dict[Term, Term]:
 
 
 def _try_counterexample(claim: Claim, witness: Witness, findings: Findings, effort: int) -> None:
+    asked_before = len(findings.queries)
     try:
         theorem = _at_witness(claim, witness, claim.then, findings, effort)
     except Gap as gap:
@@ -224,7 +225,7 @@ def _try_counterexample(claim: Claim, witness: Witness, findings: Findings, effo
         return
     method, how = _exact_method(claim.statement)
     values = {name: _witness_text(value) for name, value in witness.values.items()} or _sides(claim)
-    if theorem.has_value:
+    if len(findings.queries) == asked_before:
         findings.add(
             Evidence(method, "refuted", f"the witness, replayed {how.partition(',')[0]}", values), theorem
         )

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 import flint
-from mpmath import iv, libmp
+from mpmath import iv
 
 from treelemma.spec.definitions.laws import Binomial
 from treelemma.spec.language import arithmetic
@@ -62,14 +62,16 @@ def exactly(n: int, p: Fraction, k: int) -> Value:
     if not 0 <= k <= n or p in (0, 1):
         return int(p in (0, 1) and k == n * p)
     with flint.ctx.workprec(_bits(n)):
-        return _interval(_term(n, p, k))
+        return arithmetic.from_ball(_term(n, p, k))
 
 
 def at_most(n: int, p: Fraction, k: int) -> Value:
     if k < 0 or k >= n or p in (0, 1):
         return int(k >= n * p) if p in (0, 1) else int(k >= n)
     with flint.ctx.workprec(_bits(n)):
-        return _interval(_lower_tail(n, p, k) if k < n * p else 1 - _lower_tail(n, 1 - p, n - k - 1))
+        return arithmetic.from_ball(
+            _lower_tail(n, p, k) if k < n * p else 1 - _lower_tail(n, 1 - p, n - k - 1)
+        )
 
 
 def _bits(n: int) -> int:
@@ -98,8 +100,3 @@ def _lower_tail(n: int, p: Fraction, k: int) -> flint.arb:
         term *= ratio
         total += term
     return total
-
-
-def _interval(ball: flint.arb) -> Value:
-    ends = (end.man_exp() for end in (ball.lower(), ball.upper()))
-    return iv.make_mpf(tuple(libmp.from_man_exp(int(mantissa), int(exponent)) for mantissa, exponent in ends))

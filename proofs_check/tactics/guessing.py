@@ -1,6 +1,7 @@
 """For a claim that comes without a proof: proofs worth trying, and the solver's guess at a counterexample."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 
 import z3
@@ -60,5 +61,8 @@ def likely_values(claim: Claim, goal: Term) -> dict[Term, Fraction] | None:
     values = {}
     for each in claim.variables:
         value = found.get(encoding.text(each).removeprefix("(to_real ").rstrip(")"), z3.IntVal(0))
-        values[each] = Fraction((value.approx(30) if z3.is_algebraic_value(value) else value).as_string())
+        top, _, bottom = (
+            (value.approx(30) if z3.is_algebraic_value(value) else value).as_string().partition("/")
+        )
+        values[each] = Fraction(Decimal(top)) / Fraction(Decimal(bottom or 1))  # int refuses very long text.
     return values if all(sort_of_number(value).fits(each.sort) for each, value in values.items()) else None

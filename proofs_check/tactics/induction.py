@@ -31,7 +31,7 @@ def parts_among(fields: tuple[Term, ...], sort: Sort) -> list[Term]:
 
 
 def _pattern(constructor: Constructor) -> Term:
-    if constructor.result != NATURAL:
+    if constructor not in CONSTRUCTORS[NATURAL]:
         return constructor(*constructor.variables)
     return constructor.variables[0] + 1 if constructor.variables else number(0)
 

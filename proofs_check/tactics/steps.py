@@ -88,12 +88,14 @@ class Prover:
     ) -> Theorem:
         """A formula in the claim's variables, and that it has a value, at these values. Raises Gap."""
         with _gaps("witness"):
-            goal, condition = (substituted(each, values, outcome) for each in (formula, domain_of(formula)))
+            condition = domain_of(goal := substituted(formula, values, outcome))
         try:
-            self._plainly("witness, domain, ", condition)
+            domain = self._plainly("witness, domain, ", condition)
         except Gap:
             raise Gap(f"the statement has a value there only if {self._text(condition)}") from None
-        return self._follow(_Sequent("witness, ", (), goal, goal.free, values, outcome), steps)
+        return rules.with_value(
+            self._follow(_Sequent("witness, ", (), goal, goal.free, values, outcome), steps), domain
+        )
 
     def _plainly(self, label: str, goal: Term) -> Theorem:
         if goal is TRUE:

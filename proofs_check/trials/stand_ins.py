@@ -87,9 +87,9 @@ def _on_forest(read: Callable[[Any, Any, int], Value]) -> Callable[..., Value]:
     def stand_in(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Value:
         from treelemma.impl.models.forest import ForestClassifier
 
-        if (sample := _arrays(rows, targets)) is None or not bags.fields:
+        if (sample := _arrays(rows, targets)) is None:
             return NotImplemented
-        counts = [forests.count_vector(vector, len(sample[1])) for vector in entries(bags)]
+        counts = [forests.count_vector(vector) for vector in entries(bags)]
         return read(ForestClassifier(max_depth=int(depth)).fit(*sample, counts=counts), sample[0], int(row))
 
     return stand_in

@@ -5,12 +5,12 @@ from fractions import Fraction
 from treelemma.spec.definitions import cart
 from treelemma.spec.definitions.boosting import boost
 from treelemma.spec.definitions.lists import NUMBERS, entries, length
-from treelemma.spec.definitions.points import ROWS, size, table_of
+from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size, table_of
 from treelemma.spec.definitions.remedies import least_squares_line
 from treelemma.spec.definitions.trees import ENSEMBLE, TREE
 from treelemma.spec.language import REAL, computed, naturals, reals, variable
 from treelemma.spec.language.syntax import And, Eq
-from treelemma.spec.language.values import Built, Undefined
+from treelemma.spec.language.values import Built
 
 D, m, rounds, bins = naturals("D m rounds bins")
 rate, t = reals("rate t")
@@ -51,19 +51,17 @@ def binned_stump(rows: Built, targets: Built, bins: int) -> Built:
 
 
 def _line_at(sample: list[cart.Row], at: Fraction) -> Fraction:
-    if not sample:
-        raise Undefined("no row lies on that side of the cut")
     intercept, slope = least_squares_line(sample, 0)
     return intercept + slope * at
 
 
-@computed(rows, targets, t, returns=REAL, requires=is_sample)
+@computed(rows, targets, t, returns=REAL, requires=And(is_sample, size(left_rows(rows, 0, t)) >= 1))
 def left_line_at(rows: Built, targets: Built, cut: Fraction) -> Fraction:
     """The least-squares line through the rows at or below t on feature 0, evaluated at t."""
     return _line_at([row for row in sample_of(rows, targets) if row.features[0] <= cut], cut)
 
 
-@computed(rows, targets, t, returns=REAL, requires=is_sample)
+@computed(rows, targets, t, returns=REAL, requires=And(is_sample, size(right_rows(rows, 0, t)) >= 1))
 def right_line_at(rows: Built, targets: Built, cut: Fraction) -> Fraction:
     """The least-squares line through the rows above t on feature 0, evaluated at t."""
     return _line_at([row for row in sample_of(rows, targets) if row.features[0] > cut], cut)

@@ -10,11 +10,11 @@ from treelemma.spec.definitions.fitted import is_sample, rows, sample_of, target
 from treelemma.spec.definitions.lists import NUMBERS, entries, list_value, write_as_list
 from treelemma.spec.definitions.points import size
 from treelemma.spec.definitions.trees import TREE
-from treelemma.spec.language import REAL, Expression, computed, law_of, naturals, variable
+from treelemma.spec.language import REAL, TRUTH, Expression, computed, law_of, naturals, variable
 from treelemma.spec.language.operators import Computed, inductive
 from treelemma.spec.language.sorts import Sort
 from treelemma.spec.language.syntax import And
-from treelemma.spec.language.values import Built, Law, Undefined, Unsettled
+from treelemma.spec.language.values import Built, Law, Unsettled
 
 BAGS = Sort("list of count vectors")
 n, row, B, D = naturals("n row B D")
@@ -45,49 +45,68 @@ def Bootstrap(size: int) -> Law:
     return Law(len(law), lambda: ((list_value(vector), chance) for vector, chance in law.items()))
 
 
-def count_vector(counts: Built, size: int) -> bagging.Counts:
-    vector = tuple(entries(counts))
-    if len(vector) != size or not any(vector) or any(times < 0 or times.denominator != 1 for times in vector):
-        raise Undefined("a count vector has a natural number for each row, and they are not all 0")
-    return tuple(map(int, vector))
+@computed(counts, n, returns=TRUTH)
+def is_count_vector(counts: Built, size: int) -> bool:
+    """The list has a natural number for each of n rows, and they are not all 0."""
+    vector = entries(counts)
+    return (
+        len(vector) == size and any(vector) and all(times >= 0 and times.denominator == 1 for times in vector)
+    )
 
 
-@computed(rows, targets, D, counts, returns=TREE, requires=is_sample)
+@computed(bags, n, returns=TRUTH)
+def are_bags(bags: Built, size: int) -> bool:
+    """There is at least one list, and each is a count vector for n rows."""
+    return bool(bags.fields) and all(is_count_vector.compute(counts, size) for counts in entries(bags))
+
+
+@computed(bags, row, returns=TRUTH)
+def all_have_row(bags: Built, row: int) -> bool:
+    """Each count vector has an entry for the row."""
+    return all(len(entries(counts)) > row for counts in entries(bags))
+
+
+is_forest = And(has_row, are_bags(bags, size(rows)))
+
+
+def count_vector(counts: Built) -> bagging.Counts:
+    return tuple(map(int, entries(counts)))
+
+
+@computed(
+    rows, targets, D, counts, returns=TREE, requires=And(is_sample, is_count_vector(counts, size(rows)))
+)
 def bagged_regression_tree(rows: Built, targets: Built, depth: int, counts: Built) -> Built:
     """The CART regression tree of depth at most D on the rows, each repeated as often as it was drawn."""
     sample = sample_of(rows, targets)
-    drawn = bagging.in_bag(sample, count_vector(counts, len(sample)))
+    drawn = bagging.in_bag(sample, count_vector(counts))
     return cart.grow(drawn, cart.Growth(cart.squared_error, depth)).labelled(cart.mean_target)
 
 
 def _forest(rows: Built, targets: Built, depth: int, bags: Built) -> bagging.Forest:
     sample = sample_of(rows, targets)
-    if not bags.fields:
-        raise Undefined("a forest has at least one tree")
-    vectors = [count_vector(counts, len(sample)) for counts in entries(bags)]
+    vectors = [count_vector(counts) for counts in entries(bags)]
     return bagging.bag(sample, vectors, cart.Growth(cart.class_impurity, depth), "hard")
 
 
-@computed(rows, targets, D, bags, row, returns=REAL, requires=has_row)
+@computed(rows, targets, D, bags, row, returns=REAL, requires=is_forest)
 def forest_vote(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Fraction:
     """The class that the whole forest predicts for a row of the sample, by hard voting."""
     forest = _forest(rows, targets, depth, bags)
     return forest.predict(forest.sample[row].features)
 
 
-@computed(rows, targets, D, bags, row, returns=NUMBERS, requires=has_row)
+@computed(rows, targets, D, bags, row, returns=NUMBERS, requires=is_forest)
 def oob_vote(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Built:
     """A list of the class that the row's OOB trees predict, by hard voting; empty if there is no such tree."""
     predicted = _forest(rows, targets, depth, bags).predict_out_of_bag(row)
     return list_value([] if predicted is None else [predicted])
 
 
-@computed(bags, row, returns=NUMBERS)
+@computed(bags, row, returns=NUMBERS, requires=all_have_row(bags, row))
 def oob_trees(bags: Built, row: int) -> Built:
     """The numbers of the trees that drew the row zero times."""
     vectors = [tuple(entries(counts)) for counts in entries(bags)]
-    if any(len(vector) <= row for vector in vectors):
-        raise Undefined("the sample has no such row")
     return list_value(bagging.out_of_bag(vectors, row))
 
 

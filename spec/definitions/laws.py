@@ -45,7 +45,7 @@ def Draws(law: Law, n: int) -> Law:
         for drawn in product(list(law.outcomes()), repeat=n):
             yield list_value(value for value, _ in drawn), Fraction(math.prod(chance for _, chance in drawn))
 
-    return Law(max(law.size ** min(n, 64), n), outcomes)
+    return Law(max(law.size ** min(n, 64), law.size, n), outcomes)
 
 
 mass = define(

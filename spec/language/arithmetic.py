@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from flint import fmpq, fmpq_poly
+from flint import arb, ctx, fmpq, fmpq_poly
 from mpmath import iv, libmp
 
 from treelemma.spec.language.values import TooClose, Undefined, Unsettled, Value
@@ -108,18 +108,25 @@ def sqrt(value: Value) -> Value:
 
 
 def exp(value: Value) -> Value:
-    return 1 if value == 0 else _widened(iv.exp(_moderate(value)))
+    return 1 if value == 0 else _image(arb.exp, _moderate(value))
 
 
 def log(value: Value) -> Value:
     if compare(value) <= 0:
         raise Undefined("logarithm of a number that is not positive")
-    return 0 if value == 1 else _widened(iv.log(enclose(value)))
+    return 0 if value == 1 else _image(arb.log, enclose(value))
 
 
-def _widened(interval: Value) -> Value:
-    """mpmath rounds an approximation of exp and log outwards, so an end can be wrong in its last place."""
-    return interval * (1 + iv.mpf([-16, 16]) * iv.eps)
+def _image(rising: Callable[[arb], arb], interval: Value) -> Value:
+    """By Arb, since mpmath's own enclosures of exp and log can miss the true value."""
+    with ctx.workprec(iv.prec + LARGEST_EXPONENT.bit_length()):
+        low, high = (rising(arb(((-1) ** sign * int(man), int(exp)))) for sign, man, exp, _ in interval._mpi_)
+        return iv.mpf([from_ball(low).a, from_ball(high).b])
+
+
+def from_ball(ball: arb) -> Value:
+    ends = (end.man_exp() for end in (ball.lower(), ball.upper()))
+    return +iv.make_mpf(tuple(libmp.from_man_exp(int(man), int(exp)) for man, exp in ends))
 
 
 def floor(value: Value) -> int:

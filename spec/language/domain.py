@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache, reduce
 
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language.operators import Computed, Fold, inlined
+from treelemma.spec.language.operators import Case, Computed, Fold, inlined
 from treelemma.spec.language.sorts import INTEGER, NATURAL
 from treelemma.spec.language.syntax import LocallyBounded
 from treelemma.spec.language.terms import FALSE, TRUE, Term, fresh, number, opened, substituted, subterms
@@ -97,12 +97,16 @@ def _own_condition(term: Term, within: Fold | None) -> Term:
         case "call", arguments if isinstance(operator, Computed):
             return substituted(operator.requires, dict(zip(operator.variables, arguments, strict=True)))
         case "call", _ if isinstance(operator, Fold) and operator is not within:
-            if not operator.cases:
-                raise ClaimError(f"The definition of {operator} is not finished.")
             # A fold must have a value for all its arguments.
-            condition = all_of(domain_of(case.body, operator) for case in operator.cases.values())
+            condition = all_of(domain_of(case.body, operator) for case in _cases_of(operator))
             return for_all(sorted(condition.free, key=lambda each: each.rank), condition)
     return TRUE
+
+
+def _cases_of(fold: Fold) -> Iterable[Case]:
+    if not fold.cases:
+        raise ClaimError(f"The definition of {fold} is not finished.")
+    return fold.cases.values()
 
 
 def bounded_if(function: Term) -> Term:
@@ -134,5 +138,5 @@ def _bounded_if(term: Term, moving: frozenset[Term], within: Fold | None) -> Ter
         case "call" if isinstance(operator, Computed) and any(continuous) and not operator.result.outcome:
             return FALSE
         case "call" if isinstance(operator, Fold) and operator is not within:
-            needs += [_bounded_if(case.body, case.body.free, operator) for case in operator.cases.values()]
+            needs += [_bounded_if(case.body, case.body.free, operator) for case in _cases_of(operator)]
     return FALSE if FALSE in set(needs) else all_of(needs)

@@ -28,6 +28,12 @@ _TIGHTNESS = {
 
 Pieces: TypeAlias = list[str | Term]  # Text as it is, and terms in turn.
 _OWN_NOTATION: dict[Operator, Callable[..., Pieces]] = {}
+_RESERVED: dict[str, Operator] = {}
+
+
+def reserve_names(operators: Iterable[Operator]) -> None:
+    """A reader takes these names for these operators, so any other of the same name is always printed with a prime."""
+    _RESERVED.update({each.name: each for each in operators})
 
 
 def write_as(operator: Operator, notation: Callable[..., Pieces]) -> None:
@@ -89,7 +95,10 @@ class Notation:
 
     def name_of(self, thing: Term | Operator) -> str:
         if thing not in self._names:
-            self._names[thing] = _unused(thing.name, set(self._names.values()))
+            is_impostor = isinstance(thing, Operator) and _RESERVED.get(thing.name, thing) is not thing
+            self._names[thing] = _unused(
+                thing.name, {*self._names.values(), *([thing.name] if is_impostor else [])}
+            )
         return self._names[thing]
 
     def text(self, term: Term) -> str:

@@ -113,9 +113,9 @@ def inductive(sort: Sort, **fields: tuple[Term, ...]) -> tuple[Constructor, ...]
     return CONSTRUCTORS.setdefault(sort, built)
 
 
-Zero, Successor = CONSTRUCTORS[NATURAL] = (
-    Constructor("0", (), NATURAL, ""),
-    Constructor("+1", (variable("k", NATURAL),), NATURAL, ""),
+# These two only name the cases of a fold. Their sort keeps a call of them from passing for a number.
+Zero, Successor = CONSTRUCTORS[NATURAL] = inductive(
+    Sort("case"), Zero=(), Successor=(variable("k", NATURAL),)
 )
 
 
@@ -134,7 +134,7 @@ def define(name: str, parameters: list[Term], body: Expression, meaning: str) ->
 def computed(
     *parameters: Term, returns: Sort, requires: Term = TRUE
 ) -> Callable[[Callable[..., Any]], Computed]:
-    """Decorate an exact Python function of these variables' values, which has a value where `requires` holds."""
+    """Decorate an exact Python function of these variables' values, which must give one wherever `requires` holds."""
     return lambda compute: Computed(
         compute.__name__, parameters, returns, compute.__doc__ or "", compute, requires
     )

@@ -5,6 +5,7 @@ A binder takes its body first, then its variable and what that ranges over.
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 
 from treelemma.spec.errors import ClaimError
@@ -36,10 +37,11 @@ def Rational(numerator: Expression, denominator: Expression = 1) -> Term:
     """An exact number, as in Rational(1, 12) or Rational("0.1")."""
 
     def exact(part: Expression) -> Fraction:
-        if isinstance(part, str) and not re.search(r"[eE][-+]?[\d_]{6}", part):
-            return Fraction(part)
-        if isinstance(part, float) and Fraction(str(part)) == part:  # Such as 0.5, which has one reading.
-            return Fraction(part)
+        is_text = isinstance(part, str) and not re.search(r"[eE][-+]?[\d_]{6}", part)
+        with suppress(ValueError):
+            # A float such as 0.5 has one reading, and 0.1 has two.
+            if is_text or (isinstance(part, float) and Fraction(str(part)) == part):
+                return Fraction(part)
         if (term := term_of(part)).kind != "number":
             raise ClaimError(f"Rational takes plain numbers, and {term} is not one. Divide with /.")
         return Fraction(term.data)

@@ -7,6 +7,8 @@ from treelemma.claims import *
 from treelemma.proofs_check.examination import find_theorem
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.tactics.steps import Gap
+from treelemma.spec.definitions.fitted import left_line_at
+from treelemma.spec.definitions.forests import bags_of, forest_vote
 
 x, y, z, u = reals("x y z u")
 j, k, n = naturals("j k n")
@@ -54,6 +56,8 @@ def test_pythons_and_is_refused():
         {"then": And(x > 0, ForAll(1 / y > 0, y))},
         {"then": And(x > 1, 1 / (x - x) > 0)},
         {"then": ForAll(1 / x > 5, x)},
+        {"then": left_line_at(rows_of(1, 2), numbers(1, 2), -x * x) ** 2 >= 0},
+        {"then": forest_vote(rows_of(1, 2), numbers(0, 1), n, bags_of(), 0) ** 2 >= 0},
         {"then": Eq(Integral(If(x > 0, 1, log(x)), (x, 0, 1)), 1)},
         {"then": Eq(Integral(If(Eq(2 * x, 1), 1 / (2 * x - 1), 1), (x, 0, 1)), 1)},
     ],
@@ -173,3 +177,17 @@ def test_what_would_escape_the_checks_cannot_be_written(build, message):
 
 def test_an_outer_for_all_that_has_a_value_is_still_tried():
     assert result_of(then=ForAll(Implies(x > 0, 1 / x > 5), x)).witness == {"x": "1"}
+
+
+def test_a_witness_needs_a_value_wherever_the_statement_uses_it():
+    claim = fallacy("claim", then=Exists(Ne(f(x), x), x), counterexample=witness(f=Lambda(x, 1 / (1 / x))))
+    assert "has a value there only if" in check(claim).claims[0].evidence[0].scope
+
+
+def test_a_witness_may_be_longer_than_python_prints():
+    assert result_of(then=x < 10**5000).witness == {"x": f"1{'0' * 5000}"}
+
+
+def test_a_logarithm_just_above_a_quarter_is_not_taken_for_one_near_1():
+    p = Rational(690750456296409846678978311192542877856763459950271953043113, 10**62)  # (1 − p)²⁰⁰ is that.
+    assert result_of(then=log(Chance(Eq(k, 0), k, Binomial(200, p))) + x * 0 < -1).verdict != "refuted"

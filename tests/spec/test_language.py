@@ -27,6 +27,7 @@ T, Left, Right = variables("T Left Right", TREE)
         (lambda: {"then": And(x > 0, 1 < 2)}, "became True"),
         (lambda: {"then": x == 0.5}, "floating-point"),
         (lambda: {"then": x >= Rational(0.1)}, "floating-point"),
+        (lambda: {"then": x >= Rational("a tenth")}, "is text"),
         (lambda: {"then": x >= Rational(1, 0)}, "denominator of 0"),
         (lambda: {"then": ForAll(x > 0, x + 1)}, "cannot be bound"),
         (lambda: {"then": Every(x > 0, x, n)}, "cannot be bound"),

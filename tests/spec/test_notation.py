@@ -1,9 +1,13 @@
 """What is printed is what was written, and hides nothing."""
 
+import re
+
 import pytest
 
 import treelemma
 from treelemma.claims import *
+from treelemma.spec.language.notation import Notation
+from treelemma.typesetting import mathml
 
 k, n = naturals("k n")
 x, y, z = reals("x y z")
@@ -48,6 +52,7 @@ def test_a_term_prints_as_it_was_written(term, text):
         (Eq(Expect(x, x, law), x), "E[x′; x′ ∈ ℝ ~ law] = x"),
         (ForAll(Exists(x > 0, x), x), "∀x ∈ ℝ: ∃x′ ∈ ℝ: x′ > 0"),
         (leaves(T) > define("leaves", [T], 0, "")(T), "leaves(T) > leaves′(T)"),
+        (define("leaves", [T], 0, "")(T) >= 0, "leaves′(T) ≥ 0"),
         (function("exp", REAL)(x) > exp(x), "exp′(x) > exp(x)"),
         (variable("depth", REAL) > depth(T), "depth′ > depth(T)"),
         (variable("x + 1", REAL) > x + 1, "“x + 1” > x + 1"),
@@ -83,3 +88,10 @@ def test_restrictions_are_printed_wherever_the_statement_is(tmp_path):
 def test_a_function_that_is_not_averaged_is_not_restricted():
     assert lemma("plain", then=f(y) * Expect(x, x, law) >= 0).restrictions == ()
     assert lemma("counts", then=Expect(f(k), k, Binomial(n, 0)) >= 0).restrictions == ()
+
+
+@pytest.mark.parametrize(
+    "term", [Sum(k, (k, 0, n)) ** 2, Integral(x, (x, 0, 1)) ** 2, Product(k, (k, 1, n)) * x], ids=str
+)
+def test_a_page_closes_off_a_large_operator(term):
+    assert re.sub("<[^>]*>", "", mathml(term, Notation(term))).startswith(("(∑", "(∫", "(∏"))

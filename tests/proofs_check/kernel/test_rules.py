@@ -15,7 +15,7 @@ from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.normal_form import normal
 from treelemma.proofs_check.kernel.rules import Refused, Theorem
 from treelemma.spec.language.domain import domain_of
-from treelemma.spec.language.operators import Constructor, Defined
+from treelemma.spec.language.operators import Constructor, Defined, Zero
 from treelemma.spec.language.terms import Term
 from treelemma.spec.language.values import Undefined
 
@@ -73,6 +73,10 @@ MISUSES = {
     "a definition outside its sort": lambda: Defined("bad", (), NATURAL, "", Rational(-1)),
     "a definition with a free variable": lambda: Defined("open", (), REAL, "", x),
     "a new way to build a tree": lambda: Constructor("Rogue", (), TREE, ""),
+    "boundedness of an unfinished fold": lambda: fold(n, x, returns=REAL)(
+        lambda itself: rules.boundedness(Lambda(x, itself(0, x))) and {0: 1 / x, k + 1: 0}
+    ),
+    "a case of a fold as a number": lambda: Leaf(Zero()),
     "a fact that is no theorem": lambda: rules.decide(
         x > 0, [type("Forged", (), {"conclusion": x > 0, "hypotheses": set()})()]
     ),
