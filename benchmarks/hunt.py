@@ -16,13 +16,13 @@ from _plain import NoValue, Plain, Unknown
 from rich.console import Console
 from rich.progress import track
 
-from treelemma.proofs_check.examination import examine, find_theorem
+from treelemma.proofs_check.examination import examine
 from treelemma.proofs_check.kernel.normal_form import normal
-from treelemma.proofs_check.tactics.steps import Gap
+from treelemma.proofs_check.mutation import is_provable
 from treelemma.proofs_check.workers import in_workers
 from treelemma.spec import axioms
 from treelemma.spec.errors import ClaimError, TooLarge
-from treelemma.spec.language import Claim, Not, Term, arithmetic, induction, lemma, substituted, therefore
+from treelemma.spec.language import Not, Term, arithmetic, induction, lemma, substituted, therefore
 from treelemma.spec.language.evaluation import DIGITS, Evaluator
 from treelemma.spec.language.operators import CONSTRUCTORS
 from treelemma.spec.language.values import Undefined, Unsettled
@@ -73,14 +73,6 @@ def agree(found: Any, expected: Any, plain: Plain) -> bool:
         return bool(found == expected)
     with arithmetic.precision(DIGITS):
         return bool(abs(arithmetic.enclose(found) - arithmetic.enclose(expected)).a < 1e-30)
-
-
-def is_proved(claim: Claim) -> bool:
-    try:
-        find_theorem(claim)
-    except Gap:
-        return False
-    return True
 
 
 def outcomes(seed: int) -> Iterator[str]:
@@ -142,7 +134,7 @@ def outcomes(seed: int) -> Iterator[str]:
         yield "left out: the function breaks the claim's restriction"
         return
     yield "false or valueless claims put to the kernel"
-    if is_proved(claim):
+    if is_provable(claim):
         yield finding(f"{claim} is proved")
     if way != "free" and seed % 10 == 0:
         findings = examine(lemma("right", given=pins, then=right, proof=proof), one_witness_is_enough=True)

@@ -74,7 +74,7 @@ def fate_of(mutant: Claim, effort: int = 1) -> Fate:
     if findings.witness is not None:
         # A stated counterexample ends the examination, so the prover has yet to be heard.
         return (
-            "FALSE AND PROVED" if is_proved or (mutant.counterexample and _is_provable(mutant)) else "refuted"
+            "FALSE AND PROVED" if is_proved or (mutant.counterexample and is_provable(mutant)) else "refuted"
         )
     if not is_proved or findings.doubts:
         return "not proved"
@@ -82,7 +82,7 @@ def fate_of(mutant: Claim, effort: int = 1) -> Fate:
     return "proved, and passes its trials" if was_tried else "proved, but cannot be tried"
 
 
-def _is_provable(claim: Claim) -> bool:
+def is_provable(claim: Claim) -> bool:
     try:
         find_theorem(claim)
     except Gap:

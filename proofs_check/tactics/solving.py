@@ -33,9 +33,8 @@ class Attempt:
     forms: list[Term] = field(default_factory=list)  # What the solver will be told, as normal forms.
 
     def __post_init__(self) -> None:
-        self._meaning = (
-            Encoding().text
-        )  # Equal for formulas that differ only in their bound variables' names.
+        # Equal for formulas that differ only in their bound variables' names.
+        self._meaning = Encoding().text
         self._assumed: dict[str, Term] = {}
         self._denied: set[str] = set()
         self._used: set[tuple[str, Term]] = set()
@@ -116,7 +115,8 @@ class Attempt:
 
     def _instantiate(self, *, is_choosy: bool) -> None:
         """A “for all” that may be false gets a new variable as its exception. One that may be true is used at the
-        hints, at those exceptions, and at the free variable that has its variable's name."""
+        hints, at those exceptions, and at the free variable that has its variable's name. A choosy search leaves
+        out the exceptions of other names, wherever there is a value of the same name."""
         free = frozenset[Term]().union(*(each.free for each in self.forms))
         for _ in range(ROUNDS):
             while self._unsearched:
