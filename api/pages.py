@@ -110,7 +110,10 @@ class ClaimPage:
 
     @property
     def witness_text(self) -> str:
-        return assignments(self.result.witness or {})
+        names = {each.name: self.notation.name_of(each) for each in self.claim.variables}
+        return assignments(
+            {names.get(name, name): value for name, value in (self.result.witness or {}).items()}
+        )
 
     def verdict_text(self) -> Text:
         is_open = self.result.verdict == "undecided" and not self.result.has_conflict

@@ -14,6 +14,7 @@ x, y, z = reals("x y z")
 n, k, j = naturals("n k j")
 i, b, P = variable("i", INTEGER), variable("b", TRUTH), variable("P", POINT)
 T, Left, Right = variables("T Left Right", TREE)
+F, rows = variable("F", ENSEMBLE), variable("rows", ROWS)
 s, law = variable("s", NUMBERS), variable("law", law_of(REAL))
 f, h, g = function("f", REAL), function("h", NATURAL, returns=INTEGER), function("g", POINT)
 ratio = define("ratio", [x, y], x / y, "")
@@ -35,13 +36,16 @@ _FORMS = {
         |Integral({r} * {R}, ({r}, 0, {r}))|Expect({R}, {r}, {L})|Chance({B}, {r}, {L})
         |Expect({R}, {n}, Binomial({m}, {p}))|Expect({R}, s, Draws({L}, {m}))|mass({L}, {R})|f({R})|g({P})
         |Lambda({r}, {R})({R})|ratio({R}, {R})|ramp({R}, {m})|horner({m}, {R})|top({T}, {R})
-        |predict({T}, {P})|output(AddTree({R}, {T}, NoTrees()), {P})|coordinate({P}, {m})|total({S})
+        |predict({T}, {P})|output(AddTree({R}, {T}, NoTrees()), {P})
+        |output(F, {P})
+        |coordinate({P}, {m})|total({S})
         |entry({S}, {m})""",
     "I": """{N}|{N}|({I} + {I})|({I} - {I})|({I} * {I})|(-{I})|({I} ** {m})|floor({R})|({R} // 2)|({N} - 1)
         |ceiling({R})|Min({I}, {I})|Max({I}, {I})|If({B}, {I}, {I})|h({N})""",
     "N": """({N} + {N})|({N} * {N})|({N} + 1)|Max({I}, 0)|Min({N}, {N})|Abs({I})|factorial({m})|(2 ** {m})
         |indicator({B})|leaves({T})|depth({T})|length({S})|count({S}, {R})
-        |smallest_leaf({T}, rows_of({R}, {R}))|size(rows_of({R}))""",
+        |smallest_leaf({T}, rows_of({R}, {R}))|size(rows_of({R}))
+        |smallest_leaf({T}, rows)""",
     "B": """({R} < {R})|({R} <= {R})|({R} > {R})|({R} >= {R})|({R} == {R})|({R} != {R})|Eq({R}, {R})
         |Ne({I}, {I})|Lt({I}, {I})|Le({N}, {R})|Gt({R}, 0)|Ge({I}, 1)|(0 < {R})|And({B}, {B})|Or({B}, {B})
         |Not({B})|Implies({B}, {B})|Equivalent({B}, {B})|Equivalent({B}, {B}, {B})|({B} & {B})|(~{B})
@@ -67,7 +71,17 @@ _ATOMS = {
     "R": ["x", "y", "z", "x", "y", "x", "n", "k", *_CONSTANTS],
     "I": ["i", "Rational(-2)", *_COUNTS],
     "N": _COUNTS,
-    "B": ["b", "(x < y)", "(y > x)", "(x >= 0)", "(k < n)", "Eq(j, 1)", "(z ** 2 >= 0)", "(1 / (1 - j) > 0)"],
+    "B": [
+        "b",
+        "(x < y)",
+        "(y > x)",
+        "(x >= 0)",
+        "(k < n)",
+        "Eq(j, 1)",
+        "(z ** 2 >= 0)",
+        "(1 / (1 - j) > 0)",
+        "LocallyBounded(f)",
+    ],
     "T": ["T", "Leaf(y)"],
     "P": ["P", "point(x)"],
     "S": ["s", "NoNumbers()"],
@@ -131,6 +145,8 @@ def values(draw: random.Random) -> dict[str, str]:
         "b": draw.choice(["Lt(0, 1)", "Lt(1, 0)"]),
         "P": draw.choice(["point(0)", "point(1, -1)", "Moved(point(2), 0, 1)"]),
         "T": draw.choice(["Leaf(1)", "stump(0, 2, -1)", "Split(1, 0, stump(1, 0, 3), Leaf(2))"]),
+        "F": draw.choice(["NoTrees()", "AddTree(2, stump(0, 1, 3), AddTree(-1, Leaf(1), NoTrees()))"]),
+        "rows": draw.choice(["rows_of()", "rows_of(0, 1, -1)"]),
         "s": draw.choice(["NoNumbers()", "numbers(1)", "numbers(0, 2, 0)"]),
         "law": draw.choice(["Uniform(1)", "Uniform(2)", "Uniform(3)"]),
         "f": draw.choice(["Lambda(x, x ** 2)", "Lambda(y, 1 - y)", "Lambda(z, If(z > 0, 1 / z, 0))"]),

@@ -113,6 +113,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "NoNumbers": tuple, "numbers": lambda *values: values, "Prepend": lambda head, tail: (head, *tail),
     "size": len, "length": len, "total": sum, "count": tuple.count,
     "entry": lambda values, at: values[at] if at < len(values) else 0,
+    "LocallyBounded": lambda function: abs(function(Fraction(1, 10**9))) < 10**6,  # Poles are at 0, if anywhere.
     "Binomial": _binomial, "Uniform": _uniform, "Draws": _draws,
     "mass": lambda law, label: sum(chance for value, chance in law if value == label),
 }  # fmt: skip

@@ -17,8 +17,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 _RANGED = {"sum": sympy.Sum, "product": sympy.Product, "integral": sympy.Integral}
 
 
-def to_sympy(term: Term, values: Mapping[Term, Any]) -> Any:
-    """What SymPy has no counterpart for, such as a mean, becomes an unknown function of its variables."""
+def to_sympy(term: Term, values: Mapping[Term, Any], depth: int = 0) -> Any:
+    """What SymPy has no counterpart for, such as a mean, becomes an unknown function of its parts."""
     if term in values:
         return values[term]
     if term.kind == "number":
@@ -26,17 +26,21 @@ def to_sympy(term: Term, values: Mapping[Term, Any]) -> Any:
     if term.kind == "variable":
         return sympy.Symbol(f"{term.name}: {term.sort}")
     if term.kind in _OPERATIONS:
-        return _OPERATIONS[term.kind](*(to_sympy(each, values) for each in term.arguments))
+        return _OPERATIONS[term.kind](*(to_sympy(each, values, depth) for each in term.arguments))
+    # A bound variable is named by its depth, so that its own name does not matter.
+    inner = {
+        **values,
+        **{each: sympy.Symbol(f"bound {depth + place}") for place, each in enumerate(term.bound)},
+    }
+    parts = [
+        to_sympy(each, values if place else inner, depth + len(term.bound))
+        for place, each in enumerate(term.arguments)
+    ]
     if term.kind in _RANGED:
-        (index,), (body, *limits) = term.bound, term.arguments
-        symbol = to_sympy(index, {}) if index not in term.free and index not in values else sympy.Dummy()
-        inside = to_sympy(body, {**values, index: symbol})
-        return _RANGED[term.kind](inside, (symbol, *(to_sympy(each, values) for each in limits)))
-    if term.kind in ("call", "apply"):
-        label, parts = f"{term.kind} {id(term.data)}", term.arguments
-    else:
-        label, parts = f"{term.kind} {id(term)}", tuple(sorted(term.free, key=str))
-    return sympy.Function(label)(*(to_sympy(each, values) for each in parts))
+        return _RANGED[term.kind](parts[0], (inner[term.bound[0]], *parts[1:]))
+    if term.kind in (">", "≥"):
+        return sympy.Function({">": "<", "≥": "≤"}[term.kind])(*parts[::-1])
+    return sympy.Function(f"{term.data} at {id(term.data):x}" if term.kind == "call" else term.kind)(*parts)
 
 
 def by_sympy(claim: Claim, identities: list[Term]) -> Evidence:

@@ -19,7 +19,7 @@ from treelemma.spec.language.domain import statement_of
 from treelemma.spec.language.evaluation import DIGITS, SPEC
 from treelemma.spec.language.notation import RELATIONS, conjuncts, show
 from treelemma.spec.language.proofs import Induction, Proof, Witness
-from treelemma.spec.language.sorts import TRUTH
+from treelemma.spec.language.sorts import TRUTH, Sort
 from treelemma.spec.language.terms import FALSE, number, subterms
 from treelemma.spec.language.values import Undefined, Unsettled
 
@@ -63,7 +63,9 @@ def examine(
         if findings.witness is not None and claim.kind == "fallacy":
             return findings
         is_settled = findings.theorem is not None or (findings.witness is not None and not claim.variables)
-        if claim.kind != "axiom" and (claim.proof is not None or not is_settled):
+        if claim.kind == "axiom":
+            _require_value(claim, findings, effort)
+        elif claim.proof is not None or not is_settled:
             _prove(claim, findings, effort)
         is_open = findings.theorem is None and findings.witness is None and claim.kind != "axiom"
         if tried is None or is_open:
@@ -147,6 +149,15 @@ def _sides(claim: Claim) -> dict[str, str]:
     return {"false part": claim.notation().text(false)}
 
 
+def _require_value(axiom: Claim, findings: Findings, effort: int) -> None:
+    """Where it has no value, an axiom would say something of the kernel's 1/0, and could contradict the kernel."""
+    if findings.theorem is None:
+        try:
+            Prover(axiom, effort).domain()
+        except Gap as gap:
+            findings.add(Evidence("z3", "undecided", str(gap)))
+
+
 def _prove(claim: Claim, findings: Findings, effort: int) -> None:
     if identities := [
         step.formula for step in steps_in(claim.proof) if step.is_identity and step.formula is not None
@@ -182,28 +193,36 @@ def find_theorem(claim: Claim, effort: int = 1) -> tuple[Proof, Theorem, list[Qu
 
 def _at_witness(claim: Claim, witness: Witness, denied: Term, findings: Findings, effort: int) -> Theorem:
     """A theorem that, at the witness, the hypotheses hold and `denied` does not. Raises Gap."""
-    given = claim.named(witness.values)
-    outcome = outcome_of(given)
-    values = _constants_for(claim.restrictions) | fitted(claim, given, outcome, may_raise=False)
-    values = {
-        each: value if each in given else substituted(value, {}, outcome) for each, value in values.items()
-    }
-    formula = Term("not", statement_of(claim.premises, denied))
+    values, outcome = _values_of(claim, witness)
+    goal = substituted(Term("not", statement_of(claim.premises, denied)), values, outcome)
     try:
         for value in values.values():
             if not value.free:
                 SPEC.value_of(value)
-        if formula.free <= values.keys():
-            return rules.evaluate(substituted(formula, values, outcome))
+        if not goal.free:
+            return rules.evaluate(goal)
     except rules.Refused:
         raise Gap("evaluation shows that it is not one") from None
     except Undefined as error:
         raise Gap(f"the statement has no value there: {error}") from None
     except Unsettled:
         pass
-    theorem = (prover := Prover(claim, effort)).at_witness(formula, values, outcome, witness.proof)
+    theorem = (prover := Prover(claim, effort)).at_witness(goal, values, outcome, witness.proof)
+    if not theorem.proves(goal):
+        raise Gap("its proof ended in a theorem of something else")
     findings.queries += prover.queries
     return theorem
+
+
+def _values_of(claim: Claim, witness: Witness) -> tuple[dict[Term, Term], Sort]:
+    """Its values by variable, and the sort that they give to outcomes."""
+    given = claim.named(witness.values)
+    outcome = outcome_of(given)
+    left_out = {
+        each: value for each, value in _constants_for(claim.restrictions).items() if each not in given
+    }
+    constants = {each: substituted(value, {}, outcome) for each, value in left_out.items()}
+    return fitted(claim, given, outcome, may_raise=False) | constants, outcome
 
 
 def _constants_for(restrictions: Sequence[Term]) -> dict[Term, Term]:
@@ -224,7 +243,9 @@ def _try_counterexample(claim: Claim, witness: Witness, findings: Findings, effo
         findings.evidence.append(Evidence("z3", "undecided", f"the stated counterexample: {gap}"))
         return
     method, how = _exact_method(claim.statement)
-    values = {name: _witness_text(value) for name, value in witness.values.items()} or _sides(claim)
+    values = {each.name: _witness_text(value) for each, value in _values_of(claim, witness)[0].items()}
+    values |= {each.name: "any value" for each in claim.variables if each.name not in values}
+    values = values or _sides(claim)
     if len(findings.queries) == asked_before:
         findings.add(
             Evidence(method, "refuted", f"the witness, replayed {how.partition(',')[0]}", values), theorem

@@ -84,11 +84,11 @@ class Prover:
         raise Gap("the solver could not show that the statement has a value")
 
     def at_witness(
-        self, formula: Term, values: Mapping[Term, Term], outcome: Sort, steps: Sequence[Step]
+        self, goal: Term, values: Mapping[Term, Term], outcome: Sort, steps: Sequence[Step]
     ) -> Theorem:
-        """A formula in the claim's variables, and that it has a value, at these values. Raises Gap."""
+        """The goal and that it has a value, by steps in which the claim's variables have these values. Raises Gap."""
         with _gaps("witness"):
-            condition = domain_of(goal := substituted(formula, values, outcome))
+            condition = domain_of(goal)
         try:
             domain = self._plainly("witness, domain, ", condition)
         except Gap:
@@ -156,6 +156,10 @@ class Prover:
             return sequent.hypothesis(sequent, citation)
         values = _values(citation.claim, citation.instance, sequent)
         outcome = outcome_of(values)
+        values = {
+            each: value if each.name in citation.instance else substituted(value, {}, outcome)
+            for each, value in values.items()
+        }
         return rules.instantiate(
             assumed(citation.claim), fitted(citation.claim, values, outcome, may_raise=True), outcome
         )

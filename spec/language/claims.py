@@ -11,6 +11,7 @@ from typing import Any, Literal, Required, TypedDict, Unpack
 from treelemma.spec.errors import ClaimError
 from treelemma.spec.language.domain import premises_of, statement_of
 from treelemma.spec.language.notation import Notation
+from treelemma.spec.language.operators import Operator
 from treelemma.spec.language.proofs import (
     Citation,
     Induction,
@@ -136,7 +137,7 @@ class Claim:
 
     def changed(self, neighbour: Neighbour) -> "Claim":
         """The neighbouring statement, with this claim's proof."""
-        changes = {term_of(old): term_of(new) for old, new in neighbour.replacing.items()}
+        changes = {_part(old): _part(new) for old, new in neighbour.replacing.items()}
         given = tuple(replaced(each, changes) for each in self.given if each is not neighbour.dropping)
         then = replaced(self.then, changes)
         if Term("and", *given, then) is Term("and", *self.given, self.then):
@@ -168,12 +169,20 @@ class Claim:
         return f"<{self.kind} {self.id}: {hypotheses}{text(self.then)}>"
 
 
-def replaced(term: Term, changes: Mapping[Term, Term]) -> Term:
-    """The term with some of its parts changed, wherever they are written. In a + b + c, a + b is a part."""
+def _part(written: Expression) -> Any:
+    return written if isinstance(written, Operator) else term_of(written, may_be_truth=True)
+
+
+def replaced(term: Term, changes: Mapping[Any, Term]) -> Term:
+    """The term with some of its parts or operators changed. In a + b + c, a + b is a part."""
     if term in changes:
         return changes[term]
     parts = term.arguments
+    if term.kind == "call" and term.data in changes:
+        return changes[term.data](*[replaced(each, changes) for each in parts])
     for old, new in changes.items():
+        if isinstance(old, Operator):
+            continue
         leading = parts[: len(old.arguments)]
         if old.kind == term.kind in ("+", "*") and term.rebuilt(leading) is old:
             return term.rebuilt([new, *(replaced(each, changes) for each in parts[len(leading) :])])

@@ -192,7 +192,8 @@ class Notation:
 
 def _unused(name: str, taken: set[str]) -> str:
     # Quotes keep a name such as "x + 1" from passing for a formula.
-    name = name if re.fullmatch(r"[^\W\d][\w′]*", name) else f"“{name}”"
+    if not re.sub("[₀-₉′]+$", "", name).isidentifier():
+        name = "“{}”".format(name.replace("”", "””"))
     while name in _WORDS or name in taken:
         name += "′"
     return name

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from treelemma.spec.errors import ClaimError
@@ -154,7 +155,7 @@ def fold(whole: Term, *others: Term, returns: Sort) -> Callable[[Callable[[Fold]
         needed = CONSTRUCTORS.get(whole.sort, ())
         if not needed or len(cases) != len(needed) or set(dict(cases)) != set(needed):
             raise ClaimError(f"{operator} needs exactly one case for each way to build a {whole.sort}.")
-        object.__setattr__(operator, "cases", dict(cases))
+        object.__setattr__(operator, "cases", MappingProxyType(dict(cases)))
         return operator
 
     return decorate

@@ -1,7 +1,4 @@
-"""The names with which a formula is written. Each builds its term and does no more.
-
-A binder takes its body first, then its variable and what that ranges over.
-"""
+"""The names with which a formula is written. Each builds its term and does no more."""
 
 import re
 from collections.abc import Callable
@@ -43,7 +40,7 @@ def Rational(numerator: Expression, denominator: Expression = 1) -> Term:
             if is_text or (isinstance(part, float) and Fraction(str(part)) == part):
                 return Fraction(part)
         if (term := term_of(part)).kind != "number":
-            raise ClaimError(f"Rational takes plain numbers, and {term} is not one. Divide with /.")
+            raise ClaimError(f"Rational takes plain numbers, and {term} is a formula. Divide with /.")
         return Fraction(term.data)
 
     try:
@@ -52,12 +49,19 @@ def Rational(numerator: Expression, denominator: Expression = 1) -> Term:
         raise ClaimError("Rational was given a denominator of 0.") from None
 
 
-def _builder(kind: str) -> Callable[..., Term]:
-    return lambda *arguments: written(kind, *arguments)
+def _builder(name: str, kind: str | None = None, *, usage: str = "") -> Callable[..., Term]:
+    """A binder has a `usage`: its body, its variable, and what that ranges over."""
 
+    def build(*arguments: Expression) -> Term:
+        if not usage:
+            return written(kind or name, *arguments)
+        if len(arguments) != len(usage.split()):
+            raise ClaimError(f"Write {name}({usage}).")
+        body, bound, *outside = arguments
+        return written(kind or name.lower(), body, *outside, bound=(term_of(bound),))
 
-def _binder(kind: str) -> Callable[..., Term]:
-    return lambda body, bound, *outside: written(kind, body, *outside, bound=(term_of(bound),))
+    build.__qualname__ = name
+    return build
 
 
 def _ranged(kind: str) -> Callable[..., Term]:
@@ -66,20 +70,23 @@ def _ranged(kind: str) -> Callable[..., Term]:
             raise ClaimError(
                 f"{kind.title()} needs a variable and both limits, as in {kind.title()}(k, (k, 1, n))."
             )
-        for span in spans:
-            body = _binder(kind)(body, *span)
+        for index, *limits in spans:
+            body = written(kind, body, *limits, bound=(term_of(index),))
         return term_of(body)
 
     return build
 
 
-And, Or, Not, Implies, Equivalent, If = map(_builder, ["and", "or", "not", "implies", "equivalent", "if"])
-Lt, Le, Gt, Ge, Min, Max, Abs = map(_builder, ["<", "≤", ">", "≥", "Min", "Max", "Abs"])
-floor, ceiling, factorial, sqrt, exp = map(_builder, ["floor", "ceiling", "factorial", "sqrt", "exp"])
-ForAll, Exists = _binder("forall"), _binder("exists")  # ForAll(condition, x)
-Every, Some = _binder("every"), _binder("some")  # Every(condition, j, K), for j = 0, …, K − 1.
-Expect = _binder("expect")  # Expect(quantity, x, law). Nested draws are independent.
-TendsTo = _binder("limit")  # TendsTo(quantity, n, limit), as n grows.
+And, Or, Not, Implies, Equivalent, If = (
+    _builder(name, name.lower()) for name in ("And", "Or", "Not", "Implies", "Equivalent", "If")
+)
+Lt, Le, Gt, Ge = map(_builder, ["Lt", "Le", "Gt", "Ge"], "<≤>≥")
+Min, Max, Abs, floor, ceiling = map(_builder, ["Min", "Max", "Abs", "floor", "ceiling"])
+factorial, sqrt, exp = map(_builder, ["factorial", "sqrt", "exp"])
+ForAll, Exists = (_builder(name, usage="condition, x") for name in ("ForAll", "Exists"))
+Every, Some = (_builder(name, usage="condition, j, K") for name in ("Every", "Some"))  # j = 0, …, K − 1.
+Expect = _builder("Expect", usage="quantity, x, law")  # Nested draws are independent.
+TendsTo = _builder("TendsTo", "limit", usage="quantity, n, limit")
 Sum, Product = _ranged("sum"), _ranged("product")  # Sum(term, (k, first, last)) is empty if last < first.
 Integral = _ranged("integral")  # Integral(integrand, (x, a, b))
 

@@ -109,6 +109,7 @@ class Term:
     def __truediv__(self, other: Expression) -> "Term": return written("/", self, other)
     def __rtruediv__(self, other: Expression) -> "Term": return written("/", other, self)
     def __floordiv__(self, other: Expression) -> "Term": return written("floor", self / other)
+    def __rfloordiv__(self, other: Expression) -> "Term": return written("floor", other / self)
     def __pow__(self, other: Expression) -> "Term": return written("power", self, other)
     def __rpow__(self, other: Expression) -> "Term": return written("power", other, self)
     def __neg__(self) -> "Term": return written("minus", self)

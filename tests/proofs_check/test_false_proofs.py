@@ -191,3 +191,9 @@ def test_a_witness_may_be_longer_than_python_prints():
 def test_a_logarithm_just_above_a_quarter_is_not_taken_for_one_near_1():
     p = Rational(690750456296409846678978311192542877856763459950271953043113, 10**62)  # (1 − p)²⁰⁰ is that.
     assert result_of(then=log(Chance(Eq(k, 0), k, Binomial(200, p))) + x * 0 < -1).verdict != "refuted"
+
+
+def test_an_axiom_must_have_a_value():
+    cancels = axiom("cancels", then=Eq(x / x, 1))
+    result = result_of(then=ForAll(Exists(y**2 < 0, y), z), by=cancels(x=0))
+    assert (result.verdict, result.reasons) == ("undecided", ("it cites cancels, which is undecided",))

@@ -1,5 +1,6 @@
 """A short, seeded run of the hunt for false proofs, and faults that it must notice."""
 
+import random
 import re
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +13,7 @@ from treelemma.spec.language import arithmetic, domain, evaluation, terms
 
 # Names that state or prove a claim, or declare something, and so appear in no formula.
 NOT_IN_FORMULAS = """Claim Neighbour Source axiom example fallacy lemma known have hypothesis identity induction
-    pointwise therefore witness ENSEMBLE ROWS LocallyBounded"""
+    pointwise therefore witness"""
 
 
 @pytest.fixture
@@ -35,7 +36,9 @@ def test_the_hunt_finds_nothing(hunt):
 
 
 def test_the_hunt_uses_the_whole_language(hunt):
-    used = set(re.findall(r"\w+", Path(import_module("_formulas").__file__).read_text(encoding="utf-8")))
+    formulas, draw = import_module("_formulas"), random.Random(0)
+    sources = [formulas.PRELUDE, *(formulas.generated("B", 3, draw) for _ in range(2_000))]
+    used = set(re.findall(r"\w+", " ".join(sources)))
     assert set(treelemma.claims.__all__) - used == set(NOT_IN_FORMULAS.split())
 
 

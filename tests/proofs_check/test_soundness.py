@@ -133,7 +133,7 @@ def test_wrong_proofs_have_a_gap(name):
         induction(T, {Split(n, t, Left, Right): []}),
         [therefore(by=never_negative(n=x))],
         [therefore(by=counts(tally=Lambda(y, y - 1)))],
-        [therefore(by=known("monotonicity")(law=law))],
+        [therefore(by=known("monotonicity")(law=law, X=Lambda(T, 0)))],
         [therefore(by=known("sum-monotonicity")(s=Lambda(T, 0)))],
     ],
 )

@@ -8,7 +8,9 @@ import pytest
 from treelemma import ClaimError, check
 from treelemma.claims import *
 from treelemma.impl.models import forest, tree
+from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.mutation import fate_of, mutants
+from treelemma.proofs_check.tactics.steps import Prover
 from treelemma.proofs_check.verdicts import NeighbourResult
 from treelemma.spec.language.claims import replaced
 
@@ -264,3 +266,55 @@ def test_sympy_notices_an_identity_that_is_off_by_one(gap):
     assert [each.outcome for each in check(claim).claims[0].evidence if each.method == "sympy"] == [
         "undecided"
     ]
+
+
+LAW, f, (p,), (N,) = variable("L", law_of(REAL)), function("f", REAL), reals("p"), naturals("N")
+
+
+@pytest.mark.parametrize(
+    ("then", "stated", "shown"),
+    [
+        (x * x < 0, witness(), {"x": "any value"}),
+        (Integral(f(x) ** 2, (x, 0, 1)) > y, witness(y=0), {"y": "0", "f": "(x0 ∈ ℝ ↦ 0)"}),
+    ],
+    ids=["any", "constant"],
+)
+def test_a_witness_is_shown_whole(then, stated, shown):
+    assert verdict_of(fallacy("claim", then=then, counterexample=stated)).witness == shown
+
+
+def test_a_theorem_of_something_else_refutes_nothing(monkeypatch):
+    monkeypatch.setattr(Prover, "at_witness", lambda *_: rules.evaluate(Lt(0, 1)))
+    claim = fallacy("true-really", then=ForAll(x * x + y * y >= 0, x), counterexample=witness(y=0))
+    assert verdict_of(claim).verdict == "proved"
+
+
+def test_a_theorem_of_something_else_proves_nothing(monkeypatch):
+    monkeypatch.setattr(Prover, "truth", lambda *_: rules.decide(y**2 >= 0))
+    monkeypatch.setattr(Prover, "domain", lambda *_: rules.evaluate(And()))
+    assert verdict_of(lemma("claim", then=x**2 >= 0)).verdict == "undecided"
+
+
+STEPS = {
+    "a mean written in two ways": identity(Expect((x + 1) ** 2, x, LAW), Expect(y**2 + 2 * y + 1, y, LAW)),
+    "a range written in two ways": pointwise(
+        Chance(N >= 2, N, Binomial(n + 1, p)) <= Chance(N >= 1, N, Binomial(1 + n, p))
+    ),
+    "a denied comparison": pointwise(Not(Expect(x**2, x, LAW) < 0)),
+    "a sum from 1": pointwise(Sum(k, (k, 1, n)) >= Sum(1, (k, 1, n))),
+    "linearity for a named law": have(
+        Eq(Expect(2 * x + 1, x, LAW), 2 * Expect(x, x, LAW) + 1), by=known("linearity")(law=LAW)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_steps_do_not_depend_on_spelling(name):
+    claim = lemma("claim", given=[p >= 0, p <= 1], then=STEPS[name].formula, proof=[STEPS[name]])
+    assert verdict_of(claim).verdict == "proved"
+
+
+def test_a_neighbour_may_replace_an_operator_or_the_start_of_a_sum():
+    changes = [Neighbour("depth", replacing={leaves: depth}), Neighbour("none", replacing={leaves(T) + n: 0})]
+    result = verdict_of(lemma("claim", then=leaves(T) + n + k >= 1, neighbours=changes))
+    assert [each.fate for each in result.neighbours] == ["rejected"] * 2

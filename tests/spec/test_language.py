@@ -33,6 +33,7 @@ T, Left, Right = variables("T Left Right", TREE)
         (lambda: {"then": Every(x > 0, x, n)}, "cannot be bound"),
         (lambda: {"then": Sum(k, k) >= 0}, "both limits"),
         (lambda: {"then": x(y + 1) >= 0}, "cannot be called"),
+        (lambda: {"then": ForAll(x > y, x, y)}, r"Write ForAll\(condition, x\)"),
         (lambda: {"then": Implies(x > 0)}, "takes 2 arguments"),
         (lambda: {"then": Ne(Moved(point(1, 2), 0, 5), point(5, 2))}, "compares points"),
         (lambda: {"then": sympy.Symbol("s", positive=True) > x}, "SymPy object"),

@@ -55,6 +55,7 @@ def test_a_term_prints_as_it_was_written(term, text):
         (define("leaves", [T], 0, "")(T) >= 0, "leaves′(T) ≥ 0"),
         (function("exp", REAL)(x) > exp(x), "exp′(x) > exp(x)"),
         (variable("depth", REAL) > depth(T), "depth′ > depth(T)"),
+        (variable("x²", REAL) >= 0, "“x²” ≥ 0"),
         (variable("x + 1", REAL) > x + 1, "“x + 1” > x + 1"),
     ],
     ids=str,

@@ -32,42 +32,37 @@ def pointwise(formula: Expression, *, by: Any = (), at: Any = ()) -> Step:
     """
     formula = term_of(formula)
     relation = formula.arguments[1] if formula.kind == "implies" else formula
-    outermost = next(iter(_outermost(relation)), None)
-    if outermost is None or relation.kind not in ("=", "<", "≤", ">", "≥"):
+    is_denied = relation.kind == "not"
+    relation = relation.arguments[0] if is_denied else relation
+    found = _outermost(relation)
+    if not found or relation.kind not in ("=", "<", "≤", ">", "≥"):
         raise ClaimError("pointwise needs a comparison of means, integrals or sums.")
-    kind, span = outermost.kind, outermost.arguments[1:]
-    index = fresh(outermost.bound[0].name, outermost.bound[0].sort, relation.free)
+    kind, (bound,), span = found[0].kind, found[0].bound, found[0].arguments[1:]
+    index = fresh(bound.name, bound.sort, relation.free)
+    place = index + span[0] if kind == "sum" else index  # A sum is cited from 0, wherever it starts.
+    alike = [each for each in found if each.kind == kind and each.bound[0].sort == bound.sort]
+    same = [each for each in alike if all(map(is_, each.arguments[1:], span))]
 
-    def inside(side: Term) -> Term:
-        same_range = [each for each in _outermost(side) if _has_range_of(each, outermost)]
-        # A sum is cited from 0, wherever it starts.
-        at = index + span[0] if kind == "sum" else index
-        return Lambda(
-            index,
-            replaced(
-                side, {each: substituted(each.arguments[0], {each.bound[0]: at}) for each in same_range}
-            ),
-        )
-
-    def cite(smaller: Term, greater: Term) -> Any:
+    def cite(smaller: Term, greater: Term, opened: list[Term]) -> Any:
+        insides = {each: substituted(each.arguments[0], {each.bound[0]: place}) for each in opened}
+        below, above = (Lambda(index, replaced(side, insides)) for side in (smaller, greater))
         if kind == "expect":
-            return monotonicity(X=inside(smaller), Y=inside(greater), law=span[0])
+            return monotonicity(X=below, Y=above, law=span[0])
         if kind == "sum":
-            return sum_monotonicity(s=inside(smaller), t=inside(greater), K=span[1] + 1 - span[0])
-        return integral_monotonicity(f=inside(smaller), g=inside(greater), a=span[0], b=span[1])
+            return sum_monotonicity(s=below, t=above, K=span[1] + 1 - span[0])
+        return integral_monotonicity(f=below, g=above, a=span[0], b=span[1])
 
-    left, right = relation.arguments
+    left, right = relation.arguments[:: -1 if is_denied else 1]
     rising = [(left, right)] if relation.kind in ("=", "<", "≤") else []
     falling = [(right, left)] if relation.kind in ("=", ">", "≥") else []
+    # Another range may be the same one spelled differently, or that of a constant factor, so both readings are cited.
+    readings = [same] if len(same) == len(alike) else [same, alike]
     linear = [] if left.kind == right.kind == kind else [linearity]
-    return have(formula, by=[[cite(*order) for order in rising + falling], linear, by], at=at)
+    cited = [cite(*order, opened) for order in rising + falling for opened in readings]
+    return have(formula, by=[cited, linear, by], at=at)
 
 
 def _outermost(term: Term) -> list[Term]:
     if term.kind in ("expect", "integral", "sum"):
         return [term]
     return [each for argument in term.arguments for each in _outermost(argument)]
-
-
-def _has_range_of(term: Term, other: Term) -> bool:
-    return term.kind == other.kind and all(map(is_, term.arguments[1:], other.arguments[1:]))
