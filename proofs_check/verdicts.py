@@ -125,6 +125,10 @@ def _neighbours(claim: Claim, effort: int) -> list[NeighbourResult]:
         changed = claim.changed(neighbour)
         found = examine(changed, effort, one_witness_is_enough=True)
         is_rejected, witness = found.theorem is None, found.witness
+        if found.refutation and {id for id, _ in found.refutation.assumptions} - {
+            each.id for each in claims_in(axioms)
+        }:
+            witness = None  # It rests on lemmas whose own verdicts are not known here.
         if claim.kind == "empirical":  # Nothing proves these, so the simulation has to contradict it.
             is_rejected, witness = found.evidence[0].outcome == "conflict", found.evidence[0].witness
         neighbours.append(NeighbourResult(neighbour.says, is_rejected, witness))

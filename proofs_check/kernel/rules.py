@@ -110,7 +110,7 @@ def instantiate(theorem: Theorem, values: Mapping[Term, Term], outcome: Sort = O
         not theorem.hypotheses and not outcome.result,
         "the theorem has hypotheses, or the outcome is a function",
     )
-    return _derived(substituted(theorem.conclusion, values, outcome), theorem)
+    return _derived(substituted(theorem.conclusion, dict(values), outcome), theorem)
 
 
 def cases(formula: Term, variable: Term) -> Theorem:

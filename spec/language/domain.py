@@ -26,8 +26,9 @@ def premises_of(given: tuple[Term, ...], then: Term) -> tuple[Term, ...]:
 
     First come the restrictions: a function that the claim integrates or averages is locally bounded.
     """
-    needs = [*given, *subterms(*map(domain_of, (*given, then)))]
-    restrictions = dict.fromkeys(each for each in needs if each.kind == "bounded" and _is_of_a_variable(each))
+    means = (each for each in subterms(*given, then) if each.kind in ("expect", "integral"))
+    needs = subterms(*(bounded_if(Term("lambda", each.arguments[0], bound=each.bound)) for each in means))
+    restrictions = dict.fromkeys(each for each in (*given, *needs) if each.kind == "bounded")
     others = [each for each in given if each not in restrictions]
     total = [each for each in others if domain_of(each) is TRUE]
     return (
@@ -39,10 +40,6 @@ def premises_of(given: tuple[Term, ...], then: Term) -> tuple[Term, ...]:
 
 def statement_of(premises: tuple[Term, ...], then: Term) -> Term:
     return reduce(lambda rest, premise: Term("implies", premise, rest), reversed(premises), then)
-
-
-def _is_of_a_variable(restriction: Term) -> bool:
-    return any(each.sort.result and restriction is LocallyBounded(each) for each in restriction.free)
 
 
 @lru_cache(maxsize=50_000)
@@ -95,7 +92,8 @@ def _own_condition(term: Term, within: Fold | None) -> Term:
         case "log" | "sqrt", (value,):
             return Term(">" if term.kind == "log" else "≥", value, zero)
         case "call", arguments if isinstance(operator, Computed):
-            return substituted(operator.requires, dict(zip(operator.variables, arguments, strict=True)))
+            condition = all_of([domain_of(operator.requires), operator.requires])
+            return substituted(condition, dict(zip(operator.variables, arguments, strict=True)))
         case "call", _ if isinstance(operator, Fold) and operator is not within:
             # A fold must have a value for all its arguments.
             condition = all_of(domain_of(case.body, operator) for case in _cases_of(operator))

@@ -53,6 +53,10 @@ class Constructor(Operator):
         super().__post_init__()
         if self.result in (*CONSTRUCTORS, *OBSERVERS, INTEGER, REAL, TRUTH) or self.result.outcome:
             raise ClaimError(f"The sort “{self.result}” can have no new constructor.")
+        if self.result.has_equality and any(
+            each.outcome or not each.has_equality for each in self.parameters
+        ):
+            raise ClaimError(f"“{self.result}” holds laws or points, so declare it with has_equality=False.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +82,7 @@ class Fold(Operator):
     """Recursion on the first argument, with one case for each of its constructors."""
 
     cases: Mapping[Constructor, Case] = field(
-        default_factory=dict, init=False
+        default_factory=lambda: MappingProxyType({}), init=False
     )  # Empty until the definition is accepted.
 
     def on(self, constructor: Constructor, fields: Iterable[Term], others: Iterable[Term]) -> Term:

@@ -197,3 +197,16 @@ def test_an_axiom_must_have_a_value():
     cancels = axiom("cancels", then=Eq(x / x, 1))
     result = result_of(then=ForAll(Exists(y**2 < 0, y), z), by=cancels(x=0))
     assert (result.verdict, result.reasons) == ("undecided", ("it cites cancels, which is undecided",))
+
+
+def test_a_restriction_that_a_formula_merely_mentions_is_no_hypothesis():
+    claim = lemma("claim", then=Implies(Not(LocallyBounded(f)), 1 / x > 1 / x))
+    assert (claim.restrictions, check(claim).claims[0].verdict) == ((), "undecided")
+
+
+def test_a_neighbour_is_not_refuted_on_the_word_of_an_unproved_lemma():
+    stated = witness(x=0, proof=[therefore(by=lemma("nope", then=Exists(y > y, y)))])
+    cube_roots = Neighbour("true", replacing={x >= x: ForAll(Exists(y * y * y == x + z, y), z)})
+    assert (
+        result_of(then=x >= x, counterexample=stated, neighbours=[cube_roots]).neighbours[0].witness is None
+    )

@@ -15,7 +15,8 @@ from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.normal_form import normal
 from treelemma.proofs_check.kernel.rules import Refused, Theorem
 from treelemma.spec.language.domain import domain_of
-from treelemma.spec.language.operators import Constructor, Defined, Zero
+from treelemma.spec.language.operators import Constructor, Defined, Zero, inductive
+from treelemma.spec.language.sorts import Sort
 from treelemma.spec.language.terms import Term
 from treelemma.spec.language.values import Undefined
 
@@ -77,6 +78,7 @@ MISUSES = {
         lambda itself: rules.boundedness(Lambda(x, itself(0, x))) and {0: 1 / x, k + 1: 0}
     ),
     "a case of a fold as a number": lambda: Leaf(Zero()),
+    "equality on what holds points": lambda: inductive(Sort("box"), Box=(P,)),
     "a fact that is no theorem": lambda: rules.decide(
         x > 0, [type("Forged", (), {"conclusion": x > 0, "hypotheses": set()})()]
     ),
