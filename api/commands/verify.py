@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from treelemma.commands._models import CategoryColumns, Rounds
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
 from treelemma.commands._reading import TrustPickle, reads_tables
 from treelemma.impl.errors import InputError
@@ -51,6 +52,8 @@ def run(
     ] = None,
     seconds: Annotated[float, typer.Option(help="The time limit of the whole search.")] = 60,
     trust_pickle: TrustPickle = False,
+    rounds: Rounds = None,
+    category_columns: CategoryColumns = None,
     html: Html = None,
     as_json: AsJson = False,
     reading: Any = None,
@@ -85,6 +88,8 @@ def run(
             threshold=threshold,
             seconds=seconds,
             trust_pickle=trust_pickle,
+            rounds=rounds,
+            category_columns=category_columns,
             reading=reading,
             progress=progress,
         )

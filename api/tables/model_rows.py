@@ -87,6 +87,8 @@ def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[st
         raise InputError(f"The target {target!r} is one of the model's features. Name another column.")
     if table.named and (ensemble.named or set(ensemble.feature_names) <= set(names)):
         return [names[place] for place in find_each(names, ensemble.feature_names)]
+    if ensemble.places is not None and not table.named and len(names) > max(ensemble.places):
+        return [names[place] for place in ensemble.places]
     if len(names) != len(ensemble.features):
         raise InputError(
             f"The model has {len(ensemble.features)} features and the table {len(names)} columns, with no names to "

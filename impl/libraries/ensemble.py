@@ -12,6 +12,7 @@ from treelemma.impl.libraries import rows as tables
 from treelemma.impl.libraries.errors import Unrepresentable, require
 from treelemma.impl.libraries.features import Feature
 from treelemma.impl.libraries.nodes import Indices, Nodes
+from treelemma.impl.libraries.original import Original
 from treelemma.impl.libraries.scoring import Scoring
 from treelemma.impl.libraries.settings import Bags, Settings
 from treelemma.impl.models.tree import Floats
@@ -38,6 +39,9 @@ class Ensemble:
     scoring: Scoring
     settings: Settings
     bags: Bags | None = None
+    original: Original | None = None
+    # Where the model has dropped some columns and ignores them: each feature's place in a table without names.
+    places: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         nodes, scoring, first = self.nodes, self.scoring, self.scoring.first_output
@@ -78,7 +82,7 @@ class Ensemble:
 
     def encode(self, X: Any) -> Floats:
         """An array or a data frame as coded rows. A frame's columns match by name, if the model has names."""
-        return tables.encode(self.features, X, by_name=self.named)
+        return tables.encode(self.features, X, by_name=self.named, places=self.places)
 
     def apply(self, X: Any, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf, by the number that the library's own leaf lookup gives."""
@@ -137,6 +141,10 @@ class Ensemble:
         growth = np.expm1((terms + 4) * float(precision.eps) / 2)
         bound: Floats = growth * reach / scoring.divisor + (terms + 4) * float(precision.smallest_subnormal)
         return bound
+
+    def raw(self) -> "Ensemble":
+        """The model whose scores are those that the library calls raw."""
+        return replace(self, scoring=replace(self.scoring, divisor=1)) if self.scoring.raw_is_sum else self
 
     def refusal(self, construct: str, remedy: str) -> Unrepresentable:
         """The error for a model that routes as this one does, but predicts by more than its leaves' values."""

@@ -1,6 +1,6 @@
 """Why a model could not be read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from treelemma.impl.errors import InputError
@@ -32,6 +32,14 @@ class Damaged(InputError):
     def __str__(self) -> str:
         fault = str(self.args[0])[:200].rstrip(".")  # A parser's message may quote much of the file.
         return f"The model is cut off or damaged: {fault}. Save it again from its library."
+
+
+def require_known(found: Iterable[Any], known: Iterable[Any], what: str) -> None:
+    """A later release of a library may route by something that we would pass over."""
+    if unknown := sorted(map(str, set(found) - set(known))):
+        raise Unrepresentable(
+            f"the {what} {unknown[0][:60]!r}", "It is not known to this release of treelemma."
+        )
 
 
 def require(sound: object, fault: str) -> None:

@@ -1,7 +1,7 @@
 """A model's inputs: their names, what they may hold, and how labels become codes."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -83,6 +83,19 @@ class Feature:
         labels, code = self.categories.labels, math.floor(number)
         is_kept = 0 <= code < len(labels) and (labels[code] is not None or none_is_label)
         return labels[code] if is_kept else code
+
+    def spellings(self, seen: Iterable[Hashable]) -> dict[float, Hashable]:
+        """Where labels are hashed: a label for each code that has one among those seen or kept, and for OTHER."""
+        assert self.categories is not None
+        assert self.categories.lookup is not None
+        labels = [label for label in dict.fromkeys(seen) if label is not None and label == label]
+        known = {code: label for code, label in enumerate(self.categories.labels) if label is not None}
+        other = "other"
+        while other in labels or other in known.values():
+            other += "?"
+        return dict(
+            [(OTHER, other), *known.items(), *zip(self.categories.lookup(labels), labels, strict=True)]
+        )
 
     def _known_codes(self, labels: list[Hashable]) -> list[tuple[Hashable, float | None]]:
         assert self.categories is not None

@@ -1,20 +1,30 @@
 """What a module of `readers` declares, under the name READER."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from treelemma.impl.libraries.ensemble import Ensemble
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """What a model does not say of itself, so that its user must."""
+
+    rounds: Literal["best", "all"] | None = None  # Which trees of an early-stopped XGBoost model are meant.
+    # Which of a LightGBM model's features were pandas categories in training: by name or place, or by a table's types.
+    category_columns: Sequence[str | int] | None = None
+    data: Any = None
 
 
 @dataclass(frozen=True)
 class Format:
     opening: bytes  # A regular expression that matches at the start of such a file, and of no other.
-    read: Callable[[bytes], Ensemble]
+    read: Callable[[bytes, Choices], Ensemble]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reader:
     package: str  # It reads instances of this package's classes, and of their subclasses.
-    read: Callable[[Any], Ensemble]
+    read: Callable[[Any, Choices], Ensemble]
     formats: Mapping[str, Format] = field(default_factory=dict)  # By the name that users know.

@@ -1,16 +1,18 @@
 """Finding the reader for an object or a file."""
 
+import hashlib
 import os
 import re
 import struct
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries import readers
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import OWN_PREDICTION, Damaged
-from treelemma.impl.libraries.reader import Reader
+from treelemma.impl.libraries.reader import Choices, Reader
 
 MOST_BYTES = 2**33
 OPENING_BYTES = 4096
@@ -27,16 +29,39 @@ PICKLE = rb"\x80[\x02-\x05]|x[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x5d\x00\x
 PREDICTING = frozenset({"predict", "predict_proba", "decision_function"})
 
 
-def read_model(model: Any, *, trust_pickle: bool = False) -> Ensemble:
+def read_model(
+    model: Any,
+    *,
+    trust_pickle: bool = False,
+    rounds: Literal["best", "all"] | None = None,
+    category_columns: Sequence[str | int] | None = None,
+    data: Any = None,
+) -> Ensemble:
     """Read a fitted model, or the file at a path, exactly; or raise InputError.
 
     Pickle and joblib files run code when they are opened, so they are refused unless `trust_pickle`.
+    `rounds` says whether an early-stopped XGBoost model ends at its "best" round or has "all" its trees.
+    `category_columns` names the features of a LightGBM model that were pandas categories in training; the
+    types of a pandas frame, given as `data`, say the same.
     """
+    if rounds not in (None, "best", "all"):
+        raise InputError(f"rounds is {rounds!r}. Give best or all.")
+    if isinstance(category_columns, str):
+        category_columns = category_columns.split(",")
+    choices = Choices(rounds=rounds, category_columns=category_columns, data=data)
     if isinstance(model, Ensemble):
-        return model
-    if isinstance(model, str | os.PathLike):
-        return _read_file(Path(model), trust_pickle)
-    return read_object(model)
+        ensemble = model
+    elif isinstance(model, str | os.PathLike):
+        ensemble = _read_file(Path(model), trust_pickle, choices)
+    else:
+        ensemble = read_object(model, choices)
+    for option, choice, library in (
+        ("rounds", rounds, "XGBoost"),
+        ("category_columns", category_columns, "LightGBM"),
+    ):
+        if choice is not None and (ensemble.library != library or ensemble is model):
+            raise InputError(f"{option} is for reading a model of {library}. Leave it out.")
+    return ensemble
 
 
 @cache
@@ -46,7 +71,7 @@ def all_readers() -> list[Reader]:
     ]
 
 
-def read_object(model: Any) -> Ensemble:
+def read_object(model: Any, choices: Choices) -> Ensemble:
     lineage = type(model).__mro__
     for place, ancestor in enumerate(lineage):
         for reader in all_readers():
@@ -55,7 +80,7 @@ def read_object(model: Any) -> Ensemble:
                 and "Mixin" not in ancestor.__name__
             ):
                 with _as_damage():
-                    ensemble = reader.read(model)
+                    ensemble = reader.read(model, choices)
                 if any(PREDICTING & vars(own).keys() for own in (model, *lineage[:place])):
                     raise ensemble.refusal(OWN_PREDICTION, f"Give a plain {ancestor.__name__}.")
                 return ensemble
@@ -65,7 +90,7 @@ def read_object(model: Any) -> Ensemble:
     )
 
 
-def _read_file(path: Path, trust_pickle: bool) -> Ensemble:
+def _read_file(path: Path, trust_pickle: bool, choices: Choices) -> Ensemble:
     formats = {name: form for reader in all_readers() for name, form in reader.formats.items()}
     try:
         if path.stat().st_size > MOST_BYTES:
@@ -75,12 +100,18 @@ def _read_file(path: Path, trust_pickle: bool) -> Ensemble:
         for form in formats.values():
             if re.match(form.opening, opening):
                 with _as_damage():
-                    return form.read(path.read_bytes().removeprefix(BOM_UTF8))
+                    return _from_file(path, form.read(path.read_bytes().removeprefix(BOM_UTF8), choices))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if re.match(PICKLE, opening):
-        return read_object(_unpickled(path, trust_pickle))
+        return _from_file(path, read_object(_unpickled(path, trust_pickle), choices))
     raise InputError(f"{path} is not a model file that can be read. Save the model as {', '.join(formats)}.")
+
+
+def _from_file(path: Path, ensemble: Ensemble) -> Ensemble:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return replace(ensemble, original=ensemble.original and replace(ensemble.original, sha256=digest))
 
 
 def _unpickled(path: Path, trusted: bool) -> Any:

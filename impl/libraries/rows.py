@@ -13,13 +13,18 @@ from treelemma.impl.models.tree import Floats
 from treelemma.impl.names import find_each
 
 
-def encode(features: Sequence[Feature], X: Any, *, by_name: bool) -> Floats:
+def encode(
+    features: Sequence[Feature], X: Any, *, by_name: bool, places: Sequence[int] | None = None
+) -> Floats:
     try:
         frame = X if isinstance(X, np.ndarray) else nw.from_native(X, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"{' '.join(str(error).split())}. Give each column its own name.") from error
     if isinstance(frame, nw.DataFrame):
-        return _encode_frame(features, frame, by_name=by_name)
+        is_wide = places is not None and not by_name and frame.shape[1] > max(places)
+        return _encode_frame(features, frame[:, list(places or ())] if is_wide else frame, by_name=by_name)
+    if places is not None and (table := _array(X, object)).ndim == 2 and table.shape[1] > max(places):
+        X = table[:, list(places)]
     return _encode_array(features, X)
 
 

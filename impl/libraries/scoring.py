@@ -60,6 +60,7 @@ class Scoring:
     base: Floats
     first_output: Integers
     divisor: int = 1  # The number of trees, or of rounds, where they are averaged.
+    raw_is_sum: bool = False  # Whether the library leaves the divisor out of the score that it calls raw.
     link: Link = Link()
     dtype: type[np.float32] | type[np.float64] = np.float64  # What the library sums in.
     # Whether the library starts from `base` and adds the trees in turn, so that our scores are its own, bit for bit.

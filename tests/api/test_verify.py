@@ -81,7 +81,7 @@ def every_cell(model, X, missing):
     """The library is asked about a value on each side of each threshold."""
     read, axes = read_model(model), []
     for place in range(2):
-        cuts = read.thresholds(place)[np.isfinite(read.thresholds(place))]
+        cuts = read.thresholds(place)[np.abs(read.thresholds(place)) < 1e38]
         axes.append([*np.unique([0, 0.1, -0.1, *cuts, *np.nextafter(cuts, np.inf)]), *[np.nan] * missing])
     if "town" in X:
         axes.append(TOWNS + [None] * (missing and read.features[2].accepts_missing))
@@ -258,7 +258,11 @@ def test_command_measures_rows_as_python_does(command, files):
     model = fitted("lightgbm three")[0]
     for table, rows in (("rows.csv", MIXED[:40]), ("digits.csv", MIXED[MIXED.town == "01"][:3])):
         code, result = command("three.txt", "robust", "--data", files / table, "--json")
-        assert (code, result) == (0, verify(model, "robust", data=rows).to_json())
+        live = verify(model, "robust", data=rows).to_json()
+        assert (code, result | {"model": None}) == (
+            0,
+            live | {"model": None},
+        )  # Only a file has a file's hash.
         assert [row["decision"] for row in result["rows"]] == model.predict(rows).tolist()
     assert "Rows count from 0" in command("three.txt", "robust", "--data", files / "rows.csv")[1]
 

@@ -1,9 +1,12 @@
 """Questions about all of a fitted model's inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack, overload
 
+import numpy as np
+
 from treelemma.impl.errors import InputError, did_you_mean
+from treelemma.impl.libraries.comparison import Comparison, ModelFacts
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.reading import read_model
 from treelemma.impl.progress import Progress
@@ -23,6 +26,13 @@ SIGNS = {"max": 1, "min": -1, "increasing": 1, "decreasing": -1}
 QUERIES = [*SIGNS, "robust"]
 
 
+class _About(TypedDict):
+    query: str
+    scope: str
+    model: ModelFacts
+    domain: dict[str, Any]
+
+
 class _Options(TypedDict, total=False):
     within: Mapping[Any, Any] | None
     missing: bool
@@ -35,6 +45,8 @@ class _Options(TypedDict, total=False):
     threshold: float | None
     seconds: float
     trust_pickle: bool
+    rounds: Literal["best", "all"] | None
+    category_columns: Sequence[str | int] | None
     reading: Reading | None
     progress: Progress | None
 
@@ -67,6 +79,8 @@ def verify(
     threshold: float | None = None,
     seconds: float = 60,
     trust_pickle: bool = False,
+    rounds: Literal["best", "all"] | None = None,
+    category_columns: Sequence[str | int] | None = None,
     reading: Reading | None = None,
     progress: Progress | None = None,
 ) -> ExtremeReport | MonotonicityReport | RobustnessReport:
@@ -77,7 +91,8 @@ def verify(
     `output` chooses a class or an output, and `raw` its score before the link.
     For "robust", a feature's change is divided by its entry in `scales`, or if `standardize` by its standard
     deviation in `data`; `threshold` turns a prediction into a decision; and `target` is a column to leave out.
-    The search stops after `seconds`, with bounds that still hold.
+    The search stops after `seconds`, with bounds that still hold. `rounds` and `category_columns` are for
+    `read_model`. Our reading of the model is first compared with the model itself, and so is every witness.
     """
     _check_question(query, feature, data)
     only_robust = {
@@ -91,7 +106,9 @@ def verify(
             raise InputError(f"{query} does not take {option}. Leave it out.")
     seconds = options.number("seconds", seconds, least=1e-6, may_be_infinite=True)
 
-    ensemble = read_model(model, trust_pickle=trust_pickle)
+    ensemble = read_model(
+        model, trust_pickle=trust_pickle, rounds=rounds, category_columns=category_columns, data=data
+    )
     given = options.by_place(ensemble, within, "within")
     domain = options.domain_of(ensemble, given, missing)
     table = None if data is None else model_rows(ensemble, data, target=target, reading=reading)
@@ -99,7 +116,15 @@ def verify(
     for place in domain.codes:
         seen[place] = seen.get(place, []) + options.labels_in(ensemble.features[place], given[place])
     name = Naming(ensemble, seen)
-    scope = _scope(ensemble, domain)
+    comparison = Comparison(ensemble, seen)
+    if table is not None:
+        comparison.on_sample_of(table.coded)
+    scope, domain = _scope(ensemble, domain), options.short_of_gaps(ensemble, domain)
+
+    def about() -> _About:
+        limits = options.limits_of(ensemble, domain, given)
+        return {"query": query, "scope": scope, "model": comparison.facts(), "domain": limits}
+
     if query == "robust":
         assert table is not None
         stated = options.by_place(ensemble, scales, "scales")
@@ -108,10 +133,11 @@ def verify(
         unseen = options.unseen_labels(ensemble, table.labels)
         space = Space(ensemble)
         clock = Clock(seconds, progress)
-        rows = distances(space, table, name, domain=domain, scales=sizes, threshold=cut, clock=clock)
+        rows = distances(
+            space, table, name, comparison, domain=domain, scales=sizes, threshold=cut, clock=clock
+        )
         return RobustnessReport(
-            query=query,
-            scope=scope,
+            **about(),
             verdict="undecided" if any(row.reason for row in rows) else "proved",
             scales=dict(zip(ensemble.feature_names, sizes.tolist(), strict=True)),
             rows=rows,
@@ -120,25 +146,26 @@ def verify(
 
     aim, called = options.target_of(ensemble, output, raw)
     place = -1 if feature is None else options.feature_place(ensemble, feature)
-    space = Space(ensemble)
+    space = Space(ensemble.raw() if raw else ensemble)
     clock = Clock(seconds, progress)
     if feature is not None:
         found = monotonicity(space, place, SIGNS[query], target=aim, domain=domain, clock=clock)
+        if found.rows is not None:
+            comparison.on(np.array(found.rows))
         return MonotonicityReport(
-            query=query,
+            **about(),
             feature=ensemble.features[place].name,
             of=called,
-            scope=scope,
             verdict=found.verdict,
             witness=None if found.rows is None else (name(found.rows[0]), name(found.rows[1])),
             predictions=found.values,
             reason=found.doubt,
         )
     peak = extreme(space, SIGNS[query], target=aim, domain=domain, clock=clock)
+    comparison.on(peak.row[None])
     return ExtremeReport(
-        query=query,
+        **about(),
         of=called,
-        scope=scope,
         verdict="proved" if peak.is_complete else "undecided",
         lower=peak.lower,
         upper=peak.upper,
@@ -167,4 +194,5 @@ def _scope(ensemble: Ensemble, domain: Domain) -> str:
     known = " with known categories" * any(
         own.lists_categories and place not in domain.codes for place, own in enumerate(ensemble.features)
     )
-    return f"all finite inputs{known}{limits}" + ", with or without missing values" * domain.missing
+    size = f" up to {options.LARGEST_TYPED:g} in size" if options.parted_from_gaps(ensemble) else ""
+    return f"all finite inputs{size}{known}{limits}" + ", with or without missing values" * domain.missing

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from treelemma.impl.libraries.comparison import Comparison
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.decisions import Decisions
@@ -17,6 +18,7 @@ def distances(
     space: Space,
     table: ModelRows,
     name: Naming,
+    comparison: Comparison,
     *,
     domain: Domain,
     scales: Floats,
@@ -50,7 +52,10 @@ def distances(
     for place, labels in table.labels.items():
         is_present = [label is not None and label == label for label in labels]
         is_unseen[:, place] = np.isnan(table.coded[:, place]) & is_present
-    measured = robustness(
-        space, table.coded, decisions, scales=scales, region=region, clock=clock, is_unseen=is_unseen
+    measured = list(
+        robustness(
+            space, table.coded, decisions, scales=scales, region=region, clock=clock, is_unseen=is_unseen
+        )
     )
+    comparison.on(np.array([found.witness for found in measured if found.witness is not None]))
     return tuple(described(row, found) for row, found in enumerate(measured))

@@ -5,7 +5,6 @@ from typing import Any
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import OTHER
 from treelemma.impl.models.tree import Floats
 
 
@@ -14,18 +13,11 @@ class Naming:
 
     def __init__(self, ensemble: Ensemble, seen: Mapping[int, Iterable[Any]]) -> None:
         self._features = ensemble.features
-        self._labels: dict[int, dict[float, Any]] = {}
-        for place, feature in enumerate(self._features):
-            if feature.categories and feature.categories.lookup:
-                labels = [label for label in dict.fromkeys(seen.get(place, ())) if label is not None]
-                known = {
-                    code: label for code, label in enumerate(feature.categories.labels) if label is not None
-                }
-                other = "other"
-                while other in labels or other in known.values():
-                    other += "?"
-                codes = feature.categories.lookup(labels)
-                self._labels[place] = dict([(OTHER, other), *known.items(), *zip(codes, labels, strict=True)])
+        self._labels = {
+            place: feature.spellings(seen.get(place, ()))
+            for place, feature in enumerate(self._features)
+            if feature.categories and feature.categories.lookup
+        }
 
     def __call__(self, row: Floats, known: Mapping[int, Any] | None = None) -> dict[str, Any]:
         return {

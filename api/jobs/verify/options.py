@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.features import Feature, as_text
+from treelemma.impl.libraries.thresholds import LARGEST_FLOAT32
 from treelemma.impl.models.tree import Floats
 from treelemma.impl.names import find, folded, place_of
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain
 from treelemma.tables.model_rows import unseen_in
+
+LARGEST_TYPED = 1e38
 
 
 def feature_place(ensemble: Ensemble, name: str | int) -> int:
@@ -73,6 +77,39 @@ def domain_of(ensemble: Ensemble, within: dict[int, Any], missing: bool) -> Doma
         else:
             codes[place] = _codes(feature, labels_in(feature, given))
     return Domain(ranges=ranges, codes=codes, missing=missing)
+
+
+def parted_from_gaps(ensemble: Ensemble) -> list[int]:
+    """The features with a split at the very end of float32, which is how CatBoost parts missing values from the rest."""
+    size = np.abs(ensemble.nodes.threshold)
+    is_at_end = (size > 3 * LARGEST_TYPED) & (size <= LARGEST_FLOAT32)
+    return np.unique(ensemble.nodes.feature[is_at_end]).tolist() if ensemble.library == "CatBoost" else []
+
+
+def short_of_gaps(ensemble: Ensemble, domain: Domain) -> Domain:
+    """Numbers past such a split would pass for missing values, so a range that is left open ends before it."""
+    ranges = dict(domain.ranges)
+    for place in parted_from_gaps(ensemble):
+        low, high = ranges.get(place, (-math.inf, math.inf))
+        ranges[place] = (
+            min(-LARGEST_TYPED, high) if low == -math.inf else low,
+            max(LARGEST_TYPED, low) if high == math.inf else high,
+        )
+    return replace(domain, ranges=ranges)
+
+
+def limits_of(ensemble: Ensemble, domain: Domain, within: dict[int, Any]) -> dict[str, Any]:
+    """The domain in the user's terms: by feature, the ends of its range, with None for an open one, or its labels."""
+    features = ensemble.features
+    ranges = {
+        features[place].name: [None if math.isinf(end) else end for end in ends]
+        for place, ends in domain.ranges.items()
+    }
+    labels = {
+        features[place].name: list(map(as_text, labels_in(features[place], within[place])))
+        for place in domain.codes
+    }
+    return {"ranges": ranges, "categories": labels, "missing": domain.missing}
 
 
 def _range(name: str, given: Any) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from rich.console import RenderableType
 
+from treelemma.impl.libraries.comparison import ModelFacts
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.report import Report
 
@@ -24,6 +25,8 @@ MOST_SHOWN = 20
 class _Answer(Report):
     query: str
     scope: str  # The inputs that were searched.
+    domain: dict[str, Any]  # The limits on them: `ranges`, `categories` and `missing`.
+    model: ModelFacts
     verdict: Literal["proved", "refuted", "undecided"]
 
     @property
@@ -54,7 +57,12 @@ class ExtremeReport(_Answer):
         elif not is_exact:
             notes.append("The search is complete. The gap allows for rounding in the library's arithmetic.")
         rows = [[name, _shown(value)] for name, value in self.witness.items()]
-        witness = Section(f"A witness, which gives {self.prediction:.7g}", ["feature", ">value"], rows)
+        witness = Section(
+            f"A witness, which gives {self.prediction:.7g}",
+            ["feature", ">value"],
+            rows,
+            [self.model.sentence],
+        )
         return in_terminal([Section(heading, notes=notes), witness])
 
 
@@ -71,12 +79,13 @@ class MonotonicityReport(_Answer):
         claim = f"{self.of} never {wrong} as {self.feature} grows, over {self.scope}"
         if self.witness is None or self.predictions is None:
             notes = [REASONS[self.reason]] if self.reason else []
-            return in_terminal([Section(f"{self.verdict}: {'whether ' * len(notes)}{claim}", notes=notes)])
+            heading = f"{self.verdict}: {'whether ' if notes else ''}{claim}"
+            return in_terminal([Section(heading, notes=[*notes, self.model.sentence])])
         (first, second), (before, after) = self.witness, self.predictions
         rows = [[name, _shown(first[name]), _shown(second[name]) * (name == self.feature)] for name in first]
         heading = f"refuted: {self.of} {wrong} by {abs(after - before):.4g} as {self.feature} grows"
         note = f"It goes from {before:.9g} to {after:.9g}, and no other feature changes."
-        return in_terminal([Section(heading, ["feature", ">from", ">to"], rows, [note])])
+        return in_terminal([Section(heading, ["feature", ">from", ">to"], rows, [note, self.model.sentence])])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,12 +131,12 @@ class RobustnessReport(_Answer):
                 notes.append(f"Undecided for {count:,} of {len(self.rows):,} rows. {sentence}")
         heading = f"{self.verdict}: each row's distance to the nearest input with another decision"
         columns = [">row", "decision", ">at least", ">at most", "the witness changes"]
-        return in_terminal([Section(heading, columns, lines, notes)])
+        return in_terminal([Section(heading, columns, lines, [*notes, self.model.sentence])])
 
 
 def _plain(value: Any) -> Any:
     """JSON has no infinity and no tuples."""
-    if isinstance(value, RowDistance):
+    if isinstance(value, RowDistance | ModelFacts):
         return {key: _plain(entry) for key, entry in vars(value).items()}
     if isinstance(value, tuple):
         return list(map(_plain, value))

@@ -1,6 +1,7 @@
 """Our own reference models, in which x <= t goes left."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,8 @@ from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import LINEAR_LEAVES
 from treelemma.impl.libraries.features import Feature, default_names
 from treelemma.impl.libraries.limits import limited
-from treelemma.impl.libraries.reader import Reader
+from treelemma.impl.libraries.original import of_estimator
+from treelemma.impl.libraries.reader import Choices, Reader
 from treelemma.impl.libraries.scoring import Link, Scoring
 from treelemma.impl.libraries.settings import Bags, Settings
 from treelemma.impl.libraries.thresholds import unchanged
@@ -27,7 +29,7 @@ CONSTRUCTS = {
 }
 
 
-def read(model: Any) -> Ensemble:
+def read(model: Any, _: Choices) -> Ensemble:
     trees: list[Tree] = [model.tree_] if hasattr(model, "tree_") else getattr(model, "trees_", [])
     if not trees:
         raise InputError(f"This {type(model).__name__} has no trees. Fit it, with one tree or more.")
@@ -74,6 +76,7 @@ def read(model: Any) -> Ensemble:
         if bags is None
         else Bags(rows=bags.shape[1], counts=bags.__iter__, draws=int(bags[0].sum())),
     )
+    ensemble = replace(ensemble, original=of_estimator(model, None, ensemble))
     for name in lineage & CONSTRUCTS.keys():
         refusal = ensemble.refusal(CONSTRUCTS[name], "Give a model with constant leaves.")
         if refusal.construct == LINEAR_LEAVES:

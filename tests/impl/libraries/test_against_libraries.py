@@ -123,7 +123,7 @@ def test_files_give_the_same_model(case, tmp_path):
     assert_agrees(case, live, X)
     for suffix, save in case.save.items():
         save(path := str(tmp_path / f"model.{suffix}"))
-        saved = read_model(path)
+        saved = read_model(path, rounds="best" if live.library == "XGBoost" else None)
         assert saved.feature_names == live.feature_names
         assert saved.settings.known == (saved.library != "XGBoost")
         renumbered = (

@@ -26,7 +26,7 @@ def test_a_tree_ten_thousand_levels_deep(named_case, tmp_path):
     (tree,) = document["learner"]["gradient_booster"]["model"]["trees"]
     tree |= {
         name: tree[name][:1] * size
-        for name in ("default_left", "loss_changes", "split_indices", "sum_hessian")
+        for name in ("default_left", "loss_changes", "split_indices", "split_type", "sum_hessian")
     }
     # Split k lies at 2k and has the threshold k; the leaf on its left holds k.
     tree["left_children"] = [-1 if node % 2 or node == size - 1 else node + 1 for node in range(size)]

@@ -171,9 +171,13 @@ def test_catboost_matches_columns_that_are_named_by_numbers(data):
 def test_lightgbm_category_columns_are_told_from_small_integers(data):
     frame = pd.DataFrame({"flag": data.two, "zone": data.frame.zone, "grade": data.three})
     model = lightgbm.LGBMRegressor(n_estimators=3, min_data_per_group=4, verbose=-1, n_jobs=1)
-    assert read_model(model.fit(frame, data.effect)).predict(frame) == pytest.approx(model.predict(frame))
-    with pytest.raises(Unrepresentable, match="category columns"):
-        read_model(model.fit(frame, data.effect, categorical_feature=["zone", "grade"]))
+    for declared in ("auto", ["zone", "grade"]):
+        model.fit(frame, data.effect, categorical_feature=declared)
+        assert read_model(model, data=frame).predict(frame) == pytest.approx(model.predict(frame))
+        with pytest.raises(Unrepresentable, match="category columns"):
+            read_model(model)
+    worded = frame.assign(zone=frame.zone.cat.rename_categories(["north", "east", "south"]))
+    assert read_model(model.fit(worded, data.effect)).predict(worded) == pytest.approx(model.predict(worded))
 
 
 def test_scikit_learn_reads_the_values_of_a_category_column(data):

@@ -55,6 +55,7 @@ def _columns(model: Table) -> list[Column]:
     numeric = [
         Column(
             one.scalar(2, "i", NONE),
+            one.scalar(1, "i", NONE),
             one.text(4),
             one.vector(3, "<f4").tolist(),
             missing_right=one.scalar(0, "?", False) and one.scalar(5, "b", 0) == AS_TRUE,
@@ -64,6 +65,7 @@ def _columns(model: Table) -> list[Column]:
     return numeric + [
         Column(
             one.scalar(1, "i", NONE),
+            one.scalar(0, "i", NONE),
             one.text(2),
             hashes.get(one.scalar(0, "i", NONE), []),
             is_categorical=True,

@@ -7,12 +7,13 @@ import msgspec
 import numpy as np
 
 from treelemma.impl.libraries.assembly import joined
-from treelemma.impl.libraries.errors import require
+from treelemma.impl.libraries.errors import require, require_known
 from treelemma.impl.libraries.formats.numbers import packed
 from treelemma.impl.libraries.readers.catboost.saved import Column, Saved, Shapes, refuse_derived, symmetric
 from treelemma.impl.models.tree import NONE, Floats
 
 Parsed = tuple[Shapes, Floats, Floats]
+SPLIT_FIELDS = ("split_type", "split_index", "float_feature_index", "border", "cat_feature_index", "value")
 
 
 def parse_json(data: bytes) -> Saved:
@@ -21,16 +22,17 @@ def parse_json(data: bytes) -> Saved:
     text = any(features.get(f"{kind}_features") for kind in ("text", "embedding", "estimated"))
     refuse_derived(statistics=features.get("ctrs"), text=text)
     columns = _columns(features)
-    numeric = sum(not column.is_categorical for column in columns)
-    tests = [(number, test) for number, column in enumerate(columns) for test in column.tests]
+    tests = [(column.is_categorical, column.rank, test) for column in columns for test in column.tests]
 
     def test_of(split: dict[str, Any]) -> int:
         """A split gives its test both by number and in full."""
         place: int = split["split_index"]
+        require_known([split["split_type"]], ("FloatFeature", "OneHotFeature"), "split kind")
+        require_known(split, SPLIT_FIELDS, "node field")
         if split["split_type"] == "FloatFeature":
-            stated = (split["float_feature_index"], float(np.float32(split["border"])))
+            stated = (False, split["float_feature_index"], float(np.float32(split["border"])))
         else:
-            stated = (numeric + split["cat_feature_index"], split["value"])
+            stated = (True, split["cat_feature_index"], split["value"])
         require(place >= 0 and tests[place] == stated, "a split differs from its feature's list")
         return place
 
@@ -55,6 +57,7 @@ def _columns(features: dict[str, Any]) -> list[Column]:
     numeric = [
         Column(
             one["flat_feature_index"],
+            one["feature_index"],
             one.get("feature_id", ""),
             packed(one.get("borders") or [], "d").astype(np.float32).tolist(),
             missing_right=one["has_nans"] and one["nan_value_treatment"] == "AsTrue",
@@ -63,7 +66,11 @@ def _columns(features: dict[str, Any]) -> list[Column]:
     ]
     return numeric + [
         Column(
-            one["flat_feature_index"], one.get("feature_id", ""), one.get("values", []), is_categorical=True
+            one["flat_feature_index"],
+            one["feature_index"],
+            one.get("feature_id", ""),
+            one.get("values", []),
+            is_categorical=True,
         )
         for one in features.get("categorical_features", ())
     ]

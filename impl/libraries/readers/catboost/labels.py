@@ -28,7 +28,7 @@ class _Lookup:
         self.by_text = {text: code for code, text in enumerate(known) if text is not None}
 
     def __call__(self, labels: Sequence[Hashable]) -> list[int]:
-        texts = list(map(_spelling, labels))
+        texts = list(map(spelling, labels))
         if texts and not self.is_whole and (new := {*texts, *TRUTHS.values()} - self.by_text.keys()):
             hashes = _hashes(list(new))
             self.by_text |= {text: self.by_hash.get(hashes[text], OTHER) for text in new}
@@ -39,7 +39,7 @@ class _Lookup:
         return self.by_text.get(TRUTHS.get(text.lower(), text), OTHER) if code == OTHER else code
 
 
-def _spelling(label: Hashable) -> str:
+def spelling(label: Hashable) -> str:
     if isinstance(label, bytes):
         return label.decode(errors="backslashreplace")
     return str(int(label)) if isinstance(label, bool | np.bool_) else as_text(label)

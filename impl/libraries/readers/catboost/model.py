@@ -9,7 +9,7 @@ import numpy as np
 
 from treelemma.impl.libraries.assembly import Draft, assemble, joined, offsets
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.errors import Unrepresentable, require
+from treelemma.impl.libraries.errors import Unrepresentable, require, require_known
 from treelemma.impl.libraries.features import Feature
 from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import CategorySets
@@ -18,24 +18,32 @@ from treelemma.impl.libraries.readers.catboost.saved import Column, Saved
 from treelemma.impl.libraries.scoring import Link, LinkName, Scoring
 from treelemma.impl.libraries.settings import Settings
 from treelemma.impl.libraries.thresholds import float32_at_most
+from treelemma.impl.models.tree import NONE
 
-# With any other loss, CatBoost's estimators predict the score itself.
 LINKS: dict[str, LinkName] = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "Focal", "MultiClassOneVsAll"), "logistic"),
     **dict.fromkeys(("MultiLogloss", "MultiCrossEntropy"), "logistic"),
     **dict.fromkeys(("Poisson", "Tweedie"), "exp"),
     "MultiClass": "softmax",
 }
+# With these, CatBoost's estimators predict the score itself. A model that is a sum of others may name no loss.
+PLAIN_LOSSES = (
+    "", "RMSE", "MAE", "MAPE", "RMSPE", "Quantile", "MultiQuantile", "GroupQuantile", "LogLinQuantile", "Expectile",
+    "Huber", "LogCosh", "Lq", "Cox", "SurvivalAft", "MultiRMSE", "MultiRMSEWithMissingValues", "PairLogit",
+    "PairLogitPairwise", "YetiRank", "YetiRankPairwise", "QueryRMSE", "QuerySoftMax", "QueryCrossEntropy",
+    "StochasticFilter", "StochasticRank", "LambdaMart", "Combination", "UserPerObjMetric", "UserQuerywiseMetric",
+    "PythonUserDefinedPerObject", "PythonUserDefinedMultiTarget",
+)  # fmt: skip
 SEVERAL_TARGETS = {"MultiLogloss", "MultiCrossEntropy"}
 
 
 def ensemble_of(saved: Saved) -> Ensemble:
-    columns = sorted(saved.columns, key=lambda column: column.place)
-    require(
-        [column.place for column in columns] == list(range(limited(len(columns), "features"))),
-        "a feature is missing",
-    )
-    named = any(column.name for column in columns)
+    by_place = {column.place: column for column in saved.columns}
+    require(len(by_place) == len(saved.columns) and min(by_place) >= 0, "a feature has no place of its own")
+    width, named = limited(max(by_place) + 1, "features"), any(column.name for column in saved.columns)
+    # drop_unused_features leaves holes. Without names, they are needed to show where the other features lie.
+    places = sorted(by_place) if named else list(range(width))
+    columns = [by_place.get(place, Column(place, NONE, "", ())) for place in places]
     features = tuple(
         Feature(
             name=str(column.name or column.place) if named else f"x{column.place}",
@@ -48,14 +56,16 @@ def ensemble_of(saved: Saved) -> Ensemble:
     loss = parameters.get("loss_function", {}).get("type", "")
     if loss == "RMSEWithUncertainty":
         raise Unrepresentable("a mean and a variance with different links", "Fit it with RMSE.")
+    require_known([loss], [*LINKS, *PLAIN_LOSSES], "objective")
     return Ensemble(
         library="CatBoost",
         estimator="CatBoost",
         features=features,
         named=named,
-        nodes=assemble(_draft(saved), float32_at_most),
+        nodes=assemble(_draft(saved, places), float32_at_most),
         scoring=_scoring(saved, parameters, loss),
         settings=_settings(parameters, loss, columns),
+        places=tuple(places) if len(by_place) < width else None,
     )
 
 
@@ -65,7 +75,7 @@ def _section(information: Mapping[str, Any], name: str) -> dict[str, Any]:
     return dict(json.loads(section) if isinstance(section, str) else section)
 
 
-def _draft(saved: Saved) -> Draft:
+def _draft(saved: Saved, places: list[int]) -> Draft:
     sizes, left, right, test, leaf = saved.shapes
     is_leaf, counts = left < 0, [len(column.tests) for column in saved.columns]
     require((np.where(is_leaf, leaf, test) >= 0).all() and test.max() < sum(counts), "a split has no test")
@@ -89,7 +99,7 @@ def _draft(saved: Saved) -> Draft:
         sizes=sizes,
         left=left,
         right=right,
-        feature=by_node("place", np.int32),
+        feature=np.searchsorted(places, by_node("place", np.int32)),
         threshold=joined([*(column.tests for column in saved.columns), [np.nan]], np.float64)[test],
         missing_left=~by_node("missing_right", np.bool_),
         value=np.take(saved.scale * saved.values, leaf, axis=0),
@@ -130,14 +140,14 @@ def _settings(parameters: dict[str, Any], loss: str, columns: list[Column]) -> S
     policy = declared["grow_policy"]
     # It numbers its constraints among the numeric features alone.
     signs = dict(declared.get("monotone_constraints") or {})
-    numeric = [column.place for column in columns if not column.is_categorical]
+    numeric = {column.rank: place for place, column in enumerate(columns) if not column.is_categorical}
     return Settings(
         objective=loss,
         max_depth=int(declared["depth"]),
         max_leaves=int(declared["max_leaves"]) if policy == "Lossguide" else None,
         min_leaf=int(declared["min_data_in_leaf"]),
         min_leaf_counts="nothing" if policy == "SymmetricTree" else "rows of the parent",
-        monotone={place: int(sign) for rank, place in enumerate(numeric) if (sign := signs.get(str(rank)))},
+        monotone={place: int(sign) for rank, place in numeric.items() if (sign := signs.get(str(rank)))},
         subsampled=declared["bootstrap"].get("subsample", 1) < 1,
         parameters=declared | parameters.get("boosting_options", {}),
     )

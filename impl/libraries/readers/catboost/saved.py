@@ -16,6 +16,7 @@ DEEPEST_SYMMETRIC = 30
 
 class Column(NamedTuple):
     place: int
+    rank: int  # Its place among the numeric columns of the training table, or among the categorical ones.
     name: str
     # The borders; or, for a categorical column, the hashes of the labels that it is split on.
     tests: Sequence[float]

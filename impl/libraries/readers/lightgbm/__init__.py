@@ -1,25 +1,69 @@
 """LightGBM: estimators, boosters and text files."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import LINEAR_LEAVES, require_fitted
-from treelemma.impl.libraries.reader import Format, Reader
+from treelemma.impl.libraries.original import (
+    Answers,
+    Labels,
+    Original,
+    estimator_answers,
+    frame_of_categories,
+    has_pandas,
+    installed,
+    loaded,
+)
+from treelemma.impl.libraries.reader import Choices, Format, Reader
 from treelemma.impl.libraries.readers.lightgbm.linear import Lines
 from treelemma.impl.libraries.readers.lightgbm.text import parse
 from treelemma.impl.libraries.roles import as_classifier, as_regressor
+from treelemma.impl.models.tree import Floats
 
 
-def read(model: Any) -> Ensemble:
+def read(model: Any, choices: Choices) -> Ensemble:
     is_booster = hasattr(model, "model_to_string")
     require_fitted(model, is_booster or getattr(model, "fitted_", False))
-    ensemble, lines = parse(_text_of(model if is_booster else model.booster_))
-    ensemble = replace(ensemble, estimator=type(model).__name__)
-    return _unless_linear(ensemble if is_booster else _as_estimator(ensemble, model), lines)
+    booster = model if is_booster else model.booster_
+    ensemble, lines = parse(_text_of(booster), choices)
+    ensemble = replace(_with_own_sigmoid(ensemble, booster), estimator=type(model).__name__)
+    ensemble = ensemble if is_booster else _as_estimator(ensemble, model)
+    return _unless_linear(_with_original(ensemble, lambda: model, installed("lightgbm").__version__), lines)
+
+
+def _read_file(data: bytes, choices: Choices) -> Ensemble:
+    ensemble, lines = parse(data, choices)
+    # Given the trees' sizes, LightGBM parses them in threads, where a wrong size ends the whole process.
+    text = cache(lambda: re.sub(r"\ntree_sizes=.*", "", data.decode().replace("\r\n", "\n"), count=1))
+    booster = cache(lambda: loaded("lightgbm", lambda lightgbm: lightgbm.Booster(model_str=text())))
+    return _unless_linear(_with_original(ensemble, booster, None), lines)
+
+
+def _with_original(as_read: Ensemble, model: Callable[[], Any], version: str | None) -> Ensemble:
+    has_labels = any(each.categories and each.categories.labels for each in as_read.features)
+
+    def ask(rows: Floats, _: Labels) -> Answers:
+        table = frame_of_categories(as_read, rows) if has_labels and has_pandas() else rows
+        scores = model().predict(table, raw_score=True)
+        if hasattr(model(), "model_to_string"):
+            return Answers(scores, model().predict(table))
+        return estimator_answers(model(), as_read, table, scores)
+
+    return replace(as_read, original=Original(ask=ask, version=version))
+
+
+def _with_own_sigmoid(ensemble: Ensemble, booster: Any) -> Ensemble:
+    """The text keeps six digits of it. A booster that is still in training has not been through the text."""
+    link, exact = ensemble.scoring.link, float(booster.params.get("sigmoid", 1))
+    if not hasattr(booster, "train_set") or float(f"{exact:g}") != link.slope:
+        return ensemble
+    return replace(ensemble, scoring=replace(ensemble.scoring, link=replace(link, slope=exact)))
 
 
 def _text_of(booster: Any) -> bytes:
@@ -50,5 +94,5 @@ def _unless_linear(ensemble: Ensemble, lines: Lines | None) -> Ensemble:
 READER = Reader(
     package="lightgbm",
     read=read,
-    formats={"LightGBM text": Format(rb"tree\r?\nversion=", lambda data: _unless_linear(*parse(data)))},
+    formats={"LightGBM text": Format(rb"tree\r?\nversion=", _read_file)},
 )

@@ -7,8 +7,9 @@ import numpy as np
 
 from treelemma.impl.libraries.assembly import assemble
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.errors import require
+from treelemma.impl.libraries.errors import require, require_known
 from treelemma.impl.libraries.limits import limited
+from treelemma.impl.libraries.reader import Choices
 from treelemma.impl.libraries.readers.lightgbm.columns import features_of
 from treelemma.impl.libraries.readers.lightgbm.linear import Lines, lines_of
 from treelemma.impl.libraries.readers.lightgbm.trees import draft_of, with_zero_band
@@ -28,10 +29,14 @@ def _entries(block: bytes) -> dict[bytes, bytes]:
     return dict(line.partition(b"=")[::2] for line in block.split(b"\n"))
 
 
-def parse(text: bytes) -> tuple[Ensemble, Lines | None]:
+def parse(text: bytes, choices: Choices) -> tuple[Ensemble, Lines | None]:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n")
     end = text.rfind(b"\nend of trees\n")
+    is_early = text.startswith(
+        b"tree\nversion=v2\n"
+    )  # That format may lack the closing line, and the parameters.
+    end = text.rfind(b"\nfeature importances:") if is_early and end < 0 else end
     require(end > 0, "it ends before its last tree does")
     cuts = [found.start() for found in re.compile(rb"\nTree=").finditer(text, 0, end)]
     require(cuts, "it has no trees")
@@ -41,13 +46,18 @@ def parse(text: bytes) -> tuple[Ensemble, Lines | None]:
     require(
         "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
     )
-    require("\nparameters:" in closing or "\npandas_categorical:" in closing, "it ends before its parameters")
+    require(
+        is_early or "\nparameters:" in closing or "\npandas_categorical:" in closing,
+        "it ends before its parameters",
+    )
     require(len(header["tree_sizes"].split()) == len(cuts), "a tree is missing")
     trees = [_entries(text[start:stop]) for start, stop in pairwise([*cuts, end])]
     draft, zero_is_missing = draft_of(trees)
     nodes = assemble(draft, with_zero_band)
     parameters = dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", closing))
-    features = features_of(header, parameters.get("categorical_feature", ""), closing, zero_is_missing)
+    features = features_of(
+        header, parameters.get("categorical_feature", ""), closing, zero_is_missing, choices
+    )
     ensemble = Ensemble(
         library="LightGBM",
         estimator="Booster",
@@ -63,6 +73,7 @@ def parse(text: bytes) -> tuple[Ensemble, Lines | None]:
 def _scoring(header: dict[str, str], trees: int) -> Scoring:
     objective, *words = header.get("objective", "custom").split(" ")
     options = dict(word.partition(":")[::2] for word in words)
+    require_known(options, ("sigmoid", "num_class", "sqrt", ""), "option of its objective")
     name = link_of(objective, OBJECTIVES)
     link = Link("signed-square" if "sqrt" in options else name, float(options.get("sigmoid", 1)))
     outputs = limited(int(header["num_tree_per_iteration"]), "outputs")
@@ -71,6 +82,7 @@ def _scoring(header: dict[str, str], trees: int) -> Scoring:
         base=np.zeros(outputs),  # It is inside the first round's leaves.
         first_output=np.arange(trees) % outputs,
         divisor=trees // outputs if "average_output" in header else 1,
+        raw_is_sum=True,
         link=link,
         classes=np.arange(max(outputs, 2)) if objective.startswith(("binary", "multiclass")) else None,
         # The greatest score that predicts 1/2 or less. The logistic stays at 1/2 a little way past 0.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.libraries.assembly import Draft, bitset_codes, category_sets, joined, offsets
-from treelemma.impl.libraries.errors import Unrepresentable, require
+from treelemma.impl.libraries.errors import Unrepresentable, require, require_known
 from treelemma.impl.libraries.formats.numbers import Code, decoded
 from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import CategorySets
@@ -18,6 +18,12 @@ ZERO = float(np.float32(1e-35))  # LightGBM reads anything of this size or less 
 # The bits of `decision_type`. The upper two say what is missing: nothing, zero (and NaN), or NaN.
 CATEGORICAL, DEFAULT_LEFT, MISSING = 1, 2, 12
 NOTHING_MISSING, ZERO_MISSING = 0, 4
+TREE_FIELDS = (
+    "", "Tree", "num_leaves", "num_cat", "split_feature", "split_gain", "threshold", "decision_type", "left_child",
+    "right_child", "leaf_value", "leaf_weight", "leaf_count", "internal_value", "internal_weight", "internal_count",
+    "cat_boundaries", "cat_threshold", "shrinkage", "is_linear", "leaf_const", "num_features", "leaf_features",
+    "leaf_coeff",
+)  # fmt: skip
 
 
 def _numbers(text: bytes, code: Code) -> NDArray[Any]:
@@ -33,6 +39,7 @@ def with_zero_band(thresholds: Floats) -> Floats:
 
 def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
     """Each tree's splits, then its leaves; and the features in which zero is missing."""
+    require_known({name.decode() for tree in trees for name in tree}, TREE_FIELDS, "node field")
     leaves = np.array([int(tree[b"num_leaves"]) for tree in trees], np.int64)
     require(len(leaves) and leaves.min() > 0, "it has no trees, or a tree has no leaves")
     limited(sum(2 * count - 1 for count in leaves.tolist()), "nodes")
@@ -45,7 +52,7 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
                 for part, size in zip(parts, sizes, strict=True)
             ]
         require(list(map(len, parts)) == sizes.tolist(), f"{name} has the wrong length")
-        return joined(parts, code)
+        return joined(parts, "d" if blank else code)
 
     splits, values = leaves - 1, column("leaf_value", "d", leaves)
     sizes = splits + leaves
@@ -66,12 +73,13 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
         )
         return by_node(np.where(given < 0, splits_in_tree + ~given, given), NONE, np.int32)
 
-    def stored(kind: str, code: Code) -> Floats:
-        return by_node(np.nan, column(f"leaf_{kind}", code, leaves, blank=code == "d"))
+    def stored(name: str, code: Code) -> Floats | None:
+        is_saved = any(name.encode() in tree for tree in trees)  # Format v2 has no weights.
+        return by_node(np.nan, column(name, code, leaves, blank=True)) if is_saved else None
 
     feature, threshold = column("split_feature", "i", splits), column("threshold", "d", splits)
     kind = column("decision_type", "i", splits)
-    require(((kind >= 0) & (kind < MISSING)).all(), "a split is of no known kind")
+    require_known(kind[(kind < 0) | (kind >= MISSING)].tolist(), (), "split kind")
     categorical = kind & CATEGORICAL != 0
     # Where nothing is missing, NaN is read as 0. At a category split it always goes right.
     missing_left = np.where(kind & MISSING == NOTHING_MISSING, 0 <= threshold, kind & DEFAULT_LEFT != 0)
@@ -84,8 +92,8 @@ def draft_of(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
         missing_left=by_node(missing_left & ~categorical, False, np.bool_),
         value=by_node(0, values),
         label=by_node(NONE, np.arange(len(values)) - np.repeat(offsets(leaves)[:-1], leaves), np.int32),
-        count=stored("count", "i"),
-        weight=stored("weight", "d"),
+        count=stored("leaf_count", "i"),
+        weight=stored("leaf_weight", "d"),
         gain=by_node(column("split_gain", "d", splits), 0),
         sets=_sets(trees, split_nodes[categorical], threshold[categorical], offsets(sizes)),
     )

@@ -3,19 +3,19 @@
 from typing import Any
 
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.reader import Format, Reader
+from treelemma.impl.libraries.reader import Choices, Format, Reader
 
 
-def read(model: Any) -> Ensemble:
+def read(model: Any, _: Choices) -> Ensemble:
     from treelemma.impl.libraries.readers.scikit_learn.estimators import read_estimator
 
     return read_estimator(model)
 
 
-def read_skops(data: bytes) -> Ensemble:
+def read_skops(data: bytes, choices: Choices) -> Ensemble:
     from treelemma.impl.libraries.readers.scikit_learn.skops import load
 
-    return read(load(data))
+    return read(load(data), choices)
 
 
 READER = Reader(package="sklearn", read=read, formats={"skops": Format(rb"PK\x03\x04", read_skops)})

@@ -24,18 +24,35 @@ def read_average(model: Any) -> Ensemble:
         raise Unrepresentable("members that are not trees", "Bag decision trees or extra trees.")
     if is_classifier(model) and members[0].n_outputs_ > 1:
         raise Unrepresentable("several class targets", "Fit one model for each target.")
+    if is_classifier(model) and not is_classifier(members[0]):
+        raise Unrepresentable("regression trees that vote for classes", "Bag classification trees.")
+    if any(getattr(member, "_categorical_encoder", None) for member in members if member is not model):
+        raise Unrepresentable("bagged trees that each code their own categories", "Fit a random forest.")
     classes = np.asarray(model.classes_) if is_classifier(model) else None
     records, values = zip(*map(trees.stored, members), strict=True)
+    if classes is None and is_classifier(
+        members[0]
+    ):  # A regressor averages the labels that its members predict.
+        values = tuple(
+            np.asarray(member.classes_, np.float64)[own.argmax(axis=1), None]
+            for own, member in zip(values, members, strict=True)
+        )
     width = limited(values[0].shape[1] if classes is None else len(classes), "outputs")
     limited(width * sum(map(len, records)), "leaf values")
     if classes is not None:
         values = tuple(_for_all_classes(*pair, width) for pair in zip(values, members, strict=True))
-    nodes = trees.nodes_of(records, np.concatenate(values), getattr(model, "estimators_features_", None))
-    bags = None if model is members[0] else _bags(model, nodes)
+    features = trees.features_of(model, members[0])
+    nodes = trees.nodes_of(
+        records, np.concatenate(values), features, getattr(model, "estimators_features_", None)
+    )
+    # A subclass that draws its own rows, as a balanced forest does, leaves no record of them.
+    rows = None if model is members[0] else getattr(model, "_n_samples", None)
+    bags = None if rows is None else _bags(model, nodes)
+    subsampled = bags is not None or (rows is None and model is not members[0])
     ensemble = Ensemble(
         library="scikit-learn",
         estimator=type(model).__name__,
-        features=trees.features_of(model, members[0]),
+        features=features,
         named=trees.is_named(model),
         nodes=nodes,
         scoring=Scoring(
@@ -49,7 +66,7 @@ def read_average(model: Any) -> Ensemble:
             cutoff=np.inf,  # One output is one class.
         ),
         settings=trees.settings_of(
-            model, members[0], nodes, rows=getattr(model, "_n_samples", None), subsampled=bags is not None
+            model, members[0], nodes, rows=getattr(model, "_n_samples", None), subsampled=subsampled
         ),
         bags=bags,
     )

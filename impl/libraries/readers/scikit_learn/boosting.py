@@ -9,8 +9,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from treelemma.impl.libraries.assembly import Draft, assemble, bitset_codes, category_sets, joined
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.errors import Unrepresentable, require
-from treelemma.impl.libraries.features import Categories, Feature
+from treelemma.impl.libraries.errors import Unrepresentable, require, require_known
+from treelemma.impl.libraries.features import Feature
 from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.readers.scikit_learn import trees
 from treelemma.impl.libraries.scoring import Link, Scoring
@@ -25,13 +25,19 @@ LINKS = {
     "HalfLogitLink": Link("logistic", 2.0),
     "MultinomialLogit": Link("softmax"),
 }
+HISTOGRAM_FIELDS = (
+    "value", "count", "feature_idx", "num_threshold", "missing_go_to_left", "left", "right", "gain", "depth",
+    "is_leaf", "bin_threshold", "is_categorical", "bitset_idx",
+)  # fmt: skip
 
 
 def _scoring(model: Any, base: Floats, rounds: int, *, cutoff: float) -> Scoring:
+    link = type(model._loss.link).__name__
+    require_known([link], LINKS, "link")
     return Scoring(
         base=np.array(base, np.float64).ravel(),
         first_output=np.tile(np.arange(limited(base.size, "outputs")), rounds),
-        link=LINKS[type(model._loss.link).__name__],
+        link=LINKS[link],
         classes=np.asarray(model.classes_) if is_classifier(model) else None,
         cutoff=np.inf if len(getattr(model, "classes_", ())) == 1 else cutoff,
     )
@@ -44,8 +50,8 @@ def read_gradient_boosting(model: Any) -> Ensemble:
         raise Unrepresentable("an initial estimator that is not constant", "Fit it with init=None.")
     members = model.estimators_.ravel()
     records, values = zip(*map(trees.stored, members), strict=True)
-    nodes = trees.nodes_of(records, model.learning_rate * np.concatenate(values))
     features = trees.features_of(model, model)
+    nodes = trees.nodes_of(records, model.learning_rate * np.concatenate(values), features)
     # This asks the constant estimator alone. No tree is walked.
     base = model._raw_predict_init(np.zeros((1, len(features)), np.float32))
     subsampled = model.subsample < 1 or model.n_iter_no_change is not None
@@ -64,6 +70,9 @@ def read_gradient_boosting(model: Any) -> Ensemble:
 
 def read_histogram_boosting(model: Any) -> Ensemble:
     predictors = [predictor for round_ in model._predictors for predictor in round_]
+    require_known(
+        {name for each in predictors for name in each.nodes.dtype.names}, HISTOGRAM_FIELDS, "node field"
+    )
     names = trees.names_of(model)
     categorical = np.zeros(len(names), bool) if model.is_categorical_ is None else model.is_categorical_
     require(len(categorical) == len(names), "a feature has no kind")
@@ -94,19 +103,16 @@ def read_histogram_boosting(model: Any) -> Ensemble:
         gain=column("gain", np.float64),
         sets=category_sets(np.flatnonzero(column("is_categorical", bool) & ~is_leaf), members),
     )
-    features = [Feature(name=name) for name in names]
+    features = tuple(Feature(name=name) for name in names)
     if categorical.any():
-        known = model._preprocessor.named_transformers_["encoder"].categories_
-        for place, own in zip(np.flatnonzero(categorical), known, strict=True):
-            labels = tuple(label for label in own.tolist() if label == label)
-            features[place] = Feature(
-                name=names[place], categories=Categories(labels=labels, unseen="missing")
-            )
+        features = trees.with_categories(
+            features, categorical, model._preprocessor.named_transformers_["encoder"]
+        )
     signs = model.monotonic_cst
     return Ensemble(
         library="scikit-learn",
         estimator=type(model).__name__,
-        features=tuple(features),
+        features=features,
         named=trees.is_named(model),
         nodes=assemble(draft, unchanged),
         scoring=_scoring(model, model._baseline_prediction, len(model._predictors), cutoff=0.0),

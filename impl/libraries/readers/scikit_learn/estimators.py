@@ -1,14 +1,17 @@
 """Which of scikit-learn's estimators are read, and how."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+import sklearn
 from sklearn import ensemble, tree
 from sklearn.pipeline import Pipeline
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import Unrepresentable, require_fitted
+from treelemma.impl.libraries.original import of_estimator
 from treelemma.impl.libraries.readers.scikit_learn.averaging import read_average
 from treelemma.impl.libraries.readers.scikit_learn.boosting import (
     read_gradient_boosting,
@@ -30,7 +33,8 @@ def read_estimator(model: Any) -> Ensemble:
     for family, (module, fitted, read) in FAMILIES.items():
         if isinstance(model, getattr(module, f"{family}Classifier") | getattr(module, f"{family}Regressor")):
             require_fitted(model, hasattr(model, fitted))
-            return read(model)
+            read_as = read(model)
+            return replace(read_as, original=of_estimator(model, sklearn.__version__, read_as))
     if isinstance(model, Pipeline):
         raise Unrepresentable(
             "steps before its trees",

@@ -9,7 +9,7 @@ from treelemma.impl.libraries.errors import Damaged
 
 MOST_BYTES = 2**34  # Unpacked.
 # Beyond what skops trusts. It distrusts the trees because scikit-learn follows their indices unchecked;
-# we copy them out, check them, and never call on them. Nor do we call the encoder's two functions.
+# we check every index before the model is asked for a prediction.
 TRUSTED = [
     "functools.partial",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",

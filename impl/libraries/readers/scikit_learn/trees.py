@@ -2,20 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.utils import get_tags
 
-from treelemma.impl.libraries.assembly import Draft, assemble, joined, offsets
-from treelemma.impl.libraries.errors import require
-from treelemma.impl.libraries.features import Feature, default_names
+from treelemma.impl.libraries.assembly import Draft, assemble, bitset_codes, category_sets, joined, offsets
+from treelemma.impl.libraries.errors import Damaged, require, require_known
+from treelemma.impl.libraries.features import Categories, Feature, default_names
 from treelemma.impl.libraries.limits import limited
-from treelemma.impl.libraries.nodes import Nodes
+from treelemma.impl.libraries.nodes import CategorySets, Nodes
 from treelemma.impl.libraries.settings import Settings, directions
 from treelemma.impl.libraries.thresholds import LARGEST_FLOAT32, float32_at_most
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.models.tree import Floats, Integers
+
+NODE_FIELDS = (
+    "left_child", "right_child", "feature", "threshold", "impurity", "n_node_samples", "weighted_n_node_samples",
+    "missing_go_to_left", "left_cat_bitset", "split_kind",
+)  # fmt: skip
+LEAF, NUMERIC, LISTED, HASHED = -1, 0, 1, 2  # The kinds of split, from scikit-learn 1.10.
 
 
 def stored(estimator: Any) -> tuple[Any, Floats]:
@@ -23,10 +30,13 @@ def stored(estimator: Any) -> tuple[Any, Floats]:
     tree = estimator.tree_
     require(0 < tree.node_count <= tree.capacity, "a tree has fewer nodes than it says")
     state = tree.__getstate__()
+    require_known(state["nodes"].dtype.names, NODE_FIELDS, "node field")
     return state["nodes"], state["values"].reshape(tree.node_count, -1)
 
 
-def nodes_of(records: Sequence[Any], value: Floats, columns: Sequence[Any] | None = None) -> Nodes:
+def nodes_of(
+    records: Sequence[Any], value: Floats, features: Sequence[Feature], columns: Sequence[Any] | None = None
+) -> Nodes:
     """`columns` gives, for each tree, the features that its own numbers stand for."""
     sizes = np.array([len(own) for own in records])
     starts, total = offsets(sizes), limited(int(sizes.sum()), "nodes")
@@ -55,8 +65,47 @@ def nodes_of(records: Sequence[Any], value: Floats, columns: Sequence[Any] | Non
         count=fields["n_node_samples"],
         weight=fields["weighted_n_node_samples"],
         gain=gain,
+        sets=_sets(records, starts, features),
     )
     return assemble(draft, float32_at_most)
+
+
+def _sets(records: Sequence[Any], starts: Integers, features: Sequence[Feature]) -> CategorySets:
+    nodes, members = [], []
+    for own, start in zip(records, starts.tolist(), strict=False):
+        if "split_kind" not in own.dtype.names:
+            break
+        kinds = np.where(own["left_child"] < 0, LEAF, own["split_kind"])
+        require_known(np.unique(kinds).tolist(), (LEAF, NUMERIC, LISTED, HASHED), "split kind")
+        require((kinds[own["left_child"] >= 0] != LEAF).all(), "a split is of no kind")
+        for node in np.flatnonzero(kinds > NUMERIC).tolist():
+            if (categories := features[own["feature"][node]].categories) is None:
+                raise Damaged("a feature is split both as a number and as a category")
+            words = own["left_cat_bitset"][node]
+            nodes.append(start + node)
+            members.append(
+                bitset_codes(words)
+                if kinds[node] == LISTED
+                else _hashed_left(words[0], len(categories.labels))
+            )
+    return category_sets(nodes, members)
+
+
+def _hashed_left(seed: np.uint32, count: int) -> Integers:
+    """An extra tree sends a code left if the lowbias32 hash of it, mixed with the node's seed, is odd."""
+    mixed = np.arange(count, dtype=np.uint32) ^ seed
+    for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1)):
+        mixed = (mixed ^ (mixed >> shift)) * np.uint32(factor)
+    return np.flatnonzero(mixed & 1)
+
+
+def with_categories(features: Sequence[Feature], is_categorical: Any, encoder: Any) -> tuple[Feature, ...]:
+    """The estimator's own encoder numbers each category's labels, and takes any other label for a gap."""
+    found = list(features)
+    for place, own in zip(np.flatnonzero(is_categorical), encoder.categories_, strict=True):
+        labels = tuple(label for label in own.tolist() if label == label)
+        found[place] = replace(found[place], categories=Categories(labels=labels, unseen="missing"))
+    return tuple(found)
 
 
 def names_of(model: Any) -> list[str]:
@@ -73,9 +122,11 @@ def is_named(model: Any) -> bool:
 def features_of(model: Any, judge: Any) -> tuple[Feature, ...]:
     """`judge` is the estimator whose tags say whether NaN is taken."""
     takes = get_tags(judge).input_tags.allow_nan
-    return tuple(
+    features = tuple(
         Feature(name=name, accepts_missing=takes, largest=LARGEST_FLOAT32) for name in names_of(model)
     )
+    encoder = getattr(model, "_categorical_encoder", None)
+    return features if encoder is None else with_categories(features, model.is_categorical_, encoder)
 
 
 def settings_of(model: Any, tree: Any, nodes: Nodes, *, rows: int | None, subsampled: bool) -> Settings:

@@ -2,44 +2,112 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import require_fitted
 from treelemma.impl.libraries.formats import ubjson
-from treelemma.impl.libraries.reader import Format, Reader
+from treelemma.impl.libraries.original import (
+    Answers,
+    Ask,
+    Labels,
+    Original,
+    estimator_answers,
+    frame_of_categories,
+    has_pandas,
+    loaded,
+)
+from treelemma.impl.libraries.reader import Choices, Format, Reader
 from treelemma.impl.libraries.readers.xgboost.document import decode_json
-from treelemma.impl.libraries.readers.xgboost.learner import ensemble_of
+from treelemma.impl.libraries.readers.xgboost.learner import best_round, ensemble_of
 from treelemma.impl.libraries.roles import as_classifier, as_regressor
 from treelemma.impl.libraries.settings import Settings, directions
 from treelemma.impl.libraries.thresholds import same_float32
+from treelemma.impl.models.tree import Floats
 
 DEFAULTS = Settings(max_depth=6, min_leaf_weight=1.0)
 
 
-def read(model: Any) -> Ensemble:
+def read(model: Any, choices: Choices) -> Ensemble:
     is_estimator = hasattr(model, "get_booster")
     require_fitted(model, hasattr(model, "save_raw") or (is_estimator and model.__sklearn_is_fitted__()))
     booster = model.get_booster() if is_estimator else model
-    ensemble = ensemble_of(ubjson.decode(bytes(booster.save_raw("ubj"))), stops_early=is_estimator)
+    document = ubjson.decode(bytes(booster.save_raw("ubj")))
+    usual = "best" if is_estimator else "all"
+    ensemble = ensemble_of(document, rounds := choices.rounds or usual)
     settings = _settings(json.loads(booster.save_config())["learner"], ensemble)
     ensemble = replace(ensemble, estimator=type(model).__name__, settings=settings)
-    if not is_estimator:
+    missing = model.missing if is_estimator else None
+    if is_estimator:
+        ensemble = _as_estimator(_with_missing(ensemble, missing), is_classifier=hasattr(model, "classes_"))
+    ask = _asking_booster(lambda: booster, ensemble, document, rounds, missing)
+    if is_estimator and rounds == usual:
+        ask = _asking_estimator(model, ensemble)
+    return replace(ensemble, original=Original(ask=ask, version=_version(document)))
+
+
+def _read_file(data: bytes, document: dict[str, Any], choices: Choices) -> Ensemble:
+    # An estimator marks the files that it saves. Before version 2, the mark holds its settings too.
+    mark = json.loads(document["learner"]["attributes"].get("scikit_learn", "{}"))
+    ensemble = _with_missing(ensemble_of(document, choices.rounds), mark.get("missing"))
+    if kind := mark.get("_estimator_type"):
+        ensemble = _as_estimator(ensemble, is_classifier=kind == "classifier")
+    booster = cache(lambda: loaded("xgboost", lambda xgboost: xgboost.Booster(model_file=bytearray(data))))
+    ask = _asking_booster(booster, ensemble, document, choices.rounds, mark.get("missing"))
+    return replace(ensemble, original=Original(ask=ask, version=_version(document)))
+
+
+def _version(document: dict[str, Any]) -> str:
+    return ".".join(map(str, document["version"]))
+
+
+def _with_missing(ensemble: Ensemble, missing: float | None) -> Ensemble:
+    if missing is None or math.isnan(missing):
         return ensemble
-    if model.missing is not None and not math.isnan(model.missing):
-        band = same_float32(model.missing)
-        features = tuple(replace(feature, missing_range=band) for feature in ensemble.features)
-        ensemble = replace(ensemble, features=features)
-    return _as_estimator(ensemble, is_classifier=hasattr(model, "classes_"))
+    band = same_float32(missing)
+    return replace(ensemble, features=tuple(replace(each, missing_range=band) for each in ensemble.features))
 
 
-def _read_document(document: dict[str, Any]) -> Ensemble:
-    # An estimator marks the files that it saves, and it stops at its best round where a Booster does not.
-    mark = document["learner"]["attributes"].get("scikit_learn")
-    ensemble = ensemble_of(document, stops_early=mark is not None)
-    kind = json.loads(mark or "{}").get("_estimator_type")
-    return _as_estimator(ensemble, is_classifier=kind == "classifier") if kind else ensemble
+def _table(as_read: Ensemble, rows: Floats) -> Any:
+    """Labels that are numbers must have the very type that they had in training, so those are given as codes."""
+    listed = [each.categories.labels for each in as_read.features if each.categories]
+    has_words = listed and all(labels and isinstance(labels[0], str) for labels in listed)
+    return frame_of_categories(as_read, rows) if has_words and has_pandas() else rows
+
+
+def _asking_estimator(model: Any, as_read: Ensemble) -> Ask:
+    def ask(rows: Floats, _: Labels) -> Answers:
+        table = _table(as_read, rows)
+        return estimator_answers(model, as_read, table, model.predict(table, output_margin=True))
+
+    return ask
+
+
+def _asking_booster(
+    booster: Callable[[], Any],
+    as_read: Ensemble,
+    document: dict[str, Any],
+    rounds: str | None,
+    missing: float | None,
+) -> Ask:
+    best = best_round(document["learner"]) if rounds == "best" else None
+    options = {
+        "iteration_range": (0, best[0] if best else 0),
+        "missing": math.nan if missing is None else missing,
+    }
+
+    def ask(rows: Floats, _: Labels) -> Answers:
+        predict = partial(
+            booster().inplace_predict, _table(as_read, rows), validate_features=False, **options
+        )
+        if as_read.settings.objective == "multi:softmax":
+            return Answers(predict(predict_type="margin"), classes=predict())
+        return Answers(predict(predict_type="margin"), predict())
+
+    return ask
 
 
 def _as_estimator(ensemble: Ensemble, *, is_classifier: bool) -> Ensemble:
@@ -80,10 +148,12 @@ READER = Reader(
     read=read,
     formats={
         "XGBoost JSON": Format(
-            rb'\s*\{\s*("version"\s*:[^"]*)?"learner"', lambda data: _read_document(decode_json(data))
+            rb'\s*\{\s*("version"\s*:[^"]*)?"learner"',
+            lambda data, choices: _read_file(data, decode_json(data), choices),
         ),
         "XGBoost UBJSON": Format(
-            rb"\{[iUIlL]\x00*\x07learner", lambda data: _read_document(ubjson.decode(data))
+            rb"\{[iUIlL]\x00*\x07learner",
+            lambda data, choices: _read_file(data, ubjson.decode(data), choices),
         ),
     },
 )

@@ -11,24 +11,8 @@ from treelemma.impl.libraries.formats.numbers import decoded
 TWICE_ROUNDED, MEANT = 7.038531e-26, 7.038530691851209e-26
 
 
-class Tree(TypedDict, total=False):
-    tree_param: dict[str, str]
-    left_children: msgspec.Raw
-    right_children: msgspec.Raw
-    split_indices: msgspec.Raw
-    split_conditions: msgspec.Raw
-    default_left: msgspec.Raw
-    loss_changes: msgspec.Raw
-    sum_hessian: msgspec.Raw
-    leaf_weights: msgspec.Raw
-    categories: list[int]
-    categories_nodes: list[int]
-    categories_segments: list[int]
-    categories_sizes: list[int]
-
-
 class Model(TypedDict, total=False):
-    trees: list[Tree]
+    trees: list[dict[str, msgspec.Raw]]
     tree_info: list[int]
     iteration_indptr: list[int]
     gbtree_model_param: dict[str, str]
@@ -57,7 +41,8 @@ class Document(TypedDict):
     version: list[int]
 
 
-_INTEGERS = ("left_children", "right_children", "split_indices", "default_left")
+_SMALL = ("tree_param", "categories", "categories_nodes", "categories_segments", "categories_sizes")
+_INTEGERS = ("split_type", "left_children", "right_children", "split_indices", "default_left")
 _FLOATS = ("split_conditions", "loss_changes", "sum_hessian", "leaf_weights")
 
 
@@ -71,6 +56,8 @@ def decode_json(data: bytes) -> dict[str, Any]:
     booster = document["learner"]["gradient_booster"]
     # Array by array, so that Python's numbers are few at any time, and stay in the cache.
     for tree in booster.get("gbtree", booster)["model"].get("trees", ()):
+        for name in tree.keys() & _SMALL:
+            tree[name] = msgspec.json.decode(tree[name])
         for name in tree.keys() & _INTEGERS:
             tree[name] = decoded(tree[name], "i")
         for name in tree.keys() & _FLOATS:

@@ -22,7 +22,7 @@ from treelemma.impl.libraries.thresholds import float32_below
 
 OBJECTIVES: dict[LinkName, str] = {
     "identity": "reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror reg:absoluteerror "
-    "reg:quantileerror binary:logitraw rank:pairwise rank:ndcg rank:map",
+    "reg:quantileerror reg:expectileerror binary:logitraw rank:pairwise rank:ndcg rank:map",
     "logistic": "reg:logistic binary:logistic",
     "exp": "count:poisson reg:gamma reg:tweedie survival:cox survival:aft",
     "softmax": "multi:softmax multi:softprob",
@@ -34,7 +34,7 @@ CUTOFFS = {"logistic": 1.5 * 2.0**-24, "identity": 0.5}
 REJECTS_UNSEEN, SAVES_UNICODE, SORTS_QUANTILES = (3, 3), (3, 4), (3, 4)
 
 
-def ensemble_of(document: dict[str, Any], *, stops_early: bool) -> Ensemble:
+def ensemble_of(document: dict[str, Any], rounds: str | None) -> Ensemble:
     learner, version = document["learner"], tuple(packed(document["version"], "q").tolist())
     booster = learner["gradient_booster"]
     if booster["name"] == "gblinear":
@@ -45,12 +45,13 @@ def ensemble_of(document: dict[str, Any], *, stops_early: bool) -> Ensemble:
     if not trees:
         raise InputError("The model has no trees. Fit it for one round or more.")
     scoring = _scoring(learner, outputs)
-    if stops_early and "best_iteration" in learner["attributes"]:
-        rounds = int(learner["attributes"]["best_iteration"]) + 1
-        each = scoring.outputs * int(model["gbtree_model_param"].get("num_parallel_tree", 1))
-        ends = model.get("iteration_indptr", range(0, len(trees) + 1, each))
-        require(0 < rounds < len(ends) and 0 < ends[rounds] <= len(trees), "its best round does not exist")
-        trees, scoring = trees[: ends[rounds]], replace(scoring, first_output=outputs[: ends[rounds]])
+    if rounds != "all" and (best := best_round(learner)):
+        if rounds is None:
+            raise InputError(
+                f"The file has {len(trees):,} trees, and training found the first {best[1]:,} best. XGBoost's estimators "
+                "stop there, but a Booster does not. Say which is meant: --rounds best or --rounds all (rounds=)."
+            )
+        trees, scoring = trees[: best[1]], replace(scoring, first_output=outputs[: best[1]])
     draft = draft_of(trees)
     # From 3.3, only the weights tell that a model is DART. In 3.4 they moved into the model.
     weights = packed(model.get("weight_drop", booster.get("weight_drop", [])), "d").astype(np.float32)
@@ -74,7 +75,24 @@ def ensemble_of(document: dict[str, Any], *, stops_early: bool) -> Ensemble:
         and version >= SORTS_QUANTILES
     ):
         raise ensemble.refusal("quantiles that it sorts after adding up its trees", "Fit one model for each.")
+    if ensemble.settings.objective == "reg:expectileerror" and scoring.outputs > 1:
+        raise ensemble.refusal("expectiles that it builds on one another", "Fit one model for each.")
     return ensemble
+
+
+def best_round(learner: dict[str, Any]) -> tuple[int, int] | None:
+    """The rounds and the trees up to the best round, if training went on past it."""
+    if "best_iteration" not in learner["attributes"]:
+        return None
+    booster, sizes = learner["gradient_booster"], learner["learner_model_param"]
+    model, rounds = booster.get("gbtree", booster)["model"], int(learner["attributes"]["best_iteration"]) + 1
+    trees = len(model["trees"])
+    each = max(int(sizes["num_class"]), int(sizes.get("num_target", 1))) * int(
+        model["gbtree_model_param"].get("num_parallel_tree", 1)
+    )
+    ends = model.get("iteration_indptr", range(0, trees + 1, each))
+    require(0 < rounds < len(ends) and 0 < ends[rounds] <= trees, "its best round does not exist")
+    return (rounds, int(ends[rounds])) if ends[rounds] < trees else None
 
 
 def _scoring(learner: dict[str, Any], first_output: Any) -> Scoring:

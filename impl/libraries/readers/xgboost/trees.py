@@ -6,14 +6,22 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from treelemma.impl.libraries.assembly import Draft, category_sets, joined, offsets
-from treelemma.impl.libraries.errors import Unrepresentable, require
+from treelemma.impl.libraries.errors import Unrepresentable, require, require_known
 from treelemma.impl.libraries.formats.numbers import Code, packed
 from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.nodes import CategorySets
 from treelemma.impl.models.tree import Floats, Integers
 
+TREE_FIELDS = (
+    "id", "tree_param", "left_children", "right_children", "parents", "split_indices", "split_conditions", "split_type",
+    "default_left", "base_weights", "leaf_weights", "loss_changes", "sum_hessian", "leaf_child_counts", "categories",
+    "categories_nodes", "categories_segments", "categories_sizes",
+)  # fmt: skip
+NUMERIC, CATEGORICAL = 0, 1
+
 
 def draft_of(trees: list[dict[str, Any]]) -> Draft:
+    require_known({name for tree in trees for name in tree}, TREE_FIELDS, "node field")
     sizes = [int(tree["tree_param"]["num_nodes"]) for tree in trees]
     limited(sum(sizes), "nodes")
 
@@ -39,6 +47,12 @@ def draft_of(trees: list[dict[str, Any]]) -> Draft:
         sets=_sets(trees, starts),
         unreachable=sum(int(tree["tree_param"].get("num_deleted", 0)) for tree in trees),
     )
+    if "split_type" in trees[0]:
+        kinds = np.where(left < 0, NUMERIC, column("split_type", "i", np.int32))
+        require_known(kinds[kinds != NUMERIC].tolist(), [CATEGORICAL], "split kind")
+        require(
+            np.array_equal(np.flatnonzero(kinds), np.sort(draft.sets.nodes)), "a category split has no set"
+        )
     # Our sets go left, so these splits' children change places.
     turned = draft.sets.nodes
     left[turned], right[turned], draft.missing_left[turned] = (

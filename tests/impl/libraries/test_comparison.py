@@ -1,0 +1,172 @@
+"""No verdict is given about a model that we read otherwise than its library does."""
+
+import hashlib
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeRegressor
+
+from treelemma import InputError, read_model, verify
+from treelemma.impl.libraries import probes as probing
+from treelemma.impl.libraries.comparison import Comparison, Mismatch
+from treelemma.impl.libraries.scoring import Link
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
+
+
+def test_every_model_agrees_with_its_library_live_and_from_each_file(case, tmp_path):
+    sources = [case.model]
+    for form, save in case.save.items():
+        save(str(path := tmp_path / f"model.{form}"))
+        sources.append(path)
+    for source in sources:
+        is_stopped_file = source is not case.model and getattr(case.model, "early_stopping_rounds", None)
+        ensemble = read_model(source, **{"rounds": "best"} if is_stopped_file else {}, data=case.X)
+        comparison = Comparison(ensemble)
+        probed = comparison.facts().compared
+        comparison.on_sample_of(ensemble.encode(case.X))
+        assert comparison.facts().compared == probed + len(case.X) > len(case.X)
+
+
+@pytest.mark.parametrize(
+    "name", ["sklearn-forest", "xgboost-frame", "lightgbm-ordered", "sklearn-hist-frame"]
+)
+def test_the_probes_reach_every_node_that_training_did(name, named_case):
+    case = named_case(name)
+    ensemble = read_model(case.model, data=case.X)
+    reached = [
+        set(ensemble.leaves(rows).ravel()) for rows in (ensemble.encode(case.X), probing.probes(ensemble))
+    ]
+    assert reached[0] <= reached[1]
+
+
+def test_a_large_model_gets_no_more_probes_than_the_budget(named_case, monkeypatch):
+    monkeypatch.setattr(probing, "MOST_ROWS", 200)
+    assert len(probing.probes(read_model(named_case("sklearn-tree").model))) == 200
+
+
+def with_nodes(ensemble, **arrays):
+    return replace(ensemble, nodes=replace(ensemble.nodes, **arrays))
+
+
+def one_changed(array, place, change):
+    array = array.copy()
+    array[place] = change(array[place])
+    return array
+
+
+def last_split(ensemble):
+    return np.flatnonzero(np.abs(ensemble.nodes.threshold) < 1e3)[-1]
+
+
+MISREADS = {
+    "one threshold a float too high": lambda e: with_nodes(
+        e, threshold=one_changed(e.nodes.threshold, last_split(e), lambda t: np.nextafter(t, np.inf))
+    ),
+    "one threshold a float too low": lambda e: with_nodes(
+        e, threshold=one_changed(e.nodes.threshold, last_split(e), lambda t: np.nextafter(t, -np.inf))
+    ),
+    "one gap sent the other way": lambda e: with_nodes(
+        e, missing_left=one_changed(e.nodes.missing_left, last_split(e), np.logical_not)
+    ),
+    "one leaf's value": lambda e: with_nodes(
+        e, value=one_changed(e.nodes.value, e.nodes.left[last_split(e)], lambda v: v + 1e-3)
+    ),
+    "the base": lambda e: replace(e, scoring=replace(e.scoring, base=e.scoring.base + 1e-3)),
+    "the link": lambda e: replace(e, scoring=replace(e.scoring, link=Link("softplus"))),
+    "zero taken for a gap": lambda e: replace(
+        e, features=tuple(replace(each, missing_range=(0.0, 0.0)) for each in e.features)
+    ),
+}
+
+
+@pytest.mark.parametrize("misread", MISREADS)
+@pytest.mark.parametrize("name", ["sklearn-extra", "xgboost", "lightgbm", "catboost-depthwise"])
+def test_a_planted_misread_is_refused_with_its_row(name, misread, named_case):
+    wrong = MISREADS[misread](read_model(named_case(name).model))
+    with pytest.raises(InputError, match=r"For the row \w+ = .* and ours is"):
+        verify(wrong, "max", output=0)
+
+
+@pytest.mark.parametrize("name", ["xgboost-frame", "lightgbm-frame", "sklearn-hist-frame"])
+def test_a_misread_set_of_categories_is_refused(name, named_case):
+    ensemble = read_model(named_case(name).model, data=named_case(name).X)
+    sets = replace(ensemble.nodes.sets, codes=one_changed(ensemble.nodes.sets.codes, 0, lambda code: 9))
+    with pytest.raises(Mismatch, match="town = '"):
+        Comparison(with_nodes(ensemble, sets=sets))
+
+
+def test_misread_classes_are_refused(named_case):
+    ensemble = read_model(named_case("sklearn-forest").model)
+    with pytest.raises(Mismatch, match="its own class is '"):
+        Comparison(
+            replace(ensemble, scoring=replace(ensemble.scoring, classes=ensemble.scoring.classes[::-1]))
+        )
+
+
+class Doubling(RandomForestClassifier):
+    def _validate_X_predict(self, X):
+        return super()._validate_X_predict(2 * np.asarray(X))
+
+
+def test_a_subclass_that_alters_its_input_in_a_private_method_is_refused(data):
+    with pytest.raises(InputError, match="If it is a subclass"):
+        verify(Doubling(3, random_state=0).fit(data.X[:, :2], data.two), "max")
+
+
+class OddAtSeven(DecisionTreeRegressor):
+    """No probe is 7."""
+
+    def _validate_X_predict(self, X, check_input):
+        return super()._validate_X_predict(np.where(np.asarray(X) == 7, -7, X), check_input)
+
+
+@pytest.mark.parametrize(
+    "options", [{"within": {0: 7}}, {"data": np.array([[7.0]])}], ids=["witness", "data"]
+)
+def test_witnesses_and_the_users_rows_are_compared_too(options):
+    model = OddAtSeven().fit([[0], [1]], [0, 1])
+    assert verify(model, "min").verdict == "proved"
+    with pytest.raises(Mismatch, match=r"x0 = 7\.0"):
+        verify(model, "min", **options)
+
+
+def test_the_probes_are_compared_once_for_each_model(named_case):
+    ensemble, asked = read_model(named_case("xgboost").model), []
+    ask = ensemble.original.ask
+    counting = replace(
+        ensemble.original, ask=lambda rows, labels: asked.append(len(rows)) or ask(rows, labels)
+    )
+    ensemble = replace(ensemble, original=counting)
+    first, second = verify(ensemble, "max"), verify(ensemble, "min")
+    assert asked == [first.model.compared - 1, 1, 1]
+    assert second.model == first.model
+
+
+def test_a_report_names_the_model_and_the_domain(named_case, cli, tmp_path):
+    named_case("xgboost-frame").save["json"](path := tmp_path / "model.json")
+    ran = cli("verify", path, "max", "--within", "size=:1", "--within", "town=b,d", "--json")
+    model = ran.json["model"]
+    assert model["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert (model["library"], model["version"], model["trees"]) == (
+        "XGBoost",
+        sys.modules["xgboost"].__version__,
+        6,
+    )
+    assert model["compared"] > 100
+    assert ran.json["domain"] == {
+        "ranges": {"size": [None, 1]},
+        "categories": {"town": ["b", "d"]},
+        "missing": False,
+    }
+
+
+def test_a_file_whose_library_is_absent_says_so(named_case, tmp_path, monkeypatch):
+    named_case("lightgbm").save["txt"](path := tmp_path / "model.txt")
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    report = verify(path, "max")
+    assert report.model.compared == "lightgbm is not installed"
+    assert "was not compared" in str(report)
