@@ -21,6 +21,12 @@ READING = {
     "decimal": Annotated[
         str | None, typer.Option(help="The decimal mark, '.' or ',', if the file leaves it in doubt.")
     ],
+    "header_line": Annotated[
+        int | None, typer.Option(metavar="N", help="The line with the column names, if two could be.")
+    ],
+    "sheet": Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet, if a workbook has several.")
+    ],
     "text": Annotated[
         list[str] | None, typer.Option(metavar="COL", help="Read this column as labels. May be repeated.")
     ],

@@ -1,6 +1,7 @@
 """What a column of written cells holds: text, or numbers with a decimal point or a decimal comma."""
 
 import re
+import unicodedata
 import weakref
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -53,6 +54,15 @@ def _without(missing: Collection[str], column: pa.ChunkedArray) -> Written:
     return Written(cells.filter(present), as_numpy(present))
 
 
+def _without_currency(written: Written) -> Written:
+    """Only the first cell's sign is taken off, so that a column of two currencies is not numbers."""
+    for sign in written.cells[0].as_py():
+        if unicodedata.category(sign) == "Sc":
+            pattern = f"^([+−-]?)[{sign}][{BLANKS}]?|[{BLANKS}]?[{sign}]$"
+            return written._replace(cells=pc.replace_substring_regex(written.cells, pattern, r"\1"))
+    return written
+
+
 def _is_certain(written: Written, mark: str) -> bool:
     """Whether plain numbers with this decimal mark have no other reading, as 1.5 and 12 have none."""
     head = written._replace(cells=written.cells[:100])
@@ -60,7 +70,7 @@ def _is_certain(written: Written, mark: str) -> bool:
 
 
 class Cells:
-    """The columns of a text file, which are interpreted together: one may settle another's decimal mark."""
+    """The columns of a text file, each of which must settle its own decimal mark."""
 
     def __init__(
         self, names: list[str], columns: list[pa.ChunkedArray], separator: str, reading: Reading
@@ -81,9 +91,10 @@ class Cells:
         written = _without(MISSING, cells)
         if column := self._plain(name, written):
             return column
+        text, written = written, _without_currency(written)
         decimal = self._decimal_mark(name, written)
         if decimal is None:
-            return written.texts(name, typed_in=True)
+            return text.texts(name, typed_in=True)
         bare = pc.replace_substring_regex(written.cells, rf"^\+|[{MARKS[decimal]}{SPACES}]", "")
         return written._replace(cells=pc.replace_substring(bare, "−", "-")).numbers(name, decimal)
 
@@ -101,33 +112,32 @@ class Cells:
         return None
 
     @cached_property
-    def _marks_in_use(self) -> set[str]:
-        """The decimal marks that some column leaves no doubt about."""
+    def _has_decimal_commas(self) -> bool:
         columns = (_without(MISSING, own) for place, own in enumerate(self.columns) if place not in self.kept)
-        fitting = ([mark for mark in MARKS if written.fits(mark).all()] for written in columns)
-        return {marks[0] for marks in fitting if len(marks) == 1}
+        return any(own.has(",").any() and (own.fits(",") > own.fits(".")).any() for own in columns)
 
     def _decimal_mark(self, name: str, written: Written) -> str | None:
         """The mark under which the whole column is numbers; None if it is text."""
-        fits = {mark: written.fits(mark) for mark in MARKS}
-        allowed = [self.decimal] if self.decimal else list(MARKS)
-        marks = [mark for mark in allowed if fits[mark].all()]
-        if not marks:
-            if all(2 * fitting.sum() < len(fitting) for fitting in fits.values()):
+        for part in (written._replace(cells=written.cells[:100]), written):  # Most text shows itself at once.
+            fits = {mark: part.fits(mark) for mark in MARKS}
+            if not (fits["."] | fits[","]).all():
                 return None
-            stray = _first(name, written, ~max(map(fits.__getitem__, allowed), key=np.count_nonzero))
+        mark = self.decimal or max(MARKS, key=lambda mark: np.count_nonzero(fits[mark]))
+        if not fits[mark].all():
             raise InputError(
-                f"{stray}, unlike the numbers in its other rows. Write it as they are written, or empty it; "
-                f"if the column holds labels, give --text {name!r}."
+                f"{_first(name, written, ~fits[mark])}, which is no number if the decimal mark is {mark!r}. "
+                f"Write its numbers in one way; if the column holds labels, give --text {name!r}."
             )
-        if len(marks) == 1 or not (marked := written.has(".") | written.has(",")).any():
-            return marks[0]
-        if len(self._marks_in_use) == 1:
-            return next(iter(self._marks_in_use))
-        if not self._marks_in_use and self.separator != ";" and not written.has(",").any():
-            return "."  # Nothing in the file hints at another convention.
+        doubtful = fits["."] & fits[","] & (written.has(".") | written.has(","))
+        is_settled = not fits[MARKS[mark]].all()
+        if self.separator == "," and mark == ",":
+            is_settled = False  # Here "1,2" may be a list or a slip, and says nothing about "1,250".
+        elif self.separator == "," and not is_settled:
+            is_settled = not written.has(",").any() and not self._has_decimal_commas  # Plain CSV.
+        if self.decimal or is_settled or not doubtful.any():
+            return mark
         raise InputError(
-            f"{_first(name, written, marked)}, where the mark could be a decimal mark or could part thousands. "
+            f"{_first(name, written, doubtful)}, where the mark could be a decimal mark or could part thousands. "
             "Name the decimal mark with --decimal . or --decimal ,"
         )
 

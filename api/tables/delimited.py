@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from io import StringIO
 from itertools import islice
 
 import pyarrow.compute as pc
@@ -46,17 +47,21 @@ def read_text(content: bytes, reading: Reading) -> Table:
     if head.isspace():
         raise InputError("The file is empty. Give a table with a header and rows of data.")
     separator = _separator(head, reading.separator)
-    header, lines = find_header(head, separator)
+    header, lines = find_header(head, separator, reading.header_line)
     if len(header) > MOST_COLUMNS:
         raise InputError(f"The table has {len(header):,} columns. Use at most {MOST_COLUMNS:,}.")
-    if not any(header):
-        raise InputError("The table has no columns. Check its source.")
+    for other in "" if reading.separator else SEPARATORS[1:].replace(separator, ""):
+        if all(other in line for line in islice(StringIO(head), lines - 1, None) if line.strip()):
+            raise InputError(f"Both {separator!r} and {other!r} could separate the cells. Give --separator.")
     start = sum(len(line.encode()) + 1 for line in head.split("\n", lines)[:lines])
     columns = read_columns(content, start, header, separator)
-    # An unnamed first column holds row labels, as pandas and R write them.
-    for place in range(1, len(header)):
+    # Columns before the first name hold row labels, as pandas and R write them.
+    for place in range(header.index(next(filter(None, header))), len(header)):
         if not header[place] and pc.all(is_empty(columns[place])).as_py() is False:
-            raise InputError(f"Column {place + 1} of the file has values but no name. Name it in the header.")
+            raise InputError(
+                f"Column {place + 1} of the file has values but no name on line {lines}. Name it there; "
+                "if that line is not the header, give --header-line."
+            )
     named = [column for name, column in zip(header, columns, strict=True) if name]
     cells = Cells(list(filter(None, header)), named, separator, reading)
     return Table(cells.names, len(columns[0]), cells.column, load_labels=cells.labels)

@@ -1,27 +1,26 @@
 """Tables in files."""
 
+import gzip
 import os
+import zlib
+from io import BufferedIOBase, BytesIO
 
 from treelemma.impl.errors import InputError
 from treelemma.tables.table import Reading, Table
 
 MOST_BYTES = 2**31
-OTHER_FORMATS = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"\x1f\x8b": "compressed",
-}
 
 
 def read_file(path: str, reading: Reading) -> Table:
     content = _content(path)
-    for start, kind in OTHER_FORMATS.items():
-        if content.startswith(start):
-            raise InputError(f"{path!r} is {kind}. Save the table as CSV, TSV or Parquet.")
     if content.startswith(b"PAR1") and b"\0" in content:
         from treelemma.tables.parquet import read_parquet
 
         return read_parquet(content, path)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from treelemma.tables.workbook import read_workbook
+
+        return read_workbook(content, path, reading)
     from treelemma.tables.delimited import as_utf8, read_text
 
     content = as_utf8(content, reading.encoding)
@@ -30,12 +29,24 @@ def read_file(path: str, reading: Reading) -> Table:
 
 def _content(path: str) -> bytes:
     try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size  # A pipe's is 0.
-            content = b"" if size > MOST_BYTES else file.read(size or MOST_BYTES + 1)
-    except (OSError, ValueError) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        raise InputError(f"Cannot read {path!r}: {reason}. Check the path.") from error
-    if max(size, len(content)) > MOST_BYTES:
-        raise InputError(f"{path!r} is over 2 GiB. Use fewer rows, or pass a data frame from Python.")
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            content = _bounded(file, path, os.fstat(file.fileno()).st_size)
+        if content.startswith(b"\x1f\x8b"):
+            return _bounded(gzip.GzipFile(fileobj=BytesIO(content)), path, 0)
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path!r}: {reason}. Check the path and the file.") from error
+    if path == "-" and not content:
+        raise InputError("Standard input is empty. Pipe a table into it, and give - for one table only.")
     return content
+
+
+def _bounded(file: BufferedIOBase, path: str, size: int) -> bytes:
+    """`size` is 0 where it is not known. Python reserves as much memory as a read asks for, so those are small."""
+    parts, total = [], 0
+    while max(size, total) <= MOST_BYTES and (part := file.read(max(size - total, 2**22))):
+        parts.append(part)
+        total += len(part)
+    if max(size, total) > MOST_BYTES:
+        raise InputError(f"{path!r} holds over 2 GiB. Use fewer rows, or pass a data frame from Python.")
+    return b"".join(parts)

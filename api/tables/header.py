@@ -1,58 +1,75 @@
 """Finding a text file's header under its titles and notes."""
 
 import csv
-import re
-from collections.abc import Sequence
 from io import StringIO
 from itertools import islice
 
 from treelemma.impl.errors import InputError
 from treelemma.tables.cells import MISSING
+from treelemma.tables.quantities import NUMBER, is_quantity
 
 HEAD_ROWS = 200
 OTHER_SEPARATOR = "if {!r} is not what separates cells, give --separator."
-NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def _all_numbers(cells: Sequence[str]) -> bool:
-    return bool(given := set(cells) - MISSING) and all(map(NUMBER.fullmatch, given))
-
-
-def find_header(head: str, separator: str) -> tuple[list[str], int]:
-    """The column names, and how many lines the file has up to and including them."""
+def find_header(head: str, separator: str, given: int | None) -> tuple[list[str], int]:
+    """The column names, and the line on which they end. They are the first row that is as wide as the table."""
     reader = csv.reader(StringIO(head), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [([cell.strip() for cell in row], reader.line_num) for row in islice(reader, HEAD_ROWS)]
+        rows = {reader.line_num: list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)}  # noqa: B035
     except csv.Error as error:
         raise InputError(
             f"Line {reader.line_num} is not a row of a table: {error}. Check its quotes."
         ) from error
-    filled = [sum(map(bool, row)) for row, _ in rows]
-    late = filled[len(filled) // 2 :]
-    counts = sorted(count for count in late if count > 1) or sorted(filter(None, late)) or sorted(filled)[-1:]
-    usual = counts[len(counts) // 2]
-    # Titles and notes fill few cells. One that fills many still gives way to a row of names that fills more,
-    # or that stands apart from it above numbers.
-    first, *later = (place for place, count in enumerate(filled) if count >= min(usual, usual // 2 + 1))
-    for place in later:
-        note = not all(filled[first:place]) or rows[first][0][0].startswith(("# ", "sep="))
-        fuller = len(rows[place][0]) > len(rows[first][0]) or (
-            rows[first][0][0] and filled[place] > filled[first]
-        )
-        below = zip(*(row for row, _ in rows[place + 1 :] if any(row)), strict=False)
-        if (
-            any(map(NUMBER.fullmatch, rows[place][0]))
-            or not (note or fuller)
-            or not any(map(_all_numbers, below))
-        ):
-            break
-        first = place
-    names, lines = rows[first]
-    if _all_numbers(names):
-        given = list(filter(None, names))
-        if given != list(map(str, range(len(given)))):  # What pandas calls columns that have no names.
+    widths = {n: max(k for k, cell in enumerate(row, 1) if cell) for n, row in rows.items() if any(row)}
+    if given is not None:
+        if given not in widths:
             raise InputError(
-                f"Line {lines} holds numbers where the column names should be. Add a header; "
-                + OTHER_SEPARATOR.format(separator)
+                f"No row of names ends on line {given}. Give a --header-line from 1 to {HEAD_ROWS}."
             )
-    return names, lines
+        return rows[given], given
+    if not widths:
+        raise InputError("The table has no columns. Check its source.")
+    late = sorted(width for width in list(widths.values())[len(widths) // 2 :] if width > 1) or [1]
+    line, *later = (n for n, width in widths.items() if width >= late[len(late) // 2])
+    lines = ["", *head.split("\n", max(rows))]
+    for place, rival in enumerate(later):
+        is_prose = ", " in lines[line] and ", " not in lines[rival] and separator == ","
+        if not _could_be_names(rows[rival], [rows[n] for n in later[place + 1 :]], is_prose):
+            break
+        if not lines[line].startswith("# ") and (rival - 1 in widths or rival + 1 not in widths):
+            raise InputError(
+                f"Line {line} or line {rival} could be the header: {lines[line][:40]!r} or {lines[rival][:40]!r}. "
+                "Remove the one that is a title or holds units, or name the header with --header-line."
+            )
+        line = rival
+    names, below = rows[line], [rows[n] for n in widths if n > line]
+    is_data = [
+        bool(NUMBER.fullmatch(name)) or any(name in row[place : place + 1] for row in below)
+        for place, name in enumerate(names)
+        if name not in MISSING
+    ]
+    named = list(filter(None, names))
+    # pandas numbers the columns that have no names.
+    if not any(is_data) or named == list(map(str, range(len(named)))):
+        return names, line
+    if widths.get(line - 1, 0) > 1:
+        return rows[line - 1], line - 1  # A header that lacks a name, for which the rows are then refused.
+    if all(is_data) or line - 1 in widths:
+        raise InputError(
+            f"Line {line} holds data where the column names should be: {lines[line][:40]!r}. Add a header, "
+            "or name its line with --header-line; " + OTHER_SEPARATOR.format(separator)
+        )
+    return names, line
+
+
+def _could_be_names(row: list[str], below: list[list[str]], is_under_prose: bool) -> bool:
+    """Whether a row has no numbers, and has a word above a column of them or stands under a phrase."""
+    columns = (set(cells) - MISSING for cells in zip(*below, strict=False))
+    return not any(map(is_quantity, row)) and (
+        is_under_prose
+        or any(
+            cell not in MISSING and any(map(str.isalpha, cell)) and cells and all(map(is_quantity, cells))
+            for cell, cells in zip(row, columns, strict=False)
+        )
+    )

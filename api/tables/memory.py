@@ -22,7 +22,14 @@ def from_memory(source: Any) -> Table:
         frame = frame.collect()
     if isinstance(frame, narwhals.DataFrame):
         names, series = list(map(str, frame.columns)), list(map(frame.get_column, frame.columns))
-        return Table(names, len(frame), lambda place: column_of(names[place], series[place]), series=series)
+        categorical = [own.dtype in (narwhals.Categorical, narwhals.Enum) for own in series]
+        return Table(
+            names,
+            len(frame),
+            lambda place: column_of(names[place], series[place]),
+            series=series,
+            categorical=categorical,
+        )
     if isinstance(source, Mapping):
         names, cells = list(map(str, source)), list(source.values())
         lengths = {len(column) if hasattr(column, "__len__") else -1 for column in cells}

@@ -16,7 +16,11 @@ def read_parquet(content: bytes, path: str) -> Table:
     with _well_formed(path):
         file = ParquetFile(pa.BufferReader(content))
         # pandas stores its row labels under such a name.
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
+        names, categorical = (
+            [own.name for own in fields],
+            [pa.types.is_dictionary(own.type) for own in fields],
+        )
 
     def load(place: int) -> Column:
         with _well_formed(path):
@@ -25,14 +29,14 @@ def read_parquet(content: bytes, path: str) -> Table:
                 raise pa.ArrowInvalid(f"Column {names[place]} has {len(cells):,} of the file's rows.")
             return _column(names[place], cells)
 
-    return Table(names, file.metadata.num_rows, load)
+    return Table(names, file.metadata.num_rows, load, categorical=categorical)
 
 
 def _column(name: str, cells: pa.ChunkedArray) -> Column:
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     kind, present = cells.type, as_numpy(cells.is_valid())
-    if pa.types.is_decimal(kind) or pa.types.is_null(kind):
+    if pa.types.is_decimal(kind) or pa.types.is_null(kind) or pa.types.is_duration(kind):
         return column_of(name, cells.to_pylist())
     if pa.types.is_nested(kind):
         raise InputError(f"Column {name!r} must be flat, with one value for each row. Leave it out.")

@@ -80,6 +80,7 @@ def _mended(body: str, header: list[str], separator: str) -> str:
                 raise InputError(
                     f"Row {row} (rows count from 0) has {'fewer' if len(cells) < named else 'more'} cells than "
                     f"the header's {named}: {separator.join(cells)[:60]!r}. Mend or remove it; "
+                    "if a title was taken for the header, give --header-line; "
                     + OTHER_SEPARATOR.format(separator)
                 )
             if writer.writerow((cells + [""] * len(header))[: len(header)]) > LONGEST_ROW:

@@ -1,7 +1,8 @@
 """A table and its columns, whatever they were read from."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -14,18 +15,21 @@ from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
+from treelemma.tables.quantities import require_labels
 
 MOST_DIGITS = 400  # Of an exact number, and of its exponent. Every float64 fits.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """What settles a text file that has two valid readings."""
+    """What settles a table that has two valid readings."""
 
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None  # "." or ","
-    # Columns to keep as written, though they look like numbers or like missing values.
+    header_line: int | None = None  # Counted from 1, as an editor does.
+    sheet: str | None = None
+    # Columns to keep as written, though they look like numbers, like dates or like missing values.
     text: Sequence[str] = ()
 
 
@@ -127,6 +131,14 @@ def with_gaps(column: Column, present: NDArray[np.bool_]) -> Column:
     return replace(column, values=spread(column.values), written=in_full)
 
 
+@contextmanager
+def enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise InputError("The table does not fit in memory. Use fewer rows, or allow more memory.") from error
+
+
 class Table:
     """Named columns of one length."""
 
@@ -139,6 +151,7 @@ class Table:
         named: bool = True,
         load_labels: Callable[[int, Sequence[str] | None], Column] | None = None,
         series: Sequence[Any] = (),
+        categorical: Iterable[bool] = (),
     ) -> None:
         if not names or not rows:
             raise InputError(f"The table has no {'rows of data' if names else 'columns'}. Check its source.")
@@ -150,17 +163,27 @@ class Table:
         self.named = named  # False for an array, whose columns we call x0, x1, …: match those by position.
         # A data frame's own columns. Libraries tell apart kinds of gap and of category that a `Column` does not.
         self.series = dict(zip(self.names, series, strict=False))
-        self._load, self._load_labels = cache(load), load_labels
+        # The places of the columns that are known to hold labels, if they hold text.
+        self.labelled = set(compress(range(len(names)), categorical))
+        self._load, self._load_labels = cache(enough_memory()(load)), load_labels
 
     def column(self, name: str) -> Column:
-        return self._load(find(self.names, name))
+        place = find(self.names, name)
+        column = self._load(place)
+        if column.is_text and place not in self.labelled:
+            # Whole numbers that a frame keeps as text are codes.
+            if not all(cell is None or cell.removeprefix("-").isdecimal() for cell in column.values):
+                require_labels(column.name, column.values.tolist())
+            self.labelled.add(place)
+        return column
 
     def labels(self, name: str, known: Sequence[str] | None) -> Column:
         """A column that holds text, though in a file it may look like numbers.
 
         A known label, such as NA, is not read as missing. With None for `known`, only an empty cell is.
         """
-        return self._load_labels(find(self.names, name), known) if self._load_labels else self.column(name)
+        place = find(self.names, name)
+        return self._load_labels(place, known) if self._load_labels else self._load(place)
 
     def names_except(self, name: str) -> tuple[str, ...]:
         place = find(self.names, name)

@@ -1,8 +1,14 @@
 """A table as people save it reads as the clean one does, or is refused with the cause."""
 
-from datetime import date
+import gzip
+import json
+import subprocess
+import sys
+from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -64,6 +70,14 @@ SAVED = {
     "some trailing separators": CLEAN.replace("Paulo", "Paulo,,"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "row labels": pd.DataFrame(COLUMNS).to_csv(),
+    "two levels of row labels": pd.DataFrame(COLUMNS, index=[list("aab"), list("pqp")]).to_csv(),
+    "two levels of numbered rows": pd.DataFrame(COLUMNS, index=[[0, 0, 1], [0, 1, 0]]).to_csv(),
+    "title with a comma": "Survey, spring\n" + CLEAN,
+    "note as wide as the table": "# Towns, sizes, weights\n" + CLEAN,
+    "pounds": CLEAN.replace("0.1", "£0.1").replace("-2", "-£2").replace("1.5", "£1.5"),
+    "dollars": CLEAN.replace("1200.5", '"$1,200.50"').replace(",3,", ",$3,").replace("45000", "$ 45000"),
+    "euros": EUROPEAN.replace(";K", " €;K").replace(";S", "\u00a0€;S"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "exponent and minus sign": CLEAN.replace("0.1", "1E-1").replace("-2", "−2"),
 }
 
@@ -109,7 +123,7 @@ def test_the_kinds_of_parquet_column(tmp_path):
     frame.write_parquet(path := tmp_path / "t.parquet")
     table = read_table(path)
     np.testing.assert_array_equal(table.column("flag").numbers(), [1, np.nan])
-    assert table.column("day").values.tolist() == ["2020-01-02", None]
+    assert table.labels("day", None).values.tolist() == ["2020-01-02", None]
     assert table.column("kind").values.tolist() == ["b", "a"]
     assert table.column("none").missing.all()
     with pytest.raises(InputError, match="flat"):
@@ -169,15 +183,17 @@ def test_numbers_keep_digits_that_floats_lose(read, tmp_path):
     ("content", "value"),
     [
         ("x,y\n1.234,1\n", 1.234),
-        ("x;y\n1.234;0,5\n", 1234),
-        ("x\ty\n1.234\t0,5\n", 1234),
-        ("x;y\n1,234;0.5\n", 1234),
-        ("x;y\n1,234;0,5\n", 1.234),
+        ('x,y,z\n1.234,,"a, b"\n', 1.234),
+        ("x;y\n1.234;1\n1.234,5;1\n", 1234),
+        ("x\ty\n1.234\t1\n0.5\t1\n", 1.234),
+        ("x;y\n1,234;0.5\n0,5;1\n", 1.234),
+        ('x,y\n"1,234",1\n0.5,1\n', 1234),
+        ('x,y\n"1,2",1\n"0,25",1\n', 1.2),
         ("x;y\n0,234;1\n", 0.234),
     ],
 )
-def test_the_rest_of_the_file_settles_a_doubtful_mark(content, value, read):
-    assert read(content).column("x").numbers().tolist() == [value]
+def test_a_column_settles_its_own_mark(content, value, read):
+    assert read(content).column("x").numbers()[0] == value
 
 
 @pytest.mark.parametrize(
@@ -185,6 +201,27 @@ def test_the_rest_of_the_file_settles_a_doubtful_mark(content, value, read):
     [
         ("x;y\n1.234;1\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
         ('x,y\n"1,234",1\n', "'1,234' in row 0.*--decimal", {"decimal": "."}, [1234]),
+        (
+            "x;Tag;y\n1.250;14.03;a\n990;15.03;b\n",
+            "'1.250' in row 0.*--decimal",
+            {"decimal": ","},
+            [1250, 990],
+        ),
+        ("x;y\n1,250;0,5\n990;1\n", "'1,250' in row 0.*--decimal", {"decimal": ","}, [1.25, 990]),
+        ("x\ty\n1.250\ta\n990\tb\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
+        ("x|y\n990|a\n1.250|b\n", "'1.250' in row 1.*--decimal", {"decimal": "."}, [990, 1.25]),
+        ("x\n1.250\n990\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
+        ("x;y\n£1.250;a\n£990;b\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
+        ('x,y\n"1,250","1,2"\n990,"2,3"\n', "'1,250' in row 0.*--decimal", {"decimal": "."}, [1250, 990]),
+        ('x,y\n"1,2",a\n"1,250",b\n', "'1,250' in row 1.*--decimal", {"decimal": ","}, [1.2, 1.25]),
+        ('x,y\n1.250,"0,5"\n990,1\n', "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
+        ("x;y\n1.5;a\n2,5;b\n", "'2,5' in row 1.*one way", {"text": ["x"]}, ["1.5", "2,5"]),
+        ("Survey, spring\nx,y\n1,a\n2,b\n", "Line 1 or line 2.*--header-line", {"header_line": 2}, [1, 2]),
+        ("Survey, spring\nx,y\nu,a\nv,b\n", "Line 1 or line 2", {"header_line": 2}, ["u", "v"]),
+        ("\nSurvey;2020\nx;y\n1;£2\n", "Line 2 or line 3", {"header_line": 3}, [1]),
+        (",a,a\n,x,y\n0,1,2\n1,3,4\n", "Line 1 or line 2", {"header_line": 2}, [1, 3]),
+        ("Sales\nx,2019\nu,5\n", "Line 2 holds data", {"header_line": 2}, ["u"]),
+        ("Sales, May\n\nx;mass, kg\n1;2,5\n2;3,5\n", "--separator", {"separator": ";"}, [1, 2]),
         ("x,y\n1,0\n2,0\n3+,1\n", r"'3\+' in row 2.*--text", {"text": ["X"]}, ["1", "2", "3+"]),
         ("x\ty\tz\n1.234\t0,5\t0.5\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
         ("Sales, May\n\nx\tmass, kg\na\tb\n", "--separator", {"separator": "tab"}, ["a"]),
@@ -210,6 +247,10 @@ def test_two_readings_are_refused_until_an_option_settles_it(content, message, o
         ("", "empty"),
         ("x,y\n", "no rows"),
         ("1.5,2\n3,4\n", "Add a header"),
+        ("1.5,a\n3,b\n4,a\n", "Add a header"),
+        ('"x","y"\n"r1",1,"a"\n"r2",2,"b"\n', "Row 0 .* more cells"),
+        ("x,y\ncm,kg\n1,2\n3,4\n", "Line 1 or line 2.*units"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "ended before"),
         ("x,x\n1,2\n", "2 columns are named 'x'"),
         ("x,,z\n1,2,3\n", "Column 2 of the file has values but no name"),
         ("x,y\n1,2\n3\n", "Row 1 .* fewer cells"),
@@ -247,7 +288,8 @@ def test_what_is_not_a_table(source):
 
 
 @pytest.mark.parametrize(
-    "options", [{"separator": ";;"}, {"separator": "§"}, {"separator": '"'}, {"decimal": "'"}]
+    "options",
+    [{"separator": ";;"}, {"separator": "§"}, {"separator": '"'}, {"decimal": "'"}, {"header_line": 9}],
 )
 def test_options_that_cannot_be(options, read):
     with pytest.raises(InputError, match="Give"):
@@ -292,3 +334,163 @@ def test_more_notes_than_rows_above_the_header(tmp_path):
     (tmp_path / "t.csv").write_text("a note\n" * 10 + "x,y\n0,0\n1,1\n")
     table = read_table(tmp_path / "t.csv")
     assert (list(table.names), table.rows) == (["x", "y"], 2)
+
+
+ORDERED = {
+    "percentages": ["44.3%", "5%", "12 %"],
+    "two currencies": ["£12", "$5", "£7"],
+    "currency codes": ["USD 12", "USD 5", "R$ 7"],
+    "units": ["12 kg", "5kg", "7.5 m²"],
+    "accountants' negatives": ["(12)", "(5)", "7-"],
+    "ISO dates": ["2020-01-02", "2020-03-04", "2021-01-01"],
+    "months": ["2020-01", "2020-02", "2020-03"],
+    "local dates": ["14/03/2020", "15.03.2020", "3/16/20"],
+    "dates in words": ["2 Jan 2020", "March 3 2020", "04-Apr-20"],
+    "times": ["2020-01-02T03:04:05Z", "9:30", "10:15 PM"],
+    "mostly question marks": ["?"] * 2000 + ["1.5", "2"],
+    "mostly dashes": ["-"] * 9 + ["1"],
+    "mostly a word": ["unknown"] * 9 + ["1", "2"],
+    "mostly one number": ["few", "some", "many"] + ["0"] * 9,
+}
+
+
+@pytest.mark.parametrize("kind", ORDERED)
+def test_ordered_values_never_pass_for_labels(kind, read, tmp_path):
+    cells = ORDERED[kind]
+    frame = pl.DataFrame({"x": cells, "y": range(len(cells))})
+    frame.write_csv(text := tmp_path / "t.csv")
+    frame.write_parquet(parquet := tmp_path / "t.parquet")
+    for source in (text, parquet, frame, {"x": cells}):
+        with pytest.raises(InputError, match=r"in row 0 .*lose their order.*--text 'x'"):
+            read_table(source).column("x")
+        assert read_table(source, Reading(text=["x"])).column("x").values.tolist() == cells
+        assert read_table(source).labels("x", cells).values.tolist() == cells
+    frame = frame.cast({"x": pl.Categorical})
+    frame.write_parquet(parquet)
+    for source in (frame, parquet):
+        assert read_table(source).column("x").values.tolist() == cells
+
+
+@pytest.mark.parametrize("cells", [[date(2020, 1, 2), date(2020, 1, 3)], [timedelta(2), timedelta(hours=3)]])
+def test_stored_dates_never_pass_for_labels(cells, tmp_path):
+    pl.DataFrame({"x": cells}).write_parquet(path := tmp_path / "t.parquet")
+    for source in (path, pd.DataFrame({"x": cells}), {"x": cells}):
+        with pytest.raises(InputError, match="a date or a time as a number"):
+            read_table(source).column("x")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1st", "2nd", "3rd"],
+        ["<18", "18-64", "65+"],
+        ["<=50K", ">50K"],
+        ["A11", "site 3", "market 2"],
+        ["$", "$$", "?"],
+        ["4", "f", "r"],
+    ],
+)
+def test_labels_with_digits_or_signs_stay_labels(cells, read):
+    assert read("x,y\n" + "".join(f"{cell},1\n" for cell in cells)).column("x").values.tolist() == cells
+
+
+def test_codes_that_a_frame_keeps_as_text_stay_labels():
+    assert read_table({"x": ["01", None, "-1"]}).column("x").values.tolist() == ["01", None, "-1"]
+
+
+def workbook(*sheets, settings="", merged=""):
+    """An .xlsx file. A cell is a number, a text, None, or a tuple of its attributes and its XML."""
+
+    def cell(place, value):
+        if isinstance(value, str):
+            value = 't="inlineStr"', f"<is><t>{value}</t></is>"
+        attributes, inner = value if isinstance(value, tuple) else ("", f"<v>{value}</v>")
+        return "" if value is None else f'<c r="{place}" {attributes}>{inner}</c>'
+
+    schema, file = "http://schemas.openxmlformats.org/officeDocument/2006/relationships", BytesIO()
+    link, listed, links = f'<Relationship Id="r{{}}" Type="{schema}/{{}}" Target="{{}}.xml"/>', "", ""
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        for k, rows in enumerate(sheets, 1):
+            body = ""
+            for n, row in enumerate(rows, 1):
+                cells = "".join(cell(f"{'ABCDE'[place]}{n}", value) for place, value in enumerate(row))
+                body += f'<row r="{n}">{cells}</row>'
+            merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
+            archive.writestr(
+                f"xl/worksheets/{k}.xml", f"<worksheet><sheetData>{body}</sheetData>{merges}</worksheet>"
+            )
+            listed += f'<sheet name="Sheet{k}" sheetId="{k}" r:id="r{k}"/>'
+            links += link.format(k, "worksheet", f"worksheets/{k}")
+        parts = {
+            "_rels/.rels": f"<Relationships>{link.format(0, 'officeDocument', 'xl/workbook')}</Relationships>",
+            "xl/workbook.xml": f'<workbook xmlns:r="{schema}"><sheets>{listed}</sheets>{settings}</workbook>',
+            "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
+            "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+        }
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return file.getvalue()
+
+
+SHEET = [list(COLUMNS), *zip(*COLUMNS.values(), strict=True)]
+FORMULA = "", "<f>1+1</f><v>2</v>"
+
+
+def test_a_workbook(read):
+    assert_clean(read(workbook(SHEET)))
+    assert_clean(read(workbook([["Towns"], [], *([None, *row] for row in SHEET)])))
+    assert_clean(read(workbook([["x"], [1]], SHEET), sheet="sheet2"))
+    merged = workbook([["x", "y"], ["a", FORMULA], [None, 3], ["b", 4]], merged="A2:A3")
+    assert read(merged).column("x").values.tolist() == ["a", "a", "b"]
+    assert read(merged, text=["y"]).column("y").values.tolist() == ["2", "3", "4"]
+
+
+@pytest.mark.parametrize("decimal", [None, ".", ","])
+def test_a_workbooks_numbers_are_never_in_doubt(decimal, read):
+    table = read(workbook([["x", "y"], [1.234, 1.5e-7], [990, -2e30]]), decimal=decimal)
+    assert [table.column(name).values.tolist() for name in "xy"] == [[1.234, 990], [1.5e-7, -2e30]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (workbook(SHEET, SHEET), "'Sheet1', 'Sheet2'.*--sheet"),
+        (workbook([]), "empty"),
+        (workbook([["x", "y"], ["1.250", 1], ["990", 2]]), "'1.250' in row 0.*--decimal"),
+        (workbook([["x", "y"], [1, 1], [('t="e"', "<v>#DIV/0!</v>"), 2]]), "'#DIV/0!' in row 1"),
+        (workbook([["x", "y"], [('s="1"', "<v>43832</v>"), 1]]), "'2020-01-02' in row 0"),
+        (workbook([["x"], [FORMULA]], settings='<calcPr fullCalcOnLoad="1"/>'), "never calculated"),
+        (workbook(SHEET)[:-30], "not an .xlsx workbook"),
+        (b"\xd0\xcf\x11\xe0", "Save the table as .xlsx"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_workbooks_that_are_refused(content, message, read):
+    with pytest.raises(InputError, match=message):
+        read(content).column("x")
+
+
+def test_nothing_unpacks_without_bound(read, monkeypatch):
+    monkeypatch.setattr("treelemma.tables.files.MOST_BYTES", 10_000)
+    monkeypatch.setattr("treelemma.tables.workbook.MOST_UNPACKED", 10_000)
+    with pytest.raises(InputError, match="holds over"):
+        read(gzip.compress(b"x\n" + b"1\n" * 10_000))
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(workbook([["x"], ["a" * 20_000]]))
+
+
+def capped(script):
+    """Runs a line of shell with 2 GB of address space, where `enumerate` reads standard input."""
+    command = '"$0" -c "from treelemma.commands import main; main()" enumerate - --target y --trees 3 --json'
+    line = f"ulimit -v 2000000; {script} | {command}"
+    return subprocess.run(["sh", "-c", line, sys.executable], capture_output=True, text=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_a_piped_table_under_a_cap_on_memory():
+    ran = capped(r"printf 'x,y\n0,a\n1,b\n'")
+    assert ran.returncode == 0, ran.stderr
+    assert len(json.loads(ran.stdout)["rows"]) == 2
+    for script, message in (("cat /dev/zero", "does not fit in memory"), ("true", "Standard input is empty")):
+        ran = capped(script)
+        assert (ran.returncode, message in ran.stderr) == (2, True), ran.stderr
