@@ -13,7 +13,7 @@ TrustPickle = Annotated[
 # One for each field of `tables.Reading`.
 READING = {
     "encoding": Annotated[
-        str | None, typer.Option(help="The file's encoding, if not Unicode or Windows-1252.")
+        str | None, typer.Option(help="The file's encoding, such as cp1252, if not Unicode.")
     ],
     "separator": Annotated[
         str | None, typer.Option(help="What separates cells, if it is not found rightly.")

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from io import StringIO
 from itertools import islice
+from json import detect_encoding
 
 import pyarrow.compute as pc
-from charset_normalizer import from_bytes
 
 from treelemma.impl.errors import InputError
 from treelemma.tables.cells import Cells
@@ -14,8 +14,6 @@ from treelemma.tables.header import HEAD_ROWS, find_header
 from treelemma.tables.rows import BLOCK_BYTES, LONGEST_ROW, is_empty, read_columns
 from treelemma.tables.table import Reading, Table
 
-# A short file fits many one-byte encodings equally well, so any but the Western one must be named.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # For a single column, whose cells may hold any of the others.
 HEAD_BYTES = 2**20
@@ -25,7 +23,14 @@ MOST_COLUMNS = 10_000
 
 def as_utf8(content: bytes, encoding: str | None) -> bytes:
     """The text with one way to end a line, and one to write an accent."""
-    text = _decoded(content, encoding)
+    try:
+        # Only the forms of Unicode can be told apart for certain: any bytes fit many one-byte encodings.
+        text = content.decode(encoding or detect_encoding(content))
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"The file cannot be read as {encoding or 'Unicode'!r}. Save it as UTF-8, or name its encoding: "
+            "--encoding cp1252 suits Windows in Western Europe and the Americas."
+        ) from error
     # Plain ASCII has nothing to change, and is not copied.
     if not text.isascii() or len(text) != len(content):
         content = unicodedata.normalize("NFC", text).removeprefix("\ufeff").encode(errors="replace")
@@ -65,21 +70,6 @@ def read_text(content: bytes, reading: Reading) -> Table:
     named = [column for name, column in zip(header, columns, strict=True) if name]
     cells = Cells(list(filter(None, header)), named, separator, reading)
     return Table(cells.names, len(columns[0]), cells.column, load_labels=cells.labels)
-
-
-def _decoded(content: bytes, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return content.decode(encoding)
-        except (LookupError, ValueError) as error:
-            raise InputError(f"The file cannot be read as {encoding!r}. Give another --encoding.") from error
-    match = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, save it as UTF-8 "
-            "or name its encoding with --encoding, such as --encoding cp1251."
-        )
-    return str(match)
 
 
 def _separator(head: str, given: str | None) -> str:

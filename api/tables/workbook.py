@@ -5,6 +5,7 @@ import re
 import zlib
 from dataclasses import replace
 from io import BytesIO, StringIO
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -27,7 +28,7 @@ def read_workbook(content: bytes, path: str, reading: Reading) -> Table:
             f"{path!r} is not an .xlsx workbook that can be read: {str(error)[:200]!r}. "
             "Save the table as .xlsx, CSV or Parquet, with no password and no zip archive around it."
         ) from error
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]

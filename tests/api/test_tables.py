@@ -51,7 +51,9 @@ SAVED = {
     "thousands commas": CLEAN.replace("45000", '"45,000"'),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "Windows": ("Report, March\n\n" + EUROPEAN).replace("\n", "\r\n").encode("cp1252"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "Windows": ("Report, March\n\n" + EUROPEAN).replace("\n", "\r\n"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "separate accents": CLEAN.replace("ö", "o\u0308"),
     "title": "Towns,,\n,,\n" + CLEAN,
@@ -190,6 +192,7 @@ def test_numbers_keep_digits_that_floats_lose(read, tmp_path):
         ('x,y\n"1,234",1\n0.5,1\n', 1234),
         ('x,y\n"1,2",1\n"0,25",1\n', 1.2),
         ("x;y\n0,234;1\n", 0.234),
+        ("x,y\n£12,a\n£5,b\n", 12),
     ],
 )
 def test_a_column_settles_its_own_mark(content, value, read):
@@ -226,6 +229,8 @@ def test_a_column_settles_its_own_mark(content, value, read):
         ("x\ty\tz\n1.234\t0,5\t0.5\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
         ("Sales, May\n\nx\tmass, kg\na\tb\n", "--separator", {"separator": "tab"}, ["a"]),
         ("x,y\n1,0\nmany,0\n", "'many' in row 1.*--text", {"text": ["x"]}, ["1", "many"]),
+        ("x,y\nKöln,1\n".encode("cp1252"), "--encoding cp1252", {"encoding": "cp1252"}, ["Köln"]),
+        ("x,y\nŁódź,1\n".encode("cp1250"), "--encoding", {"encoding": "cp1250"}, ["Łódź"]),
         ("x\n0,5\n1,5\n", "--separator", {"separator": ";"}, [0.5, 1.5]),
         (
             "x,рост,класс\nда,1,2\nнет,3,4\n".encode("cp1251"),
