@@ -4,7 +4,9 @@ import hashlib
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
+from io import StringIO
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -75,7 +77,12 @@ class Comparison:
         rows, labels = self._spelt(rows)
         scores = self._own_scores(rows) if self._own_scores else ensemble.scores(rows)
         try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            # LightGBM prints its warnings, which would land in a report's JSON.
+            with (
+                warnings.catch_warnings(action="ignore"),
+                np.errstate(all="ignore"),
+                redirect_stdout(StringIO()),
+            ):
                 answers = ensemble.original.ask(rows, labels)
         except Unavailable as reason:
             self._why_none = str(reason)
@@ -100,7 +107,7 @@ class Comparison:
         return ModelFacts(
             sha256=(original and original.sha256) or _digest(ensemble),
             library=ensemble.library,
-            version=original and original.version,
+            version=original.version if original else None,
             trees=ensemble.tree_count,
             compared=self._why_none or self._rows,
         )
@@ -127,9 +134,10 @@ class Comparison:
         ]
         more = f", and {len(shown) - MOST_SHOWN:,} more features" if len(shown) > MOST_SHOWN else ""
         return Mismatch(
-            f"Our reading of the model differs from the model, so no verdict would be about it. For the row "
+            "Our reading of the model differs from the model, so no verdict would be about it. For the row "
             f"{', '.join(shown[:MOST_SHOWN])}{more}, its own {what} is {np.squeeze(theirs).tolist()!r} and ours is "
-            f"{np.squeeze(ours).tolist()!r}. If it is a subclass, give a plain model of {library}; if not, please report this."
+            f"{np.squeeze(ours).tolist()!r}. If it is a subclass, give a plain model of {library}; "
+            "if not, please report this."
         )
 
 

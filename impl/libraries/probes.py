@@ -53,7 +53,7 @@ def _gaps(ensemble: Ensemble) -> Floats:
 
 
 def _reaching(ensemble: Ensemble, splits: Integers, random: np.random.Generator) -> Floats:
-    """For each split, a row that reaches it. The nearest test of a feature above it is the tightest, so that decides."""
+    """For each split, a row that reaches it. The nearest test of a feature above it is the tightest."""
     nodes = ensemble.nodes
     rows, is_set = (
         np.zeros((len(splits), len(ensemble.features))),

@@ -17,6 +17,9 @@ class Choices:
     data: Any = None
 
 
+NO_CHOICES = Choices()
+
+
 @dataclass(frozen=True)
 class Format:
     opening: bytes  # A regular expression that matches at the start of such a file, and of no other.

@@ -49,7 +49,7 @@ def reproduction(
         for word in (f"--{name.replace('_', '-')}", str(value))
     ]
     path = os.fspath(data)
-    path = os.path.join(os.curdir, path) if path.startswith("-") else path
+    path = os.path.join(os.curdir, path) if path.startswith("-") and path != "-" else path
     return shlex.join(["treelemma", "enumerate", path, *words, *["--outcomes"] * outcomes])
 
 

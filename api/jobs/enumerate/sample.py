@@ -110,8 +110,10 @@ def _query_cells(queries: Table, table: Table, columns: Sequence[Column]) -> lis
             f"The queries have {len(queries.names)} columns. Give one for each of the {len(columns)} features."
         )
     try:
+        names = [column.name for column in columns] if by_name else queries.names
+        pairs = zip(names, columns, strict=True)
         return [
-            _cells(queries.column(name)) for name in ([c.name for c in columns] if by_name else queries.names)
+            _cells(queries.labels(name, None) if own.is_text else queries.column(name)) for name, own in pairs
         ]
     except InputError as error:
         raise InputError(f"In the queries: {error}") from error

@@ -80,7 +80,7 @@ def domain_of(ensemble: Ensemble, within: dict[int, Any], missing: bool) -> Doma
 
 
 def parted_from_gaps(ensemble: Ensemble) -> list[int]:
-    """The features with a split at the very end of float32, which is how CatBoost parts missing values from the rest."""
+    """The features with a split at the very end of float32, by which CatBoost parts gaps from numbers."""
     size = np.abs(ensemble.nodes.threshold)
     is_at_end = (size > 3 * LARGEST_TYPED) & (size <= LARGEST_FLOAT32)
     return np.unique(ensemble.nodes.feature[is_at_end]).tolist() if ensemble.library == "CatBoost" else []

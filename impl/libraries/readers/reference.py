@@ -14,7 +14,7 @@ from treelemma.impl.libraries.errors import LINEAR_LEAVES
 from treelemma.impl.libraries.features import Feature, default_names
 from treelemma.impl.libraries.limits import limited
 from treelemma.impl.libraries.original import of_estimator
-from treelemma.impl.libraries.reader import Choices, Reader
+from treelemma.impl.libraries.reader import NO_CHOICES, Choices, Reader
 from treelemma.impl.libraries.scoring import Link, Scoring
 from treelemma.impl.libraries.settings import Bags, Settings
 from treelemma.impl.libraries.thresholds import unchanged
@@ -29,7 +29,7 @@ CONSTRUCTS = {
 }
 
 
-def read(model: Any, _: Choices) -> Ensemble:
+def read(model: Any, _: Choices = NO_CHOICES) -> Ensemble:
     trees: list[Tree] = [model.tree_] if hasattr(model, "tree_") else getattr(model, "trees_", [])
     if not trees:
         raise InputError(f"This {type(model).__name__} has no trees. Fit it, with one tree or more.")

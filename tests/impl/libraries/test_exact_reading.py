@@ -161,14 +161,15 @@ def test_lightgbm_before_4_6_leaves_a_lone_leafs_count_blank(tmp_path):
 
 
 @pytest.mark.parametrize("has_closing", [True, False])
-def test_lightgbms_format_v2(has_closing, tmp_path):
+def test_lightgbms_format_v2(has_closing, cli, tmp_path):
     text = lightgbm_text()
     early = re.sub(r"\n(leaf_weight|internal_weight|is_linear)=.*", "", text).replace(
         "version=v4", "version=v2"
     )
     if not has_closing:
         early = early.partition("end of trees")[0] + "\nfeature importances:\nColumn_0=9\n"
-    (tmp_path / "model.txt").write_text(early)
+    (tmp_path / "model.txt").write_text(early.replace("[max_bin: ", "[max_position: 20]\n[max_bin: "))
+    assert cli("verify", "model.txt", "max", "--json").json["verdict"] == "proved"
     assert_extremes_are_the_librarys(tmp_path / "model.txt", lightgbm.Booster(model_str=text).predict)
     (tmp_path / "model.txt").write_text(early.partition("Tree=2")[0])
     with pytest.raises(InputError, match="cut off"):

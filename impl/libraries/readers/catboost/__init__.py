@@ -13,7 +13,7 @@ import numpy as np
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import require_fitted
 from treelemma.impl.libraries.original import Answers, Labels, Original, estimator_answers, installed, loaded
-from treelemma.impl.libraries.reader import Choices, Format, Reader
+from treelemma.impl.libraries.reader import NO_CHOICES, Choices, Format, Reader
 from treelemma.impl.libraries.readers.catboost.cbm import parse_cbm
 from treelemma.impl.libraries.readers.catboost.document import parse_json
 from treelemma.impl.libraries.readers.catboost.labels import spelling
@@ -23,17 +23,16 @@ from treelemma.impl.libraries.scoring import Link
 from treelemma.impl.models.tree import Floats
 
 
-def read(model: Any, _: Choices) -> Ensemble:
+def read(model: Any, _: Choices = NO_CHOICES) -> Ensemble:
     require_fitted(model, hasattr(model, "is_fitted") and model.is_fitted())
     # What pickling stores: the bytes of a cbm file, with no trip to the disk.
     saved = parse_cbm(model._serialize_model())
     ensemble = replace(ensemble_of(saved), estimator=type(model).__name__)
-    is_estimator = isinstance(model, installed("catboost").CatBoostRegressor) or hasattr(
-        model, "predict_proba"
+    is_estimator = any(
+        each.__name__ in ("CatBoostRegressor", "CatBoostClassifier") for each in type(model).__mro__
     )
-    if (
-        not is_estimator and ensemble.scoring.link.name == "exp"
-    ):  # Only a regressor's predict applies this link.
+    # Only a regressor's predict applies this link.
+    if not is_estimator and ensemble.scoring.link.name == "exp":
         ensemble = replace(ensemble, scoring=replace(ensemble.scoring, link=Link()))
     return _with_original(ensemble, saved, lambda: model, is_estimator=is_estimator)
 

@@ -20,14 +20,14 @@ from treelemma.impl.libraries.original import (
     installed,
     loaded,
 )
-from treelemma.impl.libraries.reader import Choices, Format, Reader
+from treelemma.impl.libraries.reader import NO_CHOICES, Choices, Format, Reader
 from treelemma.impl.libraries.readers.lightgbm.linear import Lines
 from treelemma.impl.libraries.readers.lightgbm.text import parse
 from treelemma.impl.libraries.roles import as_classifier, as_regressor
 from treelemma.impl.models.tree import Floats
 
 
-def read(model: Any, choices: Choices) -> Ensemble:
+def read(model: Any, choices: Choices = NO_CHOICES) -> Ensemble:
     is_booster = hasattr(model, "model_to_string")
     require_fitted(model, is_booster or getattr(model, "fitted_", False))
     booster = model if is_booster else model.booster_

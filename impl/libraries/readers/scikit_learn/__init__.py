@@ -3,10 +3,10 @@
 from typing import Any
 
 from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.reader import Choices, Format, Reader
+from treelemma.impl.libraries.reader import NO_CHOICES, Choices, Format, Reader
 
 
-def read(model: Any, _: Choices) -> Ensemble:
+def read(model: Any, _: Choices = NO_CHOICES) -> Ensemble:
     from treelemma.impl.libraries.readers.scikit_learn.estimators import read_estimator
 
     return read_estimator(model)

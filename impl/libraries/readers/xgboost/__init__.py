@@ -20,7 +20,7 @@ from treelemma.impl.libraries.original import (
     has_pandas,
     loaded,
 )
-from treelemma.impl.libraries.reader import Choices, Format, Reader
+from treelemma.impl.libraries.reader import NO_CHOICES, Choices, Format, Reader
 from treelemma.impl.libraries.readers.xgboost.document import decode_json
 from treelemma.impl.libraries.readers.xgboost.learner import best_round, ensemble_of
 from treelemma.impl.libraries.roles import as_classifier, as_regressor
@@ -31,7 +31,7 @@ from treelemma.impl.models.tree import Floats
 DEFAULTS = Settings(max_depth=6, min_leaf_weight=1.0)
 
 
-def read(model: Any, choices: Choices) -> Ensemble:
+def read(model: Any, choices: Choices = NO_CHOICES) -> Ensemble:
     is_estimator = hasattr(model, "get_booster")
     require_fitted(model, hasattr(model, "save_raw") or (is_estimator and model.__sklearn_is_fitted__()))
     booster = model.get_booster() if is_estimator else model

@@ -48,8 +48,9 @@ def ensemble_of(document: dict[str, Any], rounds: str | None) -> Ensemble:
     if rounds != "all" and (best := best_round(learner)):
         if rounds is None:
             raise InputError(
-                f"The file has {len(trees):,} trees, and training found the first {best[1]:,} best. XGBoost's estimators "
-                "stop there, but a Booster does not. Say which is meant: --rounds best or --rounds all (rounds=)."
+                f"The file has {len(trees):,} trees, and training found the first {best[1]:,} best. XGBoost's "
+                "estimators stop there, but a Booster does not. Say which is meant: --rounds best or --rounds all "
+                "(rounds=)."
             )
         trees, scoring = trees[: best[1]], replace(scoring, first_output=outputs[: best[1]])
     draft = draft_of(trees)
