@@ -158,9 +158,9 @@ class ClaimPage:
         table.add_column(overflow="fold")
         for label, text in rows or [*self.statement_rows(), *self.verdict_rows()]:
             if text:
-                table.add_row(label, text)
+                table.add_row(label, Text(text))  # Brackets in a formula are no markup.
         heading = Text.assemble((self.claim.id, "bold"), f" ({self.claim.kind}): ", self.verdict_text())
-        return Group(heading, *filter(None, [self.claim.says]), table, "")
+        return Group(heading, *map(Text, filter(None, [self.claim.says])), table, "")
 
     def verdict_fields(self) -> dict[str, Any]:
         fields = {key: value for key, value in asdict(self.result).items() if key != "queries"}

@@ -168,6 +168,8 @@ class _Ledger:
             for id, statement in assumed
             if not self._is_axiom(id, statement)
         ]
+        if is_refuted and theorem and self._rests_on_ours(theorem):
+            reasons.append("it is proved too, so something that its counterexample cites is false")
         if not is_refuted:
             reasons += [
                 f"its wrong neighbour “{each.says}” was accepted"

@@ -67,14 +67,12 @@ def frame_of(ensemble: "Ensemble", rows: Floats, columns: Mapping[int, Any]) -> 
 
 
 def frame_of_categories(ensemble: "Ensemble", rows: Floats) -> Any:
-    """For the libraries that take labels only from category columns. They must put the labels in order again."""
+    """For the libraries that take labels only from category columns."""
     columns = {}
     for place, feature in enumerate(ensemble.features):
         if feature.categories and (labels := feature.categories.labels):
-            codes = (
-                np.where(rows[:, place] >= 0, len(labels) - 1 - rows[:, place], -1).clip(-1).astype(np.int64)
-            )
-            columns[place] = import_module("pandas").Categorical.from_codes(codes, labels[::-1])
+            codes = np.nan_to_num(rows[:, place], nan=-1).astype(np.int64)
+            columns[place] = import_module("pandas").Categorical.from_codes(codes, labels)
     return frame_of(ensemble, rows, columns)
 
 

@@ -210,3 +210,9 @@ def test_a_neighbour_is_not_refuted_on_the_word_of_an_unproved_lemma():
     assert (
         result_of(then=x >= x, counterexample=stated, neighbours=[cube_roots]).neighbours[0].witness is None
     )
+
+
+def test_a_users_false_axiom_refutes_nothing_that_is_proved():
+    stated = witness(x=0, proof=[therefore(by=axiom("bad", then=Exists(y > y, y)))])
+    result = result_of(then=ForAll(y * y + x * x >= 0, y), counterexample=stated)
+    assert (result.verdict, "it is proved too" in result.reasons[0]) == ("undecided", True)

@@ -252,7 +252,7 @@ def test_catboosts_leaf_for_gaps_is_reached_only_by_gaps(mode):
     assert report.domain["ranges"] == {"x0": [-1e38, 1e38]}
     assert "up to 1e+38 in size" in report.scope
     with_gaps = verify(model, "max", missing=True)
-    assert (with_gaps.witness, round(with_gaps.prediction)) == ({"x0": None}, 100)
+    assert (with_gaps.witness, with_gaps.prediction) == ({"x0": None}, pytest.approx(model.predict([np.nan])))
 
 
 @pytest.mark.parametrize("is_named", [True, False])
