@@ -31,6 +31,22 @@ class Candidates:
         """For each allowed cut between consecutive levels, how many rows it sends left."""
         return self.ends[(self.ends >= self.min_leaf) & (self.ends <= len(self.order) - self.min_leaf)]
 
+    @cached_property
+    def lone_gains(self) -> Floats:
+        """For each place in the order, the best gain if the target were 1 there and 0 elsewhere.
+
+        The best split puts that row on as small a side as it can. For a level under `min_leaf`, this is approximate.
+        """
+        rows = len(self.order)
+        if self.by_subsets:
+            pooled = np.sort(self.sizes).cumsum()
+            least = pooled[pooled.searchsorted(self.min_leaf)]
+            sides = np.repeat(np.where(self.sizes < self.min_leaf, least, self.sizes), self.sizes)
+        else:
+            bounds = np.concatenate([[0], self.cuts, [rows]])
+            sides = np.repeat(np.minimum(bounds[1:], rows - bounds[:-1]), np.diff(bounds))
+        return np.asarray((1 / sides - 1 / rows) / rows)
+
     def threshold(self, cut: int) -> float:
         """The midpoint between the values on either side of a cut; or, beside an infinity, the finite limit."""
         below, above = self.levels[self.ends.searchsorted(cut) :][:2]

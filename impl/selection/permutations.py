@@ -2,16 +2,21 @@
 
 A permuted target is a uniform permutation in whatever order it is read. So features that are present on the same
 rows share each permutation and the gains of its cuts, and differ only in which cuts they may use.
+
+A row that holds much of the target's variance gives a great gain in the rare permutations that put it near an end.
+A sample of permutations has too few or too many of those. So each gain is corrected by what such rows would gain
+alone, whose mean over all permutations is known: a control variate, which leaves the estimate of luck unbiased.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.selection import intervals, kernels
 from treelemma.impl.selection.candidates import Candidates
 from treelemma.impl.selection.intervals import Estimate
@@ -21,6 +26,7 @@ from treelemma.impl.selection.subsets import best_subsets
 CELLS_AT_ONCE = 2**18
 # Gains this close count as equal, which can only raise a p-value. Gains here are on a scale of 0 to 1.
 RELATIVE_TIE, ABSOLUTE_TIE = 1e-9, 1e-14
+HEAVY = 10  # A row is heavy if it holds this many times its share of the variance.
 
 
 class Budget(NamedTuple):
@@ -53,6 +59,24 @@ class Scorer:
         values, deviation = standardised(target.values)
         # The Gini impurity of two classes is twice the variance of either one's indicator.
         return cls(values, 1, deviation**2 * (2 if target.classes else 1))
+
+    def heavy_rows(self, block: Floats) -> tuple[Integers, Integers, Floats]:
+        """The line and the place of each heavy row, and its squared distance from the mean."""
+        squares = self._squares(block).ravel()
+        found = np.flatnonzero(squares > self._least_heavy)
+        return found // block.shape[1], found % block.shape[1], squares[found]
+
+    @cached_property
+    def _least_heavy(self) -> float:
+        return HEAVY * float(self._squares(self.values).mean())
+
+    @cached_property
+    def _class_squares(self) -> Floats:
+        shares = np.bincount(self.values.astype(np.int64)) / len(self.values)
+        return np.asarray(1 - 2 * shares + shares @ shares)
+
+    def _squares(self, values: Floats) -> Floats:
+        return values**2 if self.width == 1 else self._class_squares[values.astype(np.int64)]
 
     def cut_gains(self, block: Floats) -> Floats:
         gains = np.empty((len(block), block.shape[1] - 1))
@@ -93,9 +117,10 @@ class Tally:
     def wants_more(self) -> bool:
         return self.drawn < (self.budget.most if self._is_counting else self.budget.for_luck)
 
-    def add(self, gains: Floats) -> None:
+    def add(self, gains: Floats, windfalls: Floats | float = 0.0) -> None:
+        """`windfalls` have mean 0, and are taken off the gains for luck but not for the p-value."""
         if self.drawn < self.budget.for_luck:
-            self.first_gains.append(gains[: self.budget.for_luck - self.drawn])
+            self.first_gains.append((gains - windfalls)[: self.budget.for_luck - self.drawn])
         if self.observed is not None and self._is_counting:
             reached = np.flatnonzero(gains >= self.observed * (1 - RELATIVE_TIE) - ABSOLUTE_TIE)
             reached = reached[: self.budget.enough - self.hits]
@@ -104,7 +129,7 @@ class Tally:
         self.drawn += len(gains)
 
     def luck(self) -> Estimate:
-        return intervals.mean(np.concatenate(self.first_gains))
+        return intervals.skewed_mean(np.concatenate(self.first_gains))
 
     def p_value(self) -> Estimate:
         """A valid p-value, with an interval for the one over all permutations. Stopping early only widens it."""
@@ -129,12 +154,20 @@ def permute(scorer: Scorer, tallies: Sequence[Tally], seed: int, tell: Callable[
         lines = block[: most - drawn]
         kernels.shuffle_into(lines, values, state)
         at_cuts = None if all(kind[0].candidates.by_subsets for kind in waiting) else scorer.cut_gains(lines)
+        heavy = scorer.heavy_rows(lines) if drawn < tallies[0].budget.for_luck else None
         for kind in waiting:
             offered = kind[0].candidates
             if at_cuts is None or offered.by_subsets:
                 gains, _ = scorer.subset_gains(lines, offered)
             else:
                 gains = kernels.greatest_at(at_cuts, offered.cuts)
+            windfalls = _windfalls(offered, *heavy) if heavy and len(heavy[0]) else 0.0
             for tally in kind:
-                tally.add(gains)
+                tally.add(gains, windfalls)
         waiting = [rest for kind in waiting if (rest := [tally for tally in kind if tally.wants_more])]
+
+
+def _windfalls(offered: Candidates, lines: Integers, places: Integers, squares: Floats) -> Floats:
+    """How much more than on average each line's heavy rows would gain, each taken alone."""
+    gains = offered.lone_gains
+    return np.asarray(np.bincount(lines, squares * (gains[places] - gains.mean())))

@@ -32,7 +32,7 @@ class SplitTest:
     threshold: float | None = None  # The best split: values at most this go left,
     left_levels: tuple[float, ...] | None = None  # or these levels do.
     is_search_complete: bool = True
-    # The mean best gain over permutations. Student's interval misses often if a few targets dominate.
+    # The mean best gain over permutations, with a 95% interval.
     luck: Estimate | None = Estimate(0.0, 0.0, 0.0)  # noqa: RUF009
     p_value: float | None = 1.0
     p_interval: tuple[float, float] | None = None  # At 95%, where the p-value is sampled.

@@ -9,14 +9,14 @@ from scipy.stats import chisquare
 
 from treelemma.impl.selection import kernels
 from treelemma.impl.selection.association import holm
-from treelemma.impl.selection.permutations import Budget, Tally
+from treelemma.impl.selection.permutations import Budget, Scorer, Tally
 from treelemma.impl.selection.sample import Feature, Target
 from treelemma.impl.selection.significance import split_tests
 
 
 def sides(x, nominal, min_leaf):
     levels = np.unique(x)
-    subsets = [each for size in range(1, len(levels)) for each in combinations(levels[1:], size)]
+    subsets = (each for size in range(1, len(levels)) for each in combinations(levels[1:], size))
     lefts = [np.isin(x, each) for each in subsets] if nominal else [x <= level for level in levels]
     return [left for left in lefts if min_leaf <= left.sum() <= len(x) - min_leaf]
 
@@ -130,3 +130,38 @@ def test_two_levels_are_tested_exactly_and_a_feature_with_no_split_is_not_adjust
     two, constant = split_tests([Feature(np.repeat([5.0, 7], 4), True), Feature(np.ones(8))], y)
     assert (two.method, two.left_levels, two.threshold, constant.candidates) == ("exact", (5,), None, 0)
     assert two.p_value == two.adjusted_p_value == pytest.approx(2 / 70)
+
+
+@pytest.mark.parametrize("min_leaf", [1, 3])
+@pytest.mark.parametrize("nominal", [False, True])
+@pytest.mark.parametrize("classes", [0, 2])
+def test_luck_is_right_when_one_row_holds_the_variance(classes, nominal, min_leaf):
+    rows = 400
+    x = np.repeat(np.arange(5.0), [1, 1, 1, 97, 300]) if nominal else np.arange(rows) * 1.0
+    targets = np.eye(rows, dtype=int)
+    exact = best_gains(sides(x, nominal, min_leaf), targets, classes).mean()
+    for seed in range(5):
+        (test,) = split_tests(
+            [Feature(x, nominal)], Target(targets[0], classes), min_leaf=min_leaf, permutations=19, seed=seed
+        )
+        assert test.luck.value == pytest.approx(exact, rel=0.01)
+        assert test.luck.lower <= exact <= test.luck.upper < 1.5 * exact
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        Target(np.append(45, np.random.default_rng(0).normal(size=999))),
+        Target(np.random.default_rng(0).lognormal(0, 2, 1_000)),
+        Target(np.append([1, 2, 2], np.zeros(997, int)), 3),
+    ],
+    ids=["an outlier", "a long tail", "rare classes"],
+)
+def test_the_interval_of_luck_covers_when_few_rows_hold_the_variance(target):
+    scorer, random = Scorer.of(target), np.random.default_rng(1)
+    blocks = (random.permuted(np.tile(scorer.values, (1_000, 1)), axis=1) for _ in range(30))
+    truth = scorer.unit * np.mean([scorer.cut_gains(block).max(axis=1) for block in blocks])
+    feature = Feature(np.arange(1_000.0))
+    lucks = [split_tests([feature], target, permutations=49, seed=seed)[0].luck for seed in range(100)]
+    assert sum(luck.lower <= truth <= luck.upper for luck in lucks) >= 95
+    assert np.median([luck.upper - luck.lower for luck in lucks]) < 0.6 * truth
