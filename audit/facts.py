@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures import bags, constraints, geometry, leaves, selection, tails
+from treelemma.audit.measures.overlap import copied_rows
 from treelemma.audit.measures.training import is_training_data
 from treelemma.impl.errors import InputError
 from treelemma.impl.models.tree import Integers
@@ -15,8 +14,9 @@ from treelemma.impl.models.tree import Integers
 class Facts:
     case: Case = field(repr=False)
     is_training_data: bool  # False if they are not, or if it cannot be told.
-    # False if there are no new rows, or they are seen to be the data or the training rows.
+    # False if there are no new rows, or they are seen to hold rows of the data, or to be the training rows.
     is_new_held_out: bool
+    copied_rows: int  # New rows that are also in the data, if chance does not explain them.
     reaches: tuple[tails.Reach, ...]
     new_means: tails.Means | None
     construction: leaves.Construction
@@ -39,14 +39,14 @@ def gather(case: Case) -> Facts:
 
     sizes = on_data = on_new = draws = oob = why_no_bags = None
     is_training = is_held_out = False
+    copied = copied_rows(case.data, case.new) if case.data and case.new else 0
     if case.data is not None:
         sizes = sizes_on(case.data, "the data")
         on_data = leaves.occupancy(case, sizes, len(case.data), is_independent=False)
         is_training = is_training_data(case.model, case.data.rows, sizes)
     if case.new is not None:
         new_sizes = sizes_on(case.new, "the new rows")
-        is_data = case.data is not None and np.array_equal(case.new.rows, case.data.rows, equal_nan=True)
-        is_held_out = not is_data and not is_training_data(case.model, case.new.rows, new_sizes)
+        is_held_out = not copied and not is_training_data(case.model, case.new.rows, new_sizes)
         on_new = leaves.occupancy(case, new_sizes, len(case.new), is_independent=is_held_out)
     if case.model.bags is not None:
         try:
@@ -59,6 +59,7 @@ def gather(case: Case) -> Facts:
         case=case,
         is_training_data=is_training,
         is_new_held_out=is_held_out,
+        copied_rows=copied,
         reaches=tails.reaches(case),
         new_means=tails.new_means(case),
         construction=leaves.construction(case.model),

@@ -1,5 +1,6 @@
 """treelemma audit"""
 
+import csv
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,9 @@ def run(
     ] = None,
     new: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Rows that played no part in the fit.")
+    ] = None,
+    classes: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="The target's labels for the model's classes 0, 1, 2.")
     ] = None,
     sample: Annotated[int, typer.Option(help="The most rows for the costly measures.")] = 5_000,
     fill: Annotated[
@@ -44,6 +48,7 @@ def run(
             data=data,
             target=target,
             new=new,
+            classes=None if classes is None else _labels(classes),
             sample=sample,
             fill=fill,
             seconds=seconds,
@@ -56,3 +61,8 @@ def run(
             progress("Drawing the page", 0, 1)
             report.write_html(html)
     finish(report, as_json)
+
+
+def _labels(text: str) -> list[str]:
+    """Read as CSV, so that a label in double quotes may hold a comma."""
+    return [label for line in csv.reader(text.splitlines(), skipinitialspace=True) for label in line]

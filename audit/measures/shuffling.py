@@ -30,11 +30,10 @@ def holdout_of(case: Case, draws: Draws | None, *, is_new_held_out: bool) -> Hol
     if draws is not None and case.data is not None and case.data.target is not None:
         rows = draws.chosen[~draws.never[draws.chosen] & ~np.isnan(case.data.target[draws.chosen])]
         options.append(Holdout("out-of-bag rows", case.data, rows[case.chosen(len(rows), MOST_ROWS)]))
-    if case.new is not None:
-        kind: Rows = "new rows" if is_new_held_out else "the data"
-        options.append(Holdout(kind, case.new, case.labelled(case.new, MOST_ROWS)))
-    if case.data is not None:
-        options.append(Holdout("the data", case.data, case.labelled(case.data, MOST_ROWS)))
+    if case.new is not None and is_new_held_out:
+        options.append(Holdout("new rows", case.new, case.labelled(case.new, MOST_ROWS)))
+    for sample in filter(None, (case.data, case.new)):
+        options.append(Holdout("the data", sample, case.labelled(sample, MOST_ROWS)))
     return next((option for option in options if len(option.rows) >= LEAST_ROWS), None)
 
 

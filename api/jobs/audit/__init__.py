@@ -1,5 +1,6 @@
 """Auditing a fitted model."""
 
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -25,6 +26,7 @@ def audit_model(
     target: Any = None,
     new: Any = None,
     new_target: Any = None,
+    classes: Iterable[Any] | None = None,
     sample: int = 5_000,
     fill: int | None = None,
     seconds: float = 20,
@@ -37,8 +39,9 @@ def audit_model(
 
     `data` is the training table, and `new` holds rows that played no part in the fit: each a path, a data frame
     or an array. `target` names a column of either or both; or it holds the values for `data`, and `new_target`
-    those for `new`. The costly measures use at most `sample` rows. A leaf is short with under `fill` rows, by
-    default the declared minimum. Monotone constraints get `seconds` between them.
+    those for `new`. `classes` lists the target's labels in the order of the model's classes 0, 1, …, for a model
+    that keeps only those numbers. The costly measures use at most `sample` rows. A leaf is short with under `fill`
+    rows, by default the declared minimum. Monotone constraints get `seconds` between them.
     """
     sample, seed = whole("sample", sample, 100, MOST_SAMPLED), whole("seed", seed, 0, MOST_SEED)
     fill = None if fill is None else whole("fill", fill, 1, MOST_FILL)
@@ -59,14 +62,18 @@ def audit_model(
         if refusal.scores is None:
             raise
         ensemble, own_scores = refusal.partition, refusal.scores
-    sampler = Sampler(ensemble, reading, target if is_name else None)
+    sampler = Sampler(ensemble, reading, target if is_name else None, classes=classes, own_scores=own_scores)
     tell("Reading the tables", 0, 1)
     first = (
         None
         if data is None
         else sampler.read(data, "the data", None if is_name else target, needs_target=True)
     )
-    second = None if new is None else sampler.read(new, "the new rows", new_target, needs_target=data is None)
+    second = (
+        None
+        if new is None
+        else sampler.read(new, "the new rows", new_target, needs_target=data is None, may_have_drifted=True)
+    )
     case = Case(
         model=sampler.model,
         own_scores=own_scores,

@@ -135,7 +135,7 @@ class AuditReport(Report):
     def _rows(self, table: Any) -> Floats:
         case = self.facts.case
         if table is not None:
-            return Sampler(case.model, None, self.target).read(table, "the rows").rows
+            return Sampler(case.model, None, self.target).rows_in(table)
         if case.data is None:
             raise InputError("The audit had no data. Give a table of rows.")
         return case.data.rows

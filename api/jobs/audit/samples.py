@@ -1,5 +1,7 @@
 """From users' tables to an audit's samples."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -12,38 +14,73 @@ from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.features import OTHER, as_text
 from treelemma.impl.libraries.rows import accepted
 from treelemma.impl.models.limits import LARGEST_TARGET
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.names import place_of
+from treelemma.jobs.audit.classes import (
+    OPTION,
+    checked_classes,
+    has_numbered_classes,
+    labels_favoured,
+    places_of,
+)
 from treelemma.tables import Column, Reading, Table, read_table
-from treelemma.tables.model_rows import TRUTHS, columns_for, labels_in, model_rows, numbers_in, unseen_in
+from treelemma.tables.model_rows import columns_for, labels_in, model_rows, numbers_in, unseen_in
 
 
 class Sampler:
     """Reads an audit's tables in turn. A model without names takes them from the first table that has any."""
 
-    def __init__(self, model: Ensemble, reading: Reading | None, target: str | None) -> None:
+    def __init__(
+        self,
+        model: Ensemble,
+        reading: Reading | None,
+        target: str | None,
+        *,
+        classes: Iterable[Any] | None = None,
+        own_scores: Callable[[Floats], Floats] | None = None,
+    ) -> None:
         self.model, self.reading, self.target = model, reading, target
         self.assumptions: list[str] = []
+        self._scores = own_scores or model.scores
         self._labels: dict[int, set[str]] = {}  # The first table's, for a model that cannot say which it saw.
-        self._ranked: list[Any] | None = None  # The target's labels, for a model that has only their places.
+        # The target's label for each of the model's classes, once that is settled.
+        self._classes = None if classes is None else checked_classes(classes, model)
 
-    def read(self, source: Any, called: str, values: Any = None, *, needs_target: bool = False) -> Sample:
+    def read(
+        self,
+        source: Any,
+        called: str,
+        values: Any = None,
+        *,
+        needs_target: bool = False,
+        may_have_drifted: bool = False,
+    ) -> Sample:
         """`values` is the target, unless the table has it."""
-        try:
-            table, target = read_table(source, self.reading), None
-            is_there = place_of(table.names, self.target or "") is not None
-            name = self.target if is_there or needs_target else None
-            self._take_names(table, columns_for(self.model, table, name))
-            rows = model_rows(self.model, source if isinstance(source, np.ndarray) else table, target=name)
+        with _within(called):
+            table, name, sample = self._features(source, needs_target)
             if values is not None:
-                target = self._target(_given_column(values, table.rows))
+                column = _given_column(values, table.rows)
             elif name is not None:
-                classes = self.model.scoring.classes
-                target = self._target(labels_in(table, name, [] if classes is None else classes.tolist()))
-            unseen = {self.model.features[k].name: self._unseen(k, own) for k, own in rows.labels.items()}
-            return Sample(rows=accepted(self.model.features, rows.coded), target=target, unseen=unseen)
-        except InputError as error:
-            raise InputError(f"In {called}: {error}") from error
+                own = self.model.scoring.classes
+                column = labels_in(table, name, self._classes or ([] if own is None else own.tolist()))
+            else:
+                return sample
+            return replace(sample, target=self._target(column, sample.rows, may_have_drifted))
+
+    def rows_in(self, source: Any) -> Floats:
+        """A table's features, whatever its target holds."""
+        with _within("the rows"):
+            return self._features(source, needs_target=False)[2].rows
+
+    def _features(self, source: Any, needs_target: bool) -> tuple[Table, str | None, Sample]:
+        """The table, the name of its target if it has one, and its sample without that."""
+        table = read_table(source, self.reading)
+        is_there = place_of(table.names, self.target or "") is not None
+        name = self.target if is_there or needs_target else None
+        self._take_names(table, columns_for(self.model, table, name))
+        rows = model_rows(self.model, source if isinstance(source, np.ndarray) else table, target=name)
+        unseen = {self.model.features[k].name: self._unseen(k, own) for k, own in rows.labels.items()}
+        return table, name, Sample(rows=accepted(self.model.features, rows.coded), unseen=unseen)
 
     def _take_names(self, table: Table, names: list[str]) -> None:
         if table.named and not self.model.named and tuple(names) != self.model.feature_names:
@@ -63,11 +100,14 @@ class Sampler:
             return tuple(label for label, code in zip(strange, codes, strict=True) if code == OTHER)
         return tuple(unseen_in(feature, labels))
 
-    def _target(self, column: Column) -> Floats:
+    def _target(self, column: Column, rows: Floats, may_have_drifted: bool) -> Floats:
         scoring = self.model.scoring
         if scoring.classes is not None:
             codes, levels = column.coded()
-            return np.array([*self._places(levels, scoring.classes.tolist()), np.nan])[codes]
+            own = scoring.classes.tolist()
+            if self._classes is None and levels:
+                self._classes = self._settled_classes(own, levels, codes, rows, may_have_drifted)
+            return np.array([*self._places(levels, self._classes or own), np.nan])[codes]
         if scoring.outputs > 1:
             raise InputError(
                 f"The model has {scoring.outputs} outputs, and a target is one column. Leave it out."
@@ -79,28 +119,55 @@ class Sampler:
             )
         return values
 
-    def _places(self, levels: list[Any], classes: list[Any]) -> list[int]:
-        by_text = {as_text(label): label for label in classes}
-        labels = [by_text.get(as_text(level), TRUTHS.get(str(level).lower(), level)) for level in levels]
-        # These keep only their classes' numbers, which are usually given out in sorted order.
-        is_numbered = self.model.estimator == "Booster" or self.model.library == "XGBoost"
-        if (
-            is_numbered
-            and self._ranked is None
-            and len(levels) == len(classes)
-            and set(labels) != set(classes)
-        ):
-            self._ranked = levels
-            self.assumptions.append(
-                f"The model's classes are numbers, taken to stand for {listed(levels)} in turn."
-            )
-        known, labels = (classes, labels) if self._ranked is None else (self._ranked, levels)
-        if strange := [level for level, label in zip(levels, labels, strict=True) if label not in known]:
+    def _places(self, levels: list[Any], classes: list[Any]) -> list[int | None]:
+        places = places_of(levels, classes)
+        if strange := [level for level, place in zip(levels, places, strict=True) if place is None]:
+            or_name_them = f", or name the classes in order with {OPTION}" * has_numbered_classes(self.model)
             raise InputError(
                 f"The target holds {listed(map(repr, strange))}, and the model's classes are "
-                f"{listed(map(repr, known))}. Give the column that it was fitted to, spelt as it was."
+                f"{listed(map(repr, classes))}. Give the column that it was fitted to, spelt as it was{or_name_them}."
             )
-        return list(map(known.index, labels))
+        return places
+
+    def _settled_classes(
+        self, own: list[Any], levels: list[Any], codes: Integers, rows: Floats, may_have_drifted: bool
+    ) -> list[Any]:
+        """The label for each class. These libraries keep only numbers, which could have been given out in any order."""
+        if self.model.estimator != "Booster" and self.model.library != "XGBoost":
+            return own
+        numbers = [place for place in places_of(levels, own) if place is not None]
+        has_every_class = len(levels) == len(own)
+        if len(numbers) == len(levels):
+            if has_every_class or 0 in numbers:
+                return own
+            # The labels 1 and 2 could be the last two of 0, 1 and 2, or the first two of 1, 2 and 3.
+            favoured = labels_favoured(self.model, self._scores, rows, codes)
+            if len(levels) > 1 and [favoured[number] for number in numbers] == list(range(len(levels))):
+                return own
+        elif has_every_class:
+            favoured = labels_favoured(self.model, self._scores, rows, codes)
+            order = [code for code in favoured if code is not None]
+            # Drift can turn a model's predictions round, so new rows can only confirm the sorted order.
+            if (order if may_have_drifted else sorted(order)) == list(range(len(own))):
+                classes = [levels[code] for code in order]
+                self.assumptions.append(
+                    f"The model's classes are numbers. Its predictions show that they stand for {listed(classes)} "
+                    "in turn."
+                )
+                return classes
+        raise InputError(
+            f"The model keeps only the numbers of its {len(own):,} classes, and these rows do not settle which is "
+            f"which. The target holds {listed(map(repr, levels))}. Give the labels of the classes 0, 1, … in turn, "
+            f"with {OPTION}."
+        )
+
+
+@contextmanager
+def _within(called: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {called}: {error}") from error
 
 
 def _given_column(values: Any, rows: int) -> Column:

@@ -184,11 +184,18 @@ def scope(facts: Facts, assumptions: Sequence[str]) -> Section:
         notes.append(
             "--new would add the rows that lie in flat tails, and an independent sample of the leaves."
         )
+    elif facts.copied_rows:
+        notes.append(
+            f"The new rows are not new: the data hold {facts.copied_rows:,} of the {len(case.new):,}. So nothing "
+            "takes them for an independent sample. Give --new just the rows that played no part in the fit."
+        )
     elif not facts.is_new_held_out:
         notes.append(
-            "The new rows are not new: they match the data, or the leaf sizes that the model stored. So nothing "
-            "takes them for an independent sample."
+            "The new rows are not new: they give the leaf sizes that the model stored. So nothing takes them for "
+            "an independent sample."
         )
+    elif case.data is None:
+        notes.append("The new rows are taken to hold no training row. With --data, that would be checked.")
     if any(sample is not None and len(sample) > case.most_rows for sample in (case.data, case.new)):
         notes.append(
             f"Leaf sizes, tails and never-OOB counts use every row. The rest uses at most {case.most_rows:,} random "

@@ -1,0 +1,57 @@
+"""Whether new rows were copied from the data. Tables of few distinct values also share rows by chance."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtrc
+
+from treelemma.audit.case import Sample
+from treelemma.impl.models.tree import Floats
+
+LEVEL = 0.01  # The chance that each test takes an independent sample for a copy.
+
+Keys = NDArray[np.uint64]
+
+
+def copied_rows(data: Sample, new: Sample) -> int:
+    """How many new rows are also rows of the data; or 0, if chance explains them."""
+    old_keys, new_keys = _keys(data.rows), _keys(new.rows)
+    if np.array_equal(old_keys, new_keys):
+        return len(new)
+    # A target tells apart rows whose features are alike by chance.
+    if data.target is not None and new.target is not None:
+        with_targets = _mixed(old_keys, data.target), _mixed(new_keys, new.target)
+        if copied := _shared_beyond_chance(*with_targets):
+            return copied
+    return _shared_beyond_chance(old_keys, new_keys)
+
+
+def _shared_beyond_chance(old: Keys, new: Keys) -> int:
+    """In independent samples, the repeats of a row fall into the two tables at random."""
+    _, places, repeats = np.unique(np.concatenate([old, new]), return_inverse=True, return_counts=True)
+    in_new = np.bincount(places[len(old) :], minlength=len(repeats))
+    is_shared = (in_new > 0) & (in_new < repeats)
+    shared = int(in_new[is_shared].sum())
+    if len(repeats) + np.count_nonzero(is_shared) == len(places):  # Neither table repeats a row of its own.
+        return shared
+    # Rows that occur equally often are tested together, so that oversampled data cannot hide a copy.
+    times, group, rows = np.unique(repeats, return_inverse=True, return_counts=True)
+    share = len(new) / len(places)
+    chance = np.clip(1 - share**times - (1 - share) ** times, 0, 1)
+    p_values = bdtrc(np.bincount(group, is_shared) - 1, rows, chance)
+    return shared if p_values.min() * len(times) < LEVEL else 0
+
+
+def _keys(rows: Floats) -> Keys:
+    keys = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        keys = _mixed(keys, column)
+    return keys
+
+
+def _mixed(keys: Keys, column: Floats) -> Keys:
+    """Hashes that take in one more column. It is rounded to float32, as a copy may have been on its way."""
+    with np.errstate(over="ignore"):
+        values = column.astype(np.float32) + np.float32(0)  # Adding 0 turns −0 into 0.
+    values[np.isnan(values)] = np.nan  # NaN has many spellings.
+    mixed = (keys + values.view(np.uint32) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.asarray(mixed ^ (mixed >> np.uint64(32)))
