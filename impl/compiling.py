@@ -1,28 +1,50 @@
 """Numba, as every kernel uses it. Importing this loads Numba."""
 
 import logging
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from inspect import getmembers, getsource, isfunction
+from pickle import UnpicklingError
 from types import ModuleType
 from typing import Any
 from zlib import crc32
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = Callable[..., Any]
+CACHE_FAULTS = OSError, EOFError, UnpicklingError
+
+
+class _OptionalCache(FunctionCache):
+    """A cache only saves time, so one that is full, unwritable or cut short must not stop the work."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(*CACHE_FAULTS):
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+        except CACHE_FAULTS:
+            # Numba writes the index first, which may now point at the machine code of an older source.
+            with suppress(OSError):
+                os.unlink(self._cache_file._index_path)
 
 
 def jit(**options: Any) -> Callable[[Function], Any]:
     """Compile on first use, to run without the GIL. The cache lies beside the code or else in the user's folder."""
 
     def decorate(function: Function) -> Any:
-        try:
-            return njit(cache=True, nogil=True, **options)(function)
-        except RuntimeError:  # Neither place can be written to.
-            return njit(nogil=True, **options)(function)
+        dispatcher: Any = njit(nogil=True, **options)(function)
+        with suppress(RuntimeError, OSError):  # Neither place can be written to.
+            dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
+        return dispatcher
 
     return decorate
 
