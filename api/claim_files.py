@@ -56,7 +56,7 @@ def own_claims(claims: Claims | None) -> list[Claim]:
 
 
 def _stated_in(path: Path) -> list[Claim]:
-    if not path.is_file() or path.suffix.lower() != ".py":
+    if not os.path.isfile(path) or path.suffix.lower() != ".py":
         raise InputError(f"{path} is not a Python file. Give the path of a .py file that states claims.")
     ours = set(catalogue().values())
     folder, modules_before = str(path.resolve().parent), set(sys.modules)

@@ -2,13 +2,15 @@
 
 import os
 import re
+import stat
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -18,6 +20,21 @@ from rich.segment import Segment
 from treelemma.impl.errors import InputError
 
 SCHEMA_VERSION = 1
+OPENING_LENGTH = 2**16
+
+
+class FileKind(NamedTuple):
+    """A kind of output. Only a file of the same kind is replaced, so `opening` must fit every release's."""
+
+    name: str
+    opening: str  # A regular expression.
+
+    def describes(self, path: Path) -> bool:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return re.match(self.opening, file.read(OPENING_LENGTH), re.DOTALL) is not None
+
+
+PAGE = FileKind("a page", r"<!doctype html>.* · treelemma</title>")
 
 
 class Report(ABC):
@@ -64,8 +81,11 @@ class _PlainConsole(Console):
 
 
 def visible(text: str) -> str:
-    """The text without control characters, with which a name in a user's file could rewrite the screen."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    """The text without control characters, with which a name in a user's file could rewrite the screen.
+
+    Lone surrogates go too, since no encoding can write them.
+    """
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 
 def plain_console(**options: Any) -> Console:
@@ -85,16 +105,32 @@ def templates() -> Environment:
     )
 
 
-def write_whole(path: str | os.PathLike[str], text: str) -> None:
+def write_whole(path: str | os.PathLike[str], text: str, kind: FileKind = PAGE) -> None:
     """Write a file completely or not at all."""
-    target = Path(path)
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".treelemma-") as folder:
-            draft = Path(folder, "draft")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}. Choose another path.") from error
+    write_together({Path(path): text}, kind)
+
+
+def write_together(files: Mapping[Path, str], kind: FileKind) -> None:
+    """Replace no file until all are drafted, so that a full disk leaves no mixture of old and new."""
+    with ExitStack() as folders:
+        drafts = []
+        for path, text in files.items():
+            content = text.encode(errors="backslashreplace")
+            with _writing(path):
+                old = _replaceable(path, kind)
+                if old and _is_stream(old):
+                    path.write_bytes(content)
+                    continue
+                target = Path(os.path.realpath(path))
+                folder = tempfile.TemporaryDirectory(dir=target.parent, prefix=".treelemma-")
+                draft = Path(folders.enter_context(folder), "draft")
+                draft.write_bytes(content)
+                if old:
+                    _keep_access(draft, old)
+                drafts.append((path, draft, target))
+        for path, draft, target in drafts:
+            with _writing(path):
+                draft.replace(target)
 
 
 def make_folder(path: str | os.PathLike[str]) -> None:
@@ -104,15 +140,58 @@ def make_folder(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot make the folder {path}: {error.strerror}. Choose another path.") from error
 
 
-def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse, before any work is done, an output that cannot be written or that would replace an input."""
-    existing = [path for path in inputs if path and path.exists()]
-    named = [path for path in outputs if path]
-    for path in named:
-        # An estimator or a file of claims may import any Python file.
-        if path.exists() and (path.suffix == ".py" or any(map(path.samefile, existing))):
-            raise InputError(f"Writing {path} would overwrite an input. Choose another path.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
-    if len({path.resolve() for path in named}) < len(named):
+def check_outputs(
+    *pages: Path | None,
+    others: Iterable[tuple[Path | None, FileKind]] = (),
+    inputs: Iterable[Path | None] = (),
+) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that would replace another file."""
+    existing = [path for path in inputs if path and os.path.exists(path)]
+    named = [(path, kind) for path, kind in (*((page, PAGE) for page in pages), *others) if path]
+    for path, kind in named:
+        with _writing(path):
+            # An estimator or a file of claims may import any Python file.
+            if path.exists() and (path.suffix == ".py" or any(map(path.samefile, existing))):
+                raise InputError(f"Writing {path} would overwrite an input. Choose another path.")
+            _replaceable(path, kind)
+    if len({os.path.realpath(path) for path, _ in named}) < len(named):
         raise InputError("Two outputs have the same path. Give each its own.")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def _replaceable(path: Path, kind: FileKind) -> os.stat_result | None:
+    """The status of what is at the path, if anything. It is refused unless writing there loses nothing."""
+    if path.is_dir() or not Path(os.path.realpath(path)).parent.is_dir():
+        raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        return None
+    if _is_stream(old) or (stat.S_ISREG(old.st_mode) and (not old.st_size or kind.describes(path))):
+        return old
+    raise InputError(
+        f"{path} is not {kind.name} that treelemma wrote, and would be overwritten. "
+        "Choose another path, or delete the file first."
+    )
+
+
+def _is_stream(status: os.stat_result) -> bool:
+    """A pipe, or a device such as /dev/null, is written to and never replaced."""
+    return stat.S_ISFIFO(status.st_mode) or stat.S_ISCHR(status.st_mode)
+
+
+def _keep_access(draft: Path, old: os.stat_result) -> None:
+    if os.name == "posix":
+        # Apart, because only root may give a file away, while any member may give it to a group.
+        for owners in (-1, old.st_gid), (old.st_uid, -1):
+            with suppress(OSError):
+                os.chown(draft, *owners)
+    if draft.stat().st_mode != old.st_mode:  # Some file systems have one mode, and refuse to set any.
+        draft.chmod(stat.S_IMODE(old.st_mode))

@@ -8,13 +8,16 @@ import gc
 import io
 import pkgutil
 import sys
+import traceback
 from importlib import import_module
 
 import typer
 
+from treelemma.commands._output import write_or_drop
 from treelemma.impl.errors import InputError
 from treelemma.spec.errors import ClaimError, Inconsistency
 
+BAD_INPUT = 2
 INTERNAL_ERROR = 70  # As in sysexits.h, and apart from the codes that report a verdict.
 
 
@@ -41,9 +44,38 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Formulas have signs that not every encoding has.
     try:
         application()(prog_name="treelemma")
-    except (InputError, ClaimError, Inconsistency) as error:
+    except Exception as error:  # Left to Python, it would exit with 1, which is a verdict.
         from treelemma.report import visible
 
-        is_ours = isinstance(error, Inconsistency)
-        print(f"{'Internal error' if is_ours else 'Error'}: {visible(str(error))}", file=sys.stderr)
-        sys.exit(INTERNAL_ERROR if is_ours else 2)
+        code, message = _explained(error)
+        write_or_drop(
+            sys.stderr, f"{'Error' if code == BAD_INPUT else 'Internal error'}: {visible(message)}\n"
+        )
+        sys.exit(code)
+    finally:
+        write_or_drop(sys.stdout)
+        write_or_drop(sys.stderr)
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    """The exit code and the message."""
+    match error:
+        case Inconsistency():
+            return INTERNAL_ERROR, str(error)
+        case InputError() | ClaimError():
+            return BAD_INPUT, str(error)
+        case OSError():
+            place = f" ({error.filename})" if error.filename else ""
+            return (
+                BAD_INPUT,
+                f"{error.strerror or error}{place}. Check the paths, and that the disk has room.",
+            )
+        case MemoryError():
+            return BAD_INPUT, "Memory ran out. Give a smaller input, or allow the process more memory."
+        case UnicodeEncodeError():
+            near = error.object[max(error.start - 20, 0) : error.end + 20]
+            return (
+                BAD_INPUT,
+                f"The text {near!a} cannot be written in {error.encoding}. Change it in the input.",
+            )
+    return INTERNAL_ERROR, "".join(traceback.format_exception(error)).rstrip()

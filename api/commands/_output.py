@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO
 
 import typer
+
+from treelemma.impl.errors import InputError
 
 if TYPE_CHECKING:
     from treelemma.report import Report
@@ -21,10 +23,15 @@ ClaimsFile = Annotated[
 ]
 
 
-def finish(report: "Report", as_json: bool) -> NoReturn:
-    from treelemma.report import plain_console
+def finish(report: "Report", as_json: bool, *, preface: str = "") -> NoReturn:
+    """`preface` goes bare before the summary, so that none of its lines is wrapped or cropped."""
+    from treelemma.report import plain_console, visible
 
+    if sys.stdout is None:  # It is closed, so only the exit code is wanted.
+        raise typer.Exit(report.exit_code)
     try:
+        if preface and not as_json:
+            print(visible(preface))
         if as_json:
             print(json.dumps(report.to_json(), indent=2), flush=True)
         elif sys.stdout.isatty():
@@ -32,8 +39,22 @@ def finish(report: "Report", as_json: bool) -> NoReturn:
         else:
             print(report, flush=True)
     except BrokenPipeError:  # A reader that stops early, such as head, does not change the verdict.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        write_or_drop(sys.stdout)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to standard output: {error.strerror}. Make room, or send it elsewhere."
+        ) from error
     raise typer.Exit(report.exit_code)
+
+
+def write_or_drop(stream: TextIO | None, text: str = "") -> None:
+    """Drop what a stream will not take, or Python would try again as it ends, and change the exit code."""
+    if stream is not None:
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager

@@ -39,7 +39,7 @@ def run(
     given = dict(map(_setting, settings or []))
     reasons = dict(text.partition("=")[::2] for text in expected or [])
     from treelemma.jobs.conform import conform
-    from treelemma.report import check_outputs, visible
+    from treelemma.report import check_outputs
 
     check_outputs(html)
     sys.path.insert(0, os.getcwd())
@@ -55,11 +55,12 @@ def run(
         )
     if html:
         report.write_html(html)
-    for law in report.laws:
-        if law.reproduction and law.surprising and not as_json:
-            # Bare, so that no line is wrapped or cropped.
-            print(visible(f"# A script that reproduces the violation of {law.id}:\n{law.reproduction}"))
-    finish(report, as_json)
+    scripts = [
+        f"# A script that reproduces the violation of {law.id}:\n{law.reproduction}"
+        for law in report.laws
+        if law.reproduction and law.surprising
+    ]
+    finish(report, as_json, preface="\n".join(scripts))
 
 
 def _setting(text: str) -> tuple[str, object]:

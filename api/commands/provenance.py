@@ -27,10 +27,10 @@ def run(
 ) -> None:
     """Check where claims came from and what they rest on."""
     with progress_bar() as progress:
-        from treelemma.jobs.provenance import provenance
+        from treelemma.jobs.provenance import GRAPH, PROV_JSON, provenance
         from treelemma.report import check_outputs
 
-        check_outputs(dot, prov, html, inputs=[library, claims])
+        check_outputs(html, others=[(dot, GRAPH), (prov, PROV_JSON)], inputs=[library, claims])
         report = provenance(library, claims=claims, of=of, progress=progress)
         for path, write in ((dot, report.write_dot), (prov, report.write_prov), (html, report.write_html)):
             if path:

@@ -20,7 +20,7 @@ from treelemma.pages import ClaimPage
 from treelemma.proofs_check.evidence import counted
 from treelemma.proofs_check.verdicts import ClaimResult, cited_ids, settle
 from treelemma.proofs_check.workers import in_workers
-from treelemma.report import Report, make_folder, write_whole
+from treelemma.report import FileKind, Report, make_folder, write_together
 from treelemma.spec.catalogue import catalogue, topic_of
 from treelemma.spec.language.claims import Claim
 from treelemma.spec.language.dependencies import with_foundations
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from treelemma.proofs_check.reference import AgreementResult
 
 MOST_IN_DETAIL = 10
+QUERY = FileKind("a solver query", r"; [a-z0-9_-]+: [^\n]*\n.*\((set-info|set-logic|declare-|assert)")
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,13 @@ class CheckReport(Report):
 
     def write_smtlib(self, path: str | os.PathLike[str]) -> None:
         """Write each solver query into this folder. Any SMT solver should answer `unsat` to each."""
-        make_folder(path)
+        files = {}
         for id, page in self.pages.items():
             for number, query in enumerate(page.result.queries, start=1):
                 label = re.sub(r"[^ -~]", "?", query.label)
-                write_whole(Path(path, f"{id}.{number}.smt2"), f"; {id}: {label}\n{query.smtlib}")
+                files[Path(path, f"{id}.{number}.smt2")] = f"; {id}: {label}\n{query.smtlib}"
+        make_folder(path)
+        write_together(files, QUERY)
 
     def __rich__(self) -> RenderableType:
         pages = [self.pages[result.id] for result in self.claims]

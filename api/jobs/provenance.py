@@ -18,13 +18,15 @@ from treelemma.proofs_check.evidence import counted
 from treelemma.proofs_check.provenance.entries import entries_in, entry_of
 from treelemma.proofs_check.provenance.exports import as_dot, as_prov_json
 from treelemma.proofs_check.provenance.rules import Library, Problem
-from treelemma.report import SCHEMA_VERSION, Report, write_whole
+from treelemma.report import SCHEMA_VERSION, FileKind, Report, write_whole
 
 if TYPE_CHECKING:
     from treelemma.claim_files import Claims
 
 LARGEST_FILE = 2**30
 MOST_SHOWN = 20  # Of one rule's problems, or of one claim's foundations. JSON has them all.
+GRAPH = FileKind("a graph", r"digraph claims \{\n  rankdir=LR;\n")
+PROV_JSON = FileKind("a PROV-JSON file", r'\{\s*"prefix":\s*\{[^}]*"urn:treelemma:claim:"')
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ class ProvenanceReport(Report):
 
     def write_dot(self, path: str | os.PathLike[str]) -> None:
         """Write the dependency graph for Graphviz."""
-        write_whole(path, as_dot(self.library))
+        write_whole(path, as_dot(self.library), GRAPH)
 
     def write_prov(self, path: str | os.PathLike[str]) -> None:
         """Write the library as W3C PROV-JSON."""
-        write_whole(path, as_prov_json(self.library))
+        write_whole(path, as_prov_json(self.library), PROV_JSON)
 
     def __rich__(self) -> RenderableType:
         entries, table = self.library.entries, Table.grid(padding=(0, 2))

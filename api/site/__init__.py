@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
-from treelemma.impl.errors import InputError
 from treelemma.pages import ClaimPage, equations_of, justification
-from treelemma.report import make_folder, templates, write_whole
+from treelemma.report import FileKind, make_folder, templates, write_together
 from treelemma.site.chart import chart_of, status_of
 from treelemma.site.pictures import picture_of
 from treelemma.spec.catalogue import topic_of, topic_setting
 from treelemma.spec.origins import ORIGINS
 from treelemma.typesetting import mathml
 
-_MARK = '<meta name="generator" content="treelemma site">'
+SITE_PAGE = FileKind("a page of a site", '.*<meta name="generator" content="treelemma site">')
 
 
 def claim_html(page: ClaimPage, pages: Mapping[str, ClaimPage], *, is_alone: bool = False) -> str:
@@ -47,14 +46,8 @@ def write_site(pages: Mapping[str, ClaimPage], folder: Path) -> None:
     files[folder / "index.html"] = (
         templates().get_template("site/index.html").render(topics=topics, pages=pages)
     )
-    present = [path for path in (folder / "index.html", *folder.glob("claims/*.html")) if path.is_file()]
-    earlier = {path for path in present if _MARK.encode() in path.read_bytes()}
-    if others := sorted(set(present) & files.keys() - earlier):
-        raise InputError(
-            f"{others[0]} is not from an earlier site, and would be overwritten. Choose another folder."
-        )
     make_folder(folder / "claims")
-    for path, text in files.items():
-        write_whole(path, text)
-    for path in earlier - files.keys():
-        path.unlink()  # It would go on showing a verdict that nothing backs.
+    write_together(files, SITE_PAGE)
+    for path in set(folder.glob("claims/*.html")) - files.keys():
+        if path.is_file() and SITE_PAGE.describes(path):
+            path.unlink()  # It would go on showing a verdict that nothing backs.

@@ -1,5 +1,6 @@
 """A library's record of one claim, from a library file or from a checked claim."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from treelemma.spec.language.claims import Claim
 
 MOST_CLAIMS = 2_000_000
+SURROGATE = re.compile(r"[\ud800-\udfff]")  # JSON can spell one alone, though it is no character.
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,4 +89,10 @@ def _entry(written: Any, place: int) -> Entry:
         if not isinstance(source.get("consulted", False), bool):
             raise wrong("consulted", "true or false")
     labels = label("kind"), label("statement_origin"), label("proof_origin"), label("verdict")
-    return Entry(written["id"], *labels, tuple(listed("depends_on", str, "a list of ids")), written)
+    depends_on = tuple(listed("depends_on", str, "a list of ids"))
+    for id in written["id"], *depends_on:
+        if SURROGATE.search(id):
+            raise InputError(
+                f"The id {id!r} holds half of a surrogate pair. Complete the pair, or delete it."
+            )
+    return Entry(written["id"], *labels, depends_on, written)
