@@ -33,7 +33,7 @@ class Candidates:
 
     @cached_property
     def lone_gains(self) -> Floats:
-        """For each place in the order, the best gain if the target were 1 there and 0 elsewhere.
+        """For each place in the order, the best gain if just that row stood out, by 1 from the mean.
 
         The best split puts that row on as small a side as it can. For a level under `min_leaf`, this is approximate.
         """
@@ -45,7 +45,7 @@ class Candidates:
         else:
             bounds = np.concatenate([[0], self.cuts, [rows]])
             sides = np.repeat(np.minimum(bounds[1:], rows - bounds[:-1]), np.diff(bounds))
-        return np.asarray((1 / sides - 1 / rows) / rows)
+        return np.asarray((rows - sides) / sides / (rows - 1) ** 2)
 
     def threshold(self, cut: int) -> float:
         """The midpoint between the values on either side of a cut; or, beside an infinity, the finite limit."""

@@ -144,7 +144,7 @@ def test_luck_is_right_when_one_row_holds_the_variance(classes, nominal, min_lea
         (test,) = split_tests(
             [Feature(x, nominal)], Target(targets[0], classes), min_leaf=min_leaf, permutations=19, seed=seed
         )
-        assert test.luck.value == pytest.approx(exact, rel=0.01)
+        assert test.luck.value == pytest.approx(exact)
         assert test.luck.lower <= exact <= test.luck.upper < 1.5 * exact
 
 
