@@ -31,7 +31,7 @@ def checked_classes(given: Any, model: Ensemble) -> list[Any]:
         raise InputError("The model predicts no classes. Leave out --classes (classes= in Python).")
     if isinstance(given, str | bytes | set | frozenset | dict) or not isinstance(given, Iterable):
         raise InputError(f"classes is {given!r}. Give a list of labels, in the order of the model's classes.")
-    labels = np.fromiter(given, object).tolist()
+    labels: list[Any] = np.fromiter(given, object).tolist()
     if len(labels) != len(own) or len(set(map(as_text, labels))) != len(own):
         raise InputError(
             f"The model has {len(own):,} classes, and --classes has {listed(map(repr, labels)) or 'none'}. "
