@@ -36,6 +36,9 @@ class Case:
     fill: int  # The rows that a leaf should have.
     seconds: float  # For all the monotone constraints together.
     seed: int
+    replay: Callable[[Floats], None] = lambda rows: (
+        None
+    )  # Raises unless the model itself agrees on these rows.
     progress: Progress
 
     @property

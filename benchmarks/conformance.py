@@ -13,7 +13,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from treelemma import conform
-from treelemma.report import write_whole
 
 PAGE = Path(__file__).parents[1] / "docs" / "conform.md"
 LIBRARIES = {
@@ -99,5 +98,5 @@ if __name__ == "__main__":
     print(table, end="\n\n")
     if "--write" in sys.argv:
         marked = r"(?s)(?<=<!-- generated -->\n).*(?=\n<!-- end -->)"
-        write_whole(PAGE, re.sub(marked, lambda _: table, PAGE.read_text(encoding="utf-8")))
+        PAGE.write_text(re.sub(marked, lambda _: table, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
     timings()

@@ -176,9 +176,9 @@ def outcomes(library: str, seed: int, folder: Path) -> Iterator[str]:
             comparison = Comparison(ensemble, {3: X["kind"]} if has_categories(X) else None)
             yield "agreeing" if isinstance(comparison.facts().compared, int) else "not compared"
             # The whole way from the user's own table, which the probes do not go.
-            if save is None and hasattr(model, "get_params") and target == "number":
-                if not np.allclose(ensemble.predict(X), model.predict(X), rtol=1e-4, atol=1e-5):
-                    yield f"!{library}, seed {seed}: predictions differ on the training table"
+            is_regressor = save is None and hasattr(model, "get_params") and target == "number"
+            if is_regressor and not np.allclose(ensemble.predict(X), model.predict(X), rtol=1e-4, atol=1e-5):
+                yield f"!{library}, seed {seed}: predictions differ on the training table"
         except Unrepresentable as refusal:
             yield f"refused: {refusal.construct}"
         except InputError as error:

@@ -1,13 +1,13 @@
 """Spreads checks over a few processes, which joblib keeps from one call to the next."""
 
 import os
-import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import joblib
+
+from treelemma.impl.workers import end_with
 
 Result = TypeVar("Result")
 MOST_WORKERS = 4  # Each must load the catalogue, which soon costs more than another worker saves.
@@ -19,22 +19,10 @@ def in_workers(work: Callable[[str], Result], ids: Iterable[str]) -> Iterator[Re
         n_jobs=min(joblib.cpu_count(), MOST_WORKERS),
         return_as="generator",
         batch_size=1,
-        initializer=_end_with,
+        initializer=end_with,
         initargs=(os.getpid(),),
     )
     with warnings.catch_warnings():
         # joblib takes a worker that has loaded large libraries for a leaking one, and replaces it at no loss.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         yield from workers(map(joblib.delayed(work), ids))
-
-
-def _end_with(parent: int) -> None:
-    """Have this worker end when its parent does. A parent that a signal ends has no chance to stop it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    if os.name == "posix":  # Only there is an orphan given another parent.
-        threading.Thread(target=watch, daemon=True).start()

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from treelemma.commands._models import CategoryColumns, Rounds
 from treelemma.commands._output import AsJson, Html, finish, progress_bar
 from treelemma.commands._reading import TrustPickle, reads_tables
 
@@ -14,7 +15,7 @@ from treelemma.commands._reading import TrustPickle, reads_tables
 def run(
     model: Annotated[Path, typer.Argument(help="An XGBoost, LightGBM, CatBoost or skops file.")],
     data: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="The training rows: CSV, TSV or Parquet.")
+        Path | None, typer.Option(metavar="TABLE", help="The training rows: CSV, TSV, Excel or Parquet.")
     ] = None,
     target: Annotated[
         str | None, typer.Option(metavar="COL", help="The column that the model predicts.")
@@ -32,6 +33,8 @@ def run(
     seconds: Annotated[float, typer.Option(help="The time for checking monotone constraints.")] = 20,
     seed: Annotated[int, typer.Option(help="For the sample and the permutations.")] = 0,
     trust_pickle: TrustPickle = False,
+    rounds: Rounds = None,
+    category_columns: CategoryColumns = None,
     html: Html = None,
     as_json: AsJson = False,
     reading: Any = None,
@@ -54,6 +57,8 @@ def run(
             seconds=seconds,
             seed=seed,
             trust_pickle=trust_pickle,
+            rounds=rounds,
+            category_columns=category_columns,
             reading=reading,
             progress=progress,
         )

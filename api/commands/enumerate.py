@@ -11,7 +11,9 @@ from treelemma.commands._reading import reads_tables
 
 @reads_tables
 def run(
-    table: Annotated[Path, typer.Argument(help="The sample: a CSV, TSV or Parquet file of up to 20 rows.")],
+    table: Annotated[
+        Path, typer.Argument(help="The sample: a CSV, TSV, Excel or Parquet file of up to 20 rows.")
+    ],
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
     trees: Annotated[int, typer.Option(metavar="B", help="How many trees are bagged.")],
     depth: Annotated[

@@ -14,7 +14,7 @@ Columns = list[str] | None
 
 @reads_tables
 def run(
-    table: Annotated[Path, typer.Argument(help="A CSV, TSV or Parquet file.")],
+    table: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
     task: Annotated[
         str | None, typer.Option(metavar="classification|regression", help="Needed for many whole numbers.")

@@ -51,6 +51,8 @@ def constraints(case: Case) -> tuple[Constraint, ...]:
             rows, values, output = breach
         else:
             doubt = "leaves"
+        if rows is not None:
+            case.replay(np.asarray(rows))
         found.append(
             Constraint(
                 feature=model.features[place].name,

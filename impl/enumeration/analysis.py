@@ -1,5 +1,6 @@
 """The whole enumeration: check the cost, find one tree's law, and combine trees."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -14,6 +15,7 @@ from treelemma.impl.enumeration.problem import Problem, Voting
 from treelemma.impl.enumeration.results import Outcome, PointResult, RowResult
 from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress, silent
+from treelemma.impl.workers import end_with
 
 SHARD_SECONDS = 0.05  # Short, so that cores finish together and Ctrl-C is heard.
 FORETASTE_SECONDS = 1.5
@@ -92,7 +94,8 @@ def analyse(
 def _spread_out(tasks: Sequence[Callable[[], PointResult]], jobs: int) -> Iterable[PointResult]:
     from joblib import Parallel, delayed
 
-    yield from Parallel(n_jobs=jobs, return_as="generator")(delayed(task)() for task in tasks)
+    workers = Parallel(n_jobs=jobs, return_as="generator", initializer=end_with, initargs=(os.getpid(),))
+    yield from workers(delayed(task)() for task in tasks)
 
 
 def _most_compared(laws: Sequence[VoteLaw], trees: int) -> int:

@@ -1,13 +1,14 @@
 """Auditing a fitted model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from treelemma.audit.case import Case
 from treelemma.audit.facts import gather
 from treelemma.audit.finding import findings_of
 from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.comparison import Comparison
 from treelemma.impl.libraries.errors import Unrepresentable
 from treelemma.impl.libraries.reading import read_model
 from treelemma.impl.options import MOST_SEED, whole
@@ -32,6 +33,8 @@ def audit_model(
     seconds: float = 20,
     seed: int = 0,
     trust_pickle: bool = False,
+    rounds: Literal["best", "all"] | None = None,
+    category_columns: Sequence[str | int] | None = None,
     reading: Reading | None = None,
     progress: Progress | None = None,
 ) -> AuditReport:
@@ -41,7 +44,8 @@ def audit_model(
     or an array. `target` names a column of either or both; or it holds the values for `data`, and `new_target`
     those for `new`. `classes` lists the target's labels in the order of the model's classes 0, 1, …, for a model
     that keeps only those numbers. The costly measures use at most `sample` rows. A leaf is short with under `fill`
-    rows, by default the declared minimum. Monotone constraints get `seconds` between them.
+    rows, by default the declared minimum. Monotone constraints get `seconds` between them. `rounds` and
+    `category_columns` are for `read_model`. Our reading of the model is first compared with the model itself.
     """
     sample, seed = whole("sample", sample, 100, MOST_SAMPLED), whole("seed", seed, 0, MOST_SEED)
     fill = None if fill is None else whole("fill", fill, 1, MOST_FILL)
@@ -57,7 +61,13 @@ def audit_model(
     tell, own_scores = progress or silent, None
     tell("Reading the model", 0, 1)
     try:
-        ensemble = read_model(model, trust_pickle=trust_pickle)
+        ensemble = read_model(
+            model,
+            trust_pickle=trust_pickle,
+            rounds=rounds,
+            category_columns=category_columns,
+            data=new if data is None else data,
+        )
     except Unrepresentable as refusal:
         if refusal.scores is None:
             raise
@@ -74,6 +84,11 @@ def audit_model(
         if new is None
         else sampler.read(new, "the new rows", new_target, needs_target=data is None, may_have_drifted=True)
     )
+    tell("Comparing with the model", 0, 1)
+    comparison = Comparison(ensemble, sampler.seen, own_scores)
+    for given in (first, second):
+        if given is not None:
+            comparison.on_sample_of(given.rows)
     case = Case(
         model=sampler.model,
         own_scores=own_scores,
@@ -84,11 +99,13 @@ def audit_model(
         seconds=float(seconds),
         seed=seed,
         progress=tell,
+        replay=comparison.on,
     )
     facts = gather(case)
     return AuditReport(
         facts=facts,
+        identity=comparison.facts(),
         findings=findings_of(facts),
         target=sampler.target,
-        assumptions=tuple(sampler.assumptions),
+        assumptions=(comparison.facts().sentence, *sampler.assumptions),
     )

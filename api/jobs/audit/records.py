@@ -7,13 +7,12 @@ from treelemma.audit.measures.geometry import Fineness
 from treelemma.audit.measures.leaves import Construction, Occupancy
 from treelemma.audit.measures.selection import Merit
 from treelemma.audit.measures.tails import Reach
+from treelemma.impl.libraries.comparison import ModelFacts
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelRecord:
-    library: str
+class ModelRecord(ModelFacts):
     estimator: str
-    trees: int
     constant_leaves: bool
 
 
@@ -31,12 +30,11 @@ class LeavesRecord(Construction):
     new: Occupancy | None
 
 
-def model_of(facts: Facts) -> ModelRecord:
+def model_of(facts: Facts, identity: ModelFacts) -> ModelRecord:
     model = facts.case.model
     return ModelRecord(
-        library=model.library,
+        **vars(identity),
         estimator=model.estimator,
-        trees=model.tree_count,
         constant_leaves=facts.case.has_constant_leaves,
     )
 

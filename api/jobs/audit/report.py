@@ -19,6 +19,7 @@ from treelemma.audit.measures.constraints import Constraint
 from treelemma.audit.measures.curves import Steps
 from treelemma.audit.measures.shuffling import Rows
 from treelemma.impl.errors import InputError
+from treelemma.impl.libraries.comparison import ModelFacts
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.names import find
 from treelemma.jobs._sections import in_terminal
@@ -31,7 +32,7 @@ COLOURS = {"fault": "bold red", "risk": "bold yellow", "note": "dim"}
 MOST_IN_TERMINAL = 12  # Features in a table.
 KEYS = (
     *("model", "findings", "features", "leaves", "oob", "constraints"),
-    *("is_training_data", "shuffled_on", "scope"),
+    *("is_training_data", "shuffled_on", "scope", "domain"),
 )
 
 
@@ -41,6 +42,7 @@ class AuditReport(Report):
 
     findings: tuple[Finding, ...]  # What matters most comes first.
     facts: Facts
+    identity: ModelFacts
     target: str | None
     assumptions: tuple[str, ...]  # Made in matching the tables to the model.
 
@@ -65,7 +67,7 @@ class AuditReport(Report):
 
     @property
     def model(self) -> records.ModelRecord:
-        return records.model_of(self.facts)
+        return records.model_of(self.facts, self.identity)
 
     @cached_property
     def features(self) -> tuple[records.FeatureRecord, ...]:
@@ -90,6 +92,11 @@ class AuditReport(Report):
     @property
     def shuffled_on(self) -> Rows | None:
         return self.facts.selection.shuffled_on
+
+    @property
+    def domain(self) -> dict[str, Any]:
+        """The inputs on which constraints are checked, in the form that `verify` gives."""
+        return {"ranges": {}, "categories": {}, "missing": True}
 
     @property
     def scope(self) -> tuple[str, ...]:

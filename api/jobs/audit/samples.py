@@ -41,6 +41,7 @@ class Sampler:
     ) -> None:
         self.model, self.reading, self.target = model, reading, target
         self.assumptions: list[str] = []
+        self.seen: dict[int, set[Any]] = {}  # Each categorical feature's labels, in all the tables.
         self._scores = own_scores or model.scores
         self._labels: dict[int, set[str]] = {}  # The first table's, for a model that cannot say which it saw.
         # The target's label for each of the model's classes, once that is settled.
@@ -59,7 +60,7 @@ class Sampler:
         with _within(called):
             table, name, sample = self._features(source, needs_target)
             if values is not None:
-                column = _given_column(values, table.rows)
+                column = _given_column(values, table.rows, are_labels=self.model.scoring.classes is not None)
             elif name is not None:
                 own = self.model.scoring.classes
                 column = labels_in(table, name, self._classes or ([] if own is None else own.tolist()))
@@ -79,6 +80,8 @@ class Sampler:
         name = self.target if is_there or needs_target else None
         self._take_names(table, columns_for(self.model, table, name))
         rows = model_rows(self.model, source if isinstance(source, np.ndarray) else table, target=name)
+        for place, labels in rows.labels.items():
+            self.seen.setdefault(place, set()).update(labels)
         unseen = {self.model.features[k].name: self._unseen(k, own) for k, own in rows.labels.items()}
         return table, name, Sample(rows=accepted(self.model.features, rows.coded), unseen=unseen)
 
@@ -170,11 +173,11 @@ def _within(called: str) -> Iterator[None]:
         raise InputError(f"In {called}: {error}") from error
 
 
-def _given_column(values: Any, rows: int) -> Column:
+def _given_column(values: Any, rows: int, *, are_labels: bool) -> Column:
     table = read_table(values if len(getattr(values, "shape", ())) == 2 else {"target": values})
     if (table.rows, len(table.names)) != (rows, 1):
         raise InputError(
             f"The target has shape {table.rows:,} × {len(table.names)}. Give a column's name, or one value for each "
             f"of the {rows:,} rows."
         )
-    return table.column(table.names[0])
+    return table.labels(table.names[0], None) if are_labels else table.column(table.names[0])

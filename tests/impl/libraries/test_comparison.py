@@ -9,7 +9,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
-from treelemma import InputError, read_model, verify
+from treelemma import InputError, audit_model, read_model, verify
 from treelemma.impl.libraries import probes as probing
 from treelemma.impl.libraries.comparison import Comparison, Mismatch
 from treelemma.impl.libraries.scoring import Link
@@ -70,10 +70,10 @@ MISREADS = {
         e, threshold=one_changed(e.nodes.threshold, last_split(e), lambda t: np.nextafter(t, -np.inf))
     ),
     "one gap sent the other way": lambda e: with_nodes(
-        e, missing_left=one_changed(e.nodes.missing_left, last_split(e), np.logical_not)
+        e, missing_left=one_changed(e.nodes.missing_left, e.nodes.roots[-1], np.logical_not)
     ),
     "one leaf's value": lambda e: with_nodes(
-        e, value=one_changed(e.nodes.value, e.nodes.left[last_split(e)], lambda v: v + 1e-3)
+        e, value=one_changed(e.nodes.value, -1, lambda v: v + 1e-3)
     ),
     "the base": lambda e: replace(e, scoring=replace(e.scoring, base=e.scoring.base + 1e-3)),
     "the link": lambda e: replace(e, scoring=replace(e.scoring, link=Link("softplus"))),
@@ -112,9 +112,10 @@ class Doubling(RandomForestClassifier):
         return super()._validate_X_predict(2 * np.asarray(X))
 
 
-def test_a_subclass_that_alters_its_input_in_a_private_method_is_refused(data):
+@pytest.mark.parametrize("job", [lambda model: verify(model, "max"), audit_model], ids=["verify", "audit"])
+def test_a_subclass_that_alters_its_input_in_a_private_method_is_refused(job, data):
     with pytest.raises(InputError, match="If it is a subclass"):
-        verify(Doubling(3, random_state=0).fit(data.X[:, :2], data.two), "max")
+        job(Doubling(3, random_state=0).fit(data.X[:, :2], data.two))
 
 
 class OddAtSeven(DecisionTreeRegressor):
@@ -132,6 +133,15 @@ def test_witnesses_and_the_users_rows_are_compared_too(options):
     assert verify(model, "min").verdict == "proved"
     with pytest.raises(Mismatch, match=r"x0 = 7\.0"):
         verify(model, "min", **options)
+
+
+def test_an_audit_compares_the_users_rows_and_says_how_many():
+    model = OddAtSeven().fit([[0], [1]], [0, 1])
+    report = audit_model(model, data=[[0], [1]])
+    assert report.to_json()["model"]["compared"] == 4 + 2
+    assert "own predictions on 6 rows" in str(report)
+    with pytest.raises(Mismatch, match=r"x0 = 7\.0"):
+        audit_model(model, new=[[7]])
 
 
 def test_the_probes_are_compared_once_for_each_model(named_case):
