@@ -72,9 +72,7 @@ MISREADS = {
     "one gap sent the other way": lambda e: with_nodes(
         e, missing_left=one_changed(e.nodes.missing_left, e.nodes.roots[-1], np.logical_not)
     ),
-    "one leaf's value": lambda e: with_nodes(
-        e, value=one_changed(e.nodes.value, -1, lambda v: v + 1e-3)
-    ),
+    "one leaf's value": lambda e: with_nodes(e, value=one_changed(e.nodes.value, -1, lambda v: v + 1e-3)),
     "the base": lambda e: replace(e, scoring=replace(e.scoring, base=e.scoring.base + 1e-3)),
     "the link": lambda e: replace(e, scoring=replace(e.scoring, link=Link("softplus"))),
     "zero taken for a gap": lambda e: replace(
