@@ -64,6 +64,8 @@ class _Typesetter:
             sign = _element("munderover", _element("mo", _RANGED[kind]), start, self.set(parts[2]))
             return _element("mrow", sign, self._row(["(", parts[0], ")"]))
         pieces = self._notation.pieces(term)
+        if kind == "*" and parts[0].kind == "minus" and parts[0].arguments[0].kind in _RANGED:
+            pieces = ["(", parts[0], ")", *pieces[1:]]  # The text leaves a leading negation open.
         return self._row([each for piece in pieces for each in _closed_off(piece)] if kind == "*" else pieces)
 
     def _row(self, pieces: Pieces) -> Markup:

@@ -13,6 +13,7 @@ from treelemma.proofs_check.tactics.instances import fitted, outcome_of
 from treelemma.proofs_check.tactics.steps import Gap, Prover, Query
 from treelemma.proofs_check.trials.cases import is_counterexample, shown, truth
 from treelemma.proofs_check.trials.methods import by_enumeration, by_intervals, by_property
+from treelemma.spec.catalogue import catalogue
 from treelemma.spec.language import Claim, Term, arithmetic, substituted
 from treelemma.spec.language.dependencies import steps_in
 from treelemma.spec.language.domain import statement_of
@@ -67,7 +68,9 @@ def examine(
             _require_value(claim, findings, effort)
         elif claim.proof is not None or not is_settled:
             _prove(claim, findings, effort)
-        is_open = findings.theorem is None and findings.witness is None and claim.kind != "axiom"
+        # Our axioms never change between runs, so only a user's is worth the search that an open claim gets.
+        is_our_axiom = claim.kind == "axiom" and claim.id in catalogue()
+        is_open = findings.theorem is None and findings.witness is None and not is_our_axiom
         if tried is None or is_open:
             # A claim that is still open may well be false, so it is worth a longer search.
             patience = 0 if one_witness_is_enough else 5 if is_open else 1

@@ -120,7 +120,7 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
     def attempt(drawn: tuple[Value, ...]) -> Assignment | None:
         # Spare values help to meet the hypotheses, and to hit edges: the other numbers that were drawn, the
         # points halfway between them, and the reference tree for the rows.
-        plain = [value for value in drawn if isinstance(value, int | Fraction)]
+        plain = _plain_numbers(drawn)
         halfway = (Fraction(left + right, 2) for left, right in pairwise(plain[:3]))
         pool = list(dict.fromkeys([*halfway, *_numbers_in(drawn), 0, 1]))[:10]
         fitted = [
@@ -166,8 +166,12 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
     return Evidence("property", "passed", f"{cases}, on {reference}")
 
 
+def _plain_numbers(parts: Iterable[Value]) -> list[Value]:
+    """To Python True is the integer 1, but it is no value for a number variable."""
+    return [part for part in parts if isinstance(part, int | Fraction) and not isinstance(part, bool)]
+
+
 def _numbers_in(parts: Iterable[Value]) -> list[Value]:
-    found = [part for part in parts if isinstance(part, int | Fraction)]
-    return found + [
+    return _plain_numbers(parts) + [
         number for part in parts if isinstance(part, Built) for number in _numbers_in(part.fields)
     ]

@@ -13,6 +13,7 @@ from treelemma.spec.language.terms import (
     Term,
     number,
     require,
+    require_visible,
     substituted,
     subterms,
     term_of,
@@ -31,6 +32,7 @@ class Operator:
     meaning: str
 
     def __post_init__(self) -> None:
+        require_visible(str(self.name))
         _require_variables(self.variables)
         if self.result.is_generic or self.result.result:
             raise ClaimError(f"{self} cannot give a {self.result}.")
@@ -113,9 +115,18 @@ OBSERVERS: dict[Sort, Fold] = {}
 def inductive(sort: Sort, **fields: tuple[Term, ...]) -> tuple[Constructor, ...]:
     """Define a sort by all the ways to build its values. The first must not recur, so that there are some."""
     built = tuple(Constructor(name, variables, sort, "") for name, variables in fields.items())
-    if sort in built[0].parameters:
-        raise ClaimError(f"The first constructor of “{sort}” must not recur.")
+    if not all(map(_has_values, built[0].parameters)):
+        raise ClaimError(f"The first constructor of “{sort}” must not recur, or take a sort not yet defined.")
     return CONSTRUCTORS.setdefault(sort, built)
+
+
+def _has_values(sort: Sort) -> bool:
+    """A sort that is not yet defined may turn out to need the one that needs it."""
+    return (
+        _has_values(sort.outcome)
+        if sort.outcome
+        else sort in (*CONSTRUCTORS, *OBSERVERS, INTEGER, REAL, TRUTH)
+    )
 
 
 # These two only name the cases of a fold. Their sort keeps a call of them from passing for a number.

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 import zlib
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -27,6 +28,10 @@ MOST_NESTING = 150  # Reading a term takes several of Python's thousand frames f
 MOST_PARTS = 1_000_000
 _FROM_SYMPY = (
     "A SymPy object cannot be mixed with a claim. Take Rational, exp, And and the rest from treelemma.claims."
+)
+# Unicode's “default ignorable” marks and letters: Python counts them as printable, but nothing is drawn.
+_INVISIBLE = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
 _TERMS: WeakValueDictionary[Any, "Term"] = WeakValueDictionary()
 
@@ -131,7 +136,13 @@ def variable(name: str, sort: Sort) -> Term:
         raise ClaimError(
             f'A variable needs a name and a sort, as in variable("T", TREE), not {name!r} and {sort!r}.'
         )
+    require_visible(name)
     return Term("variable", data=(name, sort))
+
+
+def require_visible(name: str) -> None:
+    if not name.isprintable() or _INVISIBLE.search(name):
+        raise ClaimError(f"The name {name!a} has an invisible character, so it could pass for another.")
 
 
 def term_of(value: object, *, may_be_truth: bool = False) -> Term:

@@ -213,6 +213,7 @@ def test_a_neighbour_is_not_refuted_on_the_word_of_an_unproved_lemma():
 
 
 def test_a_users_false_axiom_refutes_nothing_that_is_proved():
-    stated = witness(x=0, proof=[therefore(by=axiom("bad", then=Exists(y > y, y)))])
+    bad = axiom("bad", then=Ne(f(0), 123456))  # No search tries a function with this value.
+    stated = witness(x=0, proof=[therefore(by=bad(f=Lambda(z, 123456)))])
     result = result_of(then=ForAll(y * y + x * x >= 0, y), counterexample=stated)
     assert (result.verdict, "it is proved too" in result.reasons[0]) == ("undecided", True)

@@ -113,6 +113,19 @@ def test_a_false_axiom_proves_nothing():
     assert report.exit_code == 1
 
 
+@pytest.mark.parametrize("then", [Ne(x, 1234), Ne(7 * x, 2), Exists(y > y, y)], ids=str)
+def test_a_users_axiom_is_searched_as_hard_as_a_lemma(then):
+    as_axiom, as_lemma = (verdict_of(state("claim", then=then)) for state in (axiom, lemma))
+    assert (as_axiom.verdict, as_axiom.witness) == ("refuted", as_lemma.witness)
+
+
+@pytest.mark.parametrize("given", [[x >= 1, x <= 1], [x * x * x >= 1, x * x <= 1, Eq(T, Leaf(x))]], ids=str)
+def test_a_truth_value_is_never_tried_as_a_number(given):
+    p = variable("p", TRUTH)
+    result = verdict_of(lemma("claim", given=given, then=Or(Not(p), y < 9, x < 0)))
+    assert (result.verdict, result.witness["x"]) == ("refuted", "1")
+
+
 @pytest.mark.parametrize("value", [1, -1])
 def test_a_stated_counterexample_is_replayed(value):
     report = check(fallacy("true-really", given=[x >= 0], then=x**3 >= 0, counterexample=witness(x=value)))

@@ -96,3 +96,22 @@ def test_a_function_that_is_not_averaged_is_not_restricted():
 )
 def test_a_page_closes_off_a_large_operator(term):
     assert re.sub("<[^>]*>", "", mathml(term, Notation(term))).startswith(("(∑", "(∫", "(∏"))
+
+
+def test_a_page_closes_off_a_negated_large_operator_once():
+    negated = -Product(k, (k, 1, n))
+    first, last = (re.sub("<[^>]*>", "", mathml(each, Notation(each))) for each in (negated * x, x * negated))
+    assert re.fullmatch(r"\(−∏[^(]*\(k\)\)·x", first)
+    assert re.fullmatch(r"x·\(−∏[^(]*\(k\)\)", last)
+
+
+@pytest.mark.parametrize("hidden", "\u034f\u180b\u200b\u200d\u3164\ufe0f\U000e0100", ids=ascii)
+def test_a_name_cannot_hide_a_character(hidden):
+    with pytest.raises(treelemma.ClaimError, match="invisible"):
+        variable(f"x{hidden}", REAL)
+    with pytest.raises(treelemma.ClaimError, match="invisible"):
+        define(f"leaves{hidden}", [T], 0, "")
+
+
+def test_a_name_may_have_an_accent():
+    assert str(variable("y\u0302", REAL)) == "y\u0302"

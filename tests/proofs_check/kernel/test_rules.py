@@ -79,6 +79,13 @@ MISUSES = {
     ),
     "a case of a fold as a number": lambda: Leaf(Zero()),
     "equality on what holds points": lambda: inductive(Sort("box"), Box=(P,)),
+    "two sorts that each need the other": lambda: (
+        inductive(Sort("hen"), Hatched=(variable("e", Sort("egg")),)),
+        inductive(Sort("egg"), Laid=(variable("h", Sort("hen")),)),
+    ),
+    "a sort that needs a law of itself": lambda: inductive(
+        mixture := Sort("mixture", has_equality=False), Mixed=(variable("parts", law_of(mixture)),)
+    ),
     "a fact that is no theorem": lambda: rules.decide(
         x > 0, [type("Forged", (), {"conclusion": x > 0, "hypotheses": set()})()]
     ),
