@@ -29,6 +29,7 @@ class Written(NamedTuple):
 
     cells: pa.ChunkedArray
     present: NDArray[np.bool_]
+    is_money: bool = False  # A currency sign was taken off the cells.
 
     def fits(self, decimal: str) -> NDArray[np.bool_]:
         """Which cells are numbers with this decimal mark."""
@@ -59,7 +60,8 @@ def _without_currency(written: Written) -> Written:
     for sign in written.cells[0].as_py():
         if unicodedata.category(sign) == "Sc":
             pattern = f"^([+−-]?)[{sign}][{BLANKS}]?|[{BLANKS}]?[{sign}]$"
-            return written._replace(cells=pc.replace_substring_regex(written.cells, pattern, r"\1"))
+            bare = pc.replace_substring_regex(written.cells, pattern, r"\1")
+            return written._replace(cells=bare, is_money=True)
     return written
 
 
@@ -132,8 +134,9 @@ class Cells:
         is_settled = not fits[MARKS[mark]].all()
         if self.separator == "," and mark == ",":
             is_settled = False  # Here "1,2" may be a list or a slip, and says nothing about "1,250".
-        elif self.separator == "," and not is_settled:
-            is_settled = not written.has(",").any() and not self._has_decimal_commas  # Plain CSV.
+        elif self.separator == "," and not is_settled and not written.is_money:
+            # Plain CSV, as programs write it. Money is written for people, to whom €1.250 may be 1250.
+            is_settled = not written.has(",").any() and not self._has_decimal_commas
         if self.decimal or is_settled or not doubtful.any():
             return mark
         raise InputError(

@@ -34,10 +34,19 @@ def find_header(head: str, separator: str, given: int | None) -> tuple[list[str]
     line, *later = (n for n, width in widths.items() if width >= late[len(late) // 2])
     lines = ["", *head.split("\n", max(rows))]
     for place, rival in enumerate(later):
+        row, under = rows[rival], [rows[n] for n in later[place + 1 :]]
         is_prose = ", " in lines[line] and ", " not in lines[rival] and separator == ","
-        if not _could_be_names(rows[rival], [rows[n] for n in later[place + 1 :]], is_prose):
+        heads_numbers, has_new_words = _heads_numbers(row, under), _has_new_words(row, under)
+        if any(map(is_quantity, row)):
+            # A name can be a year. A comma inside quotes belongs to a name, and is no sign of a title.
+            is_rival = is_prose and has_new_words and not any(", " in cell for cell in rows[line])
+        else:
+            is_rival = is_prose or heads_numbers
+        if not is_rival:
             break
-        if not lines[line].startswith("# ") and (rival - 1 in widths or rival + 1 not in widths):
+        is_set_apart = lines[line].startswith("# ") or (rival - 1 not in widths and rival + 1 in widths)
+        # A header can be set apart as a title is, so the row below must itself show that it holds names.
+        if not (is_set_apart and heads_numbers and has_new_words):
             raise InputError(
                 f"Line {line} or line {rival} could be the header: {lines[line][:40]!r} or {lines[rival][:40]!r}. "
                 "Remove the one that is a title or holds units, or name the header with --header-line."
@@ -63,13 +72,20 @@ def find_header(head: str, separator: str, given: int | None) -> tuple[list[str]
     return names, line
 
 
-def _could_be_names(row: list[str], below: list[list[str]], is_under_prose: bool) -> bool:
-    """Whether a row has no numbers, and has a word above a column of them or stands under a phrase."""
+def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has no numbers, and has a word above a column of them."""
     columns = (set(cells) - MISSING for cells in zip(*below, strict=False))
-    return not any(map(is_quantity, row)) and (
-        is_under_prose
-        or any(
-            cell not in MISSING and any(map(str.isalpha, cell)) and cells and all(map(is_quantity, cells))
-            for cell, cells in zip(row, columns, strict=False)
-        )
+    return not any(map(is_quantity, row)) and any(
+        _is_word(cell) and cells and all(map(is_quantity, cells))
+        for cell, cells in zip(row, columns, strict=False)
     )
+
+
+def _has_new_words(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has words, and none of them comes again in its column, as a label would."""
+    words = [(place, cell) for place, cell in enumerate(row) if _is_word(cell)]
+    return bool(words) and not any(cell in own[place : place + 1] for place, cell in words for own in below)
+
+
+def _is_word(cell: str) -> bool:
+    return cell not in MISSING and any(map(str.isalpha, cell)) and not is_quantity(cell)

@@ -10,8 +10,15 @@ DIGITS = r"[+−-]?[.,]?\d[\d.,\s’']*(e[+-]?\d+)?"
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 SIGNS = r"[^\w<>≤≥+]*"  # Bands, such as <18, 18-64 and 65+, are labels.
 UNIT = r"(?!(st|nd|rd|th)$)[^\W\d][^\s\d]{0,11}\d?"
+# Only a list tells CAD 12 from LOT 12. The case and the space keep rs123, RS 4 and CAD-12 as labels.
+CURRENCY = (
+    r"(?-i:[Kk]r|Rs|Rp|zł|Kč|AED|ARS|AUD|BRL|CAD|CLP|CNY|CZK|DKK|EGP|HKD|HUF|IDR|ILS|INR|ISK|KES|KRW|MXN|MYR"
+    r"|NGN|NOK|NZD|PKR|PLN|RMB|RUB|SEK|SGD|THB|TWD|UAH|VND|ZAR)[.\s]"
+)
 NUMBER = re.compile(DIGITS, re.IGNORECASE)
-AMOUNT = re.compile(rf"([a-z]{{1,2}}\$|usd|eur|gbp|chf|jpy)?{SIGNS}{DIGITS}{SIGNS}({UNIT})?", re.IGNORECASE)
+AMOUNT = re.compile(
+    rf"([a-z]{{1,2}}\$|usd|eur|gbp|chf|jpy|{CURRENCY})?{SIGNS}{DIGITS}{SIGNS}({UNIT})?", re.IGNORECASE
+)
 DATE = re.compile(
     rf"(\d+[-/.]\d+[-/.]\d|\d{{4}}-w?\d\d\b|\d+/\d|(\d+\W)?{MONTH}\W+\d|\d+\W{MONTH}$|(.*\s)?\d+:\d\d).*",
     re.IGNORECASE,

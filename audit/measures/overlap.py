@@ -31,7 +31,9 @@ def _shared_beyond_chance(old: Keys, new: Keys) -> int:
     in_new = np.bincount(places[len(old) :], minlength=len(repeats))
     is_shared = (in_new > 0) & (in_new < repeats)
     shared = int(in_new[is_shared].sum())
-    if len(repeats) + np.count_nonzero(is_shared) == len(places):  # Neither table repeats a row of its own.
+    # A few shared rows may be natural duplicates that a split has parted. But half of the new rows are not, if
+    # neither table repeats a row of its own, and the test below cannot show that in a small table.
+    if 2 * shared >= len(new) and len(repeats) + np.count_nonzero(is_shared) == len(places):
         return shared
     # Rows that occur equally often are tested together, so that oversampled data cannot hide a copy.
     times, group, rows = np.unique(repeats, return_inverse=True, return_counts=True)

@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from sklearn.datasets import load_iris
+from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from treelemma import InputError, audit_model
@@ -104,7 +106,7 @@ def test_bad_classes_are_named(model, classes, message):
         audit_model(model, data=GRADED, target="y", classes=classes)
 
 
-@pytest.mark.parametrize("copies", [0, 1, 150])
+@pytest.mark.parametrize("copies", [0, 10, 150])
 def test_new_rows_that_hold_training_rows_are_no_independent_sample(copies):
     model = DecisionTreeRegressor(max_depth=2).fit(X, X.x)
     fresh = pd.DataFrame(np.random.default_rng(1).random((150, 2)), columns=X.columns)
@@ -127,6 +129,25 @@ def test_rows_that_are_alike_by_chance_are_told_from_copies(values):
         false_alarms += copied_rows(data, fresh) > 0
         assert copied_rows(data, mixed) == 150
     assert false_alarms <= 2
+
+
+def test_a_natural_duplicate_on_both_sides_of_a_split_is_no_copy():
+    rows, target = load_iris(return_X_y=True)  # Two of its flowers have the same measurements.
+    for seed in range(100):
+        old, new = train_test_split(np.arange(150), random_state=seed)
+        data, honest, half, whole = (
+            Sample(rows=rows[part], target=target[part] * 1.0)
+            for part in (old, new, np.r_[old[:19], new[:19]], old[:38])
+        )
+        assert copied_rows(data, honest) == 0
+        assert copied_rows(data, half) >= 19
+        assert copied_rows(data, whole) == 38
+
+
+@pytest.mark.parametrize(("part", "copies"), [(np.s_[:1], 1), (np.s_[:4], 4), (np.s_[8:12], 2)])
+def test_a_small_table_that_is_half_copied_is_caught(part, copies):
+    rows = X.to_numpy()
+    assert copied_rows(Sample(rows=rows[:10]), Sample(rows=rows[part])) == copies
 
 
 def test_oversampled_data_and_gaps_do_not_hide_a_copy():

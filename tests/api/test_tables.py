@@ -99,6 +99,11 @@ def test_units_after_a_comma_in_the_header(read):
     assert table.column("height, cm").numbers().tolist() == [170.5, 181.5]
 
 
+@pytest.mark.parametrize("content", ["x, y\n1,2\n3,4\n", "x, y\n\n1,a\n3,a\n", 'x,"town, state"\n1,a\n3,b\n'])
+def test_a_header_with_a_space_after_a_comma_above_plain_data(content, read):
+    assert read(content).column("x").values.tolist() == [1, 3]
+
+
 def test_a_cell_of_several_lines(read):
     assert read('x,y\n1,"a\n\n""b"""\n2,c\n').column("y").values.tolist() == ['a\n\n"b"', "c"]
 
@@ -193,6 +198,7 @@ def test_numbers_keep_digits_that_floats_lose(read, tmp_path):
         ('x,y\n"1,2",1\n"0,25",1\n', 1.2),
         ("x;y\n0,234;1\n", 0.234),
         ("x,y\n£12,a\n£5,b\n", 12),
+        ("x,y\n€1.250,a\n€1.25,b\n", 1.25),
     ],
 )
 def test_a_column_settles_its_own_mark(content, value, read):
@@ -221,6 +227,15 @@ def test_a_column_settles_its_own_mark(content, value, read):
         ("x;y\n1.5;a\n2,5;b\n", "'2,5' in row 1.*one way", {"text": ["x"]}, ["1.5", "2,5"]),
         ("Survey, spring\nx,y\n1,a\n2,b\n", "Line 1 or line 2.*--header-line", {"header_line": 2}, [1, 2]),
         ("Survey, spring\nx,y\nu,a\nv,b\n", "Line 1 or line 2", {"header_line": 2}, ["u", "v"]),
+        ("x, y\n\nred,a\nblue,b\nred,b\n", "Line 1 or line 3", {"header_line": 1}, ["red", "blue", "red"]),
+        ("x, y\n\nred,a\nblue,b\n", "Line 1 or line 3.*--header-line", {"header_line": 1}, ["red", "blue"]),
+        ("x, y\n\na,none\nb,1\na,2\n", "Line 1 or line 3", {"header_line": 1}, ["a", "b", "a"]),
+        ("# y, x\nred,a\nblue,b\n", "Line 1 or line 2", {"header_line": 1}, ["a", "b"]),
+        ("Pop, by year\nx,2019\nfr,1\nde,3\n", "Line 1 or line 2", {"header_line": 2}, ["fr", "de"]),
+        ("Pop, by year\n\nx,2019\nfr,1\nde,3\n", "Line 1 or line 3", {"header_line": 3}, ["fr", "de"]),
+        ("Survey, spring\nx,24h\na,1\nb,3\n", "Line 1 or line 2", {"header_line": 2}, ["a", "b"]),
+        ("x,y\n€1.250,a\n€990,b\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
+        ("x,y\n2 €,a\n1.259 €,b\n", "'1.259' in row 1.*--decimal", {"decimal": "."}, [2, 1.259]),
         ("\nSurvey;2020\nx;y\n1;£2\n", "Line 2 or line 3", {"header_line": 3}, [1]),
         (",a,a\n,x,y\n0,1,2\n1,3,4\n", "Line 1 or line 2", {"header_line": 2}, [1, 3]),
         ("Sales\nx,2019\nu,5\n", "Line 2 holds data", {"header_line": 2}, ["u"]),
@@ -345,6 +360,9 @@ ORDERED = {
     "percentages": ["44.3%", "5%", "12 %"],
     "two currencies": ["£12", "$5", "£7"],
     "currency codes": ["USD 12", "USD 5", "R$ 7"],
+    "crowns": ["kr 12", "kr. 5", "Kr 7"],
+    "rupees": ["Rs 12", "Rs.5", "Rs. 1,200"],
+    "Canadian dollars": ["CAD 12", "CAD 5.50", "CAD -7"],
     "units": ["12 kg", "5kg", "7.5 m²"],
     "accountants' negatives": ["(12)", "(5)", "7-"],
     "ISO dates": ["2020-01-02", "2020-03-04", "2021-01-01"],
@@ -391,6 +409,11 @@ def test_stored_dates_never_pass_for_labels(cells, tmp_path):
         ["<18", "18-64", "65+"],
         ["<=50K", ">50K"],
         ["A11", "site 3", "market 2"],
+        ["Room 12", "Room 3"],
+        ["LOT 12", "TOP 10"],
+        ["rs123", "rs456"],
+        ["RS 3", "RS 4"],
+        ["CAD-12", "CAD-13"],
         ["$", "$$", "?"],
         ["4", "f", "r"],
     ],
