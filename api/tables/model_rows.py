@@ -1,6 +1,7 @@
 """A table as the rows that a fitted model routes."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.features import Feature, as_text
+from treelemma.impl.libraries.reader import Example
 from treelemma.impl.libraries.rows import encode_series, is_category_column
 from treelemma.impl.names import find_each
 from treelemma.tables import Column, Reading, Table, read_table
@@ -43,6 +45,27 @@ def model_rows(
         else:
             coded[:, place] = numbers_in(table.column(name))
     return ModelRows(coded, labels)
+
+
+def read_once(source: Any, reading: Reading | None) -> Any:
+    """Standard input can be read only once. An array stays as it is, as it may need no reading at all."""
+    return source if source is None or isinstance(source, np.ndarray) else read_table(source, reading)
+
+
+def example_of(table: Any) -> Example | None:
+    """For a model that does not say which of its features have labels. An array holds codes, and so shows nothing."""
+    if not isinstance(table, Table) or not table.named:
+        return None
+
+    def numbers(feature: str) -> set[float]:
+        try:
+            (place,) = find_each(table.names, [feature])
+            values = numbers_in(table.column(table.names[place]))
+        except InputError:  # It holds text, or the table lacks it.
+            return set()
+        return set(np.unique(values[~np.isnan(values)]).tolist())
+
+    return Example([name for name, own in table.series.items() if is_category_column(own)], cache(numbers))
 
 
 def _categories_in(

@@ -101,5 +101,6 @@ def of_estimator(model: Any, version: str | None, as_read: "Ensemble") -> Origin
 
 
 def _column(labels: Sequence[Any]) -> Any:
-    is_numeric = all(isinstance(label, int | float) for label in labels)
+    """Floats would round large labels, and would not be taken for truth values."""
+    is_numeric = all(type(label) is float or (type(label) is int and abs(label) < 2**53) for label in labels)
     return np.array(labels, np.float64 if is_numeric else object)

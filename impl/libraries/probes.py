@@ -1,5 +1,7 @@
 """Rows on which a misread model is likely to show: at both sides of its splits, with gaps and with every label."""
 
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ from treelemma.impl.models.tree import NONE, Floats, Integers
 MOST_ROWS, LEAST_ROWS = 4_000, 200
 MOST_CELLS = 1_000_000  # Rows times trees, or times features.
 ANY_NUMBER = np.inf
+FAR_VALUES = (-1e30, -1e6, -9999, -999, -99, -1, 99, 999, 9999, 1e6, 1e30)
 
 
 def row_budget(ensemble: Ensemble) -> int:
@@ -26,6 +29,12 @@ def probes(ensemble: Ensemble) -> Floats:
     reaching, tested = _reaching(ensemble, chosen, random), nodes.feature[chosen]
     values = [_taking(ensemble, chosen, np.full(len(chosen), side)) for side in (True, False)]
     variants = [_with(reaching, tested, each) for each in (*values, _gaps(ensemble)[tested], 0)]
+    # Far from every threshold, where a subclass may clip its input or take a number for a gap.
+    numeric = [place for place, feature in enumerate(ensemble.features) if not feature.categories]
+    if numeric:
+        far = random.permutation(list(product(numeric, FAR_VALUES)))[: budget // 4]
+        rows = reaching[np.arange(len(far)) % len(reaching)]
+        variants.append(_with(rows, far[:, 0].astype(np.int64), far[:, 1]))
     labelled = [
         (place, code)
         for place, feature in enumerate(ensemble.features)

@@ -7,14 +7,23 @@ from typing import Any, Literal
 from treelemma.impl.libraries.ensemble import Ensemble
 
 
+@dataclass(frozen=True)
+class Example:
+    """What a table that is meant for the model shows of its columns."""
+
+    category_columns: Sequence[str]
+    # The distinct values of a feature's column, if they are all numbers.
+    numbers: Callable[[str], set[float]] = lambda _: set()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choices:
     """What a model does not say of itself, so that its user must."""
 
     rounds: Literal["best", "all"] | None = None  # Which trees of an early-stopped XGBoost model are meant.
-    # Which of a LightGBM model's features were pandas categories in training: by name or place, or by a table's types.
+    # Which of a LightGBM model's features were pandas categories in training: by name or place, or by a table.
     category_columns: Sequence[str | int] | None = None
-    data: Any = None
+    example: Example | None = None
 
 
 NO_CHOICES = Choices()

@@ -20,7 +20,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries import readers
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import OWN_PREDICTION, Damaged
-from treelemma.impl.libraries.reader import Choices, Reader
+from treelemma.impl.libraries.reader import Choices, Example, Reader
 
 MOST_BYTES = 2**33
 OPENING_BYTES = 4096
@@ -48,7 +48,10 @@ def read_model(
         raise InputError(f"rounds is {rounds!r}. Give best or all.")
     if isinstance(category_columns, str):
         category_columns = category_columns.split(",")
-    choices = Choices(rounds=rounds, category_columns=category_columns, data=data)
+    if hasattr(data, "select_dtypes"):
+        data = Example([str(name) for name in data.select_dtypes("category").columns])
+    example = data if isinstance(data, Example) else None
+    choices = Choices(rounds=rounds, category_columns=category_columns, example=example)
     if isinstance(model, Ensemble):
         ensemble = model
     elif isinstance(model, str | os.PathLike):

@@ -16,6 +16,7 @@ from treelemma.impl.progress import Progress, silent
 from treelemma.jobs.audit.report import AuditReport
 from treelemma.jobs.audit.samples import Sampler
 from treelemma.tables import Reading
+from treelemma.tables.model_rows import example_of, read_once
 
 MOST_SAMPLED, MOST_FILL, MOST_SECONDS = 10**6, 10**6, 10**6
 
@@ -59,6 +60,8 @@ def audit_model(
             "There is a target, but no table for it. Give --data or --new (data= or new= in Python)."
         )
     tell, own_scores = progress or silent, None
+    tell("Reading the tables", 0, 1)
+    data, new = read_once(data, reading), read_once(new, reading)
     tell("Reading the model", 0, 1)
     try:
         ensemble = read_model(
@@ -66,14 +69,14 @@ def audit_model(
             trust_pickle=trust_pickle,
             rounds=rounds,
             category_columns=category_columns,
-            data=new if data is None else data,
+            data=example_of(new if data is None else data),
         )
     except Unrepresentable as refusal:
         if refusal.scores is None:
             raise
         ensemble, own_scores = refusal.partition, refusal.scores
     sampler = Sampler(ensemble, reading, target if is_name else None, classes=classes, own_scores=own_scores)
-    tell("Reading the tables", 0, 1)
+    tell("Routing the rows", 0, 1)
     first = (
         None
         if data is None

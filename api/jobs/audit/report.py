@@ -22,6 +22,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.libraries.comparison import ModelFacts
 from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.names import find
+from treelemma.jobs._limits import Limits
 from treelemma.jobs._sections import in_terminal
 from treelemma.jobs.audit import records, sections
 from treelemma.jobs.audit.samples import Sampler
@@ -94,9 +95,9 @@ class AuditReport(Report):
         return self.facts.selection.shuffled_on
 
     @property
-    def domain(self) -> dict[str, Any]:
+    def domain(self) -> Limits:
         """The inputs on which constraints are checked, in the form that `verify` gives."""
-        return {"ranges": {}, "categories": {}, "missing": True}
+        return Limits(missing=True)
 
     @property
     def scope(self) -> tuple[str, ...]:

@@ -15,12 +15,13 @@ from treelemma.impl.search.extremes import extreme
 from treelemma.impl.search.monotonicity import monotonicity
 from treelemma.impl.search.region import Domain
 from treelemma.impl.search.space import Space
+from treelemma.jobs._limits import Limits
 from treelemma.jobs.verify import options
 from treelemma.jobs.verify.distances import distances
 from treelemma.jobs.verify.naming import Naming
 from treelemma.jobs.verify.reports import ExtremeReport, MonotonicityReport, RobustnessReport
 from treelemma.tables import Reading
-from treelemma.tables.model_rows import model_rows
+from treelemma.tables.model_rows import example_of, model_rows, read_once
 
 SIGNS = {"max": 1, "min": -1, "increasing": 1, "decreasing": -1}
 QUERIES = [*SIGNS, "robust"]
@@ -30,7 +31,7 @@ class _About(TypedDict):
     query: str
     scope: str
     model: ModelFacts
-    domain: dict[str, Any]
+    domain: Limits
 
 
 class _Options(TypedDict, total=False):
@@ -106,8 +107,13 @@ def verify(
             raise InputError(f"{query} does not take {option}. Leave it out.")
     seconds = options.number("seconds", seconds, least=1e-6, may_be_infinite=True)
 
+    data = read_once(data, reading)
     ensemble = read_model(
-        model, trust_pickle=trust_pickle, rounds=rounds, category_columns=category_columns, data=data
+        model,
+        trust_pickle=trust_pickle,
+        rounds=rounds,
+        category_columns=category_columns,
+        data=example_of(data),
     )
     given = options.by_place(ensemble, within, "within")
     domain = options.domain_of(ensemble, given, missing)

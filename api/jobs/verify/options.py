@@ -15,6 +15,7 @@ from treelemma.impl.models.tree import Floats
 from treelemma.impl.names import find, folded, place_of
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain
+from treelemma.jobs._limits import Limits
 from treelemma.tables.model_rows import unseen_in
 
 LARGEST_TYPED = 1e38
@@ -98,8 +99,7 @@ def short_of_gaps(ensemble: Ensemble, domain: Domain) -> Domain:
     return replace(domain, ranges=ranges)
 
 
-def limits_of(ensemble: Ensemble, domain: Domain, within: dict[int, Any]) -> dict[str, Any]:
-    """The domain in the user's terms: by feature, the ends of its range, with None for an open one, or its labels."""
+def limits_of(ensemble: Ensemble, domain: Domain, within: dict[int, Any]) -> Limits:
     features = ensemble.features
     ranges = {
         features[place].name: [None if math.isinf(end) else end for end in ends]
@@ -109,7 +109,7 @@ def limits_of(ensemble: Ensemble, domain: Domain, within: dict[int, Any]) -> dic
         features[place].name: list(map(as_text, labels_in(features[place], within[place])))
         for place in domain.codes
     }
-    return {"ranges": ranges, "categories": labels, "missing": domain.missing}
+    return Limits(ranges=ranges, categories=labels, missing=domain.missing)
 
 
 def _range(name: str, given: Any) -> tuple[float, float]:

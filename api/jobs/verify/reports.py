@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from rich.console import RenderableType
 
 from treelemma.impl.libraries.comparison import ModelFacts
+from treelemma.jobs._limits import Limits
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.report import Report
 
@@ -25,7 +26,7 @@ MOST_SHOWN = 20
 class _Answer(Report):
     query: str
     scope: str  # The inputs that were searched.
-    domain: dict[str, Any]  # The limits on them: `ranges`, `categories` and `missing`.
+    domain: Limits
     model: ModelFacts
     verdict: Literal["proved", "refuted", "undecided"]
 
@@ -136,7 +137,7 @@ class RobustnessReport(_Answer):
 
 def _plain(value: Any) -> Any:
     """JSON has no infinity and no tuples."""
-    if isinstance(value, RowDistance | ModelFacts):
+    if isinstance(value, RowDistance | ModelFacts | Limits):
         return {key: _plain(entry) for key, entry in vars(value).items()}
     if isinstance(value, tuple):
         return list(map(_plain, value))

@@ -45,7 +45,7 @@ def test_the_probes_reach_every_node_that_training_did(name, named_case):
 
 def test_a_large_model_gets_no_more_probes_than_the_budget(named_case, monkeypatch):
     monkeypatch.setattr(probing, "MOST_ROWS", 200)
-    assert len(probing.probes(read_model(named_case("sklearn-tree").model))) == 200
+    assert 200 < len(probing.probes(read_model(named_case("sklearn-tree").model))) <= 250
 
 
 def with_nodes(ensemble, **arrays):
@@ -136,8 +136,8 @@ def test_witnesses_and_the_users_rows_are_compared_too(options):
 def test_an_audit_compares_the_users_rows_and_says_how_many():
     model = OddAtSeven().fit([[0], [1]], [0, 1])
     report = audit_model(model, data=[[0], [1]])
-    assert report.to_json()["model"]["compared"] == 4 + 2
-    assert "own predictions on 6 rows" in str(report)
+    assert report.to_json()["model"]["compared"] == 4 + len(probing.FAR_VALUES) + 2
+    assert "own predictions on 17 rows" in str(report)
     with pytest.raises(Mismatch, match=r"x0 = 7\.0"):
         audit_model(model, new=[[7]])
 
@@ -178,3 +178,14 @@ def test_a_file_whose_library_is_absent_says_so(named_case, tmp_path, monkeypatc
     report = verify(path, "max")
     assert report.model.compared == "lightgbm is not installed"
     assert "was not compared" in str(report)
+
+
+@pytest.mark.parametrize("is_changed", [lambda X: X < -100, lambda X: X == -999])
+def test_a_subclass_that_changes_only_far_values_is_caught(is_changed):
+    class Changing(RandomForestClassifier):
+        def _validate_X_predict(self, X):
+            return super()._validate_X_predict(np.where(is_changed(X), 50, X))
+
+    X = np.linspace(-1, 1, 50)[:, None]
+    with pytest.raises(Mismatch):
+        verify(Changing(3, random_state=0).fit(X, X[:, 0] > 0), "increasing", 0)

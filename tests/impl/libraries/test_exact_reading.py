@@ -249,7 +249,7 @@ def test_catboosts_leaf_for_gaps_is_reached_only_by_gaps(mode):
     report = verify(model, "max")
     assert report.upper < 50
     assert abs(report.witness["x0"]) < 10
-    assert report.domain["ranges"] == {"x0": [-1e38, 1e38]}
+    assert report.domain.ranges == {"x0": [-1e38, 1e38]}
     assert "up to 1e+38 in size" in report.scope
     with_gaps = verify(model, "max", missing=True)
     assert (with_gaps.witness, with_gaps.prediction) == ({"x0": None}, pytest.approx(model.predict([np.nan])))
@@ -326,3 +326,76 @@ def test_a_node_field_of_scikit_learn_that_is_not_known_is_refused(monkeypatch):
     monkeypatch.setattr(trees, "NODE_FIELDS", tuple(set(trees.NODE_FIELDS) - {"missing_go_to_left"}))
     with pytest.raises(Unrepresentable, match="node field 'missing_go_to_left'"):
         read_model(tree.DecisionTreeRegressor().fit(X, y))
+
+
+def test_words_are_not_given_to_a_column_of_integers_that_could_be_their_codes(tmp_path):
+    first, second, third = np.random.default_rng(1).integers(0, 3, (3, 600))
+    frame = pd.DataFrame(
+        {
+            "grade": pd.Categorical.from_codes(first, ["lo", "mid", "hi"], ordered=True),
+            "wear": pd.Categorical.from_codes(second, ["hi", "lo", "mid"]),
+            "shop": third,
+        }
+    )
+    model = lightgbm.LGBMRegressor(**QUIET_LIGHTGBM)
+    model.fit(frame, 10.0 * (frame.wear == "hi"), categorical_feature=["wear", "shop"])
+    with pytest.raises(Unrepresentable, match="--category-columns"):
+        verify(model, "max", within={"wear": ["hi"]})
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    for data in (frame, tmp_path / "table.csv"):
+        report = verify(model, "max", within={"wear": ["hi"]}, data=data)
+        assert report.prediction == model.predict(frame[frame.wear == "hi"]).max() > 9
+
+
+def with_column(labels):
+    return pd.DataFrame({"size": X[:, 0], "kind": labels})
+
+
+thirds = np.digitize(X[:, 0], [-0.5, 0.5])
+UNUSUAL = {
+    "a chance for each of two classes": lambda: xgboost.XGBClassifier(
+        n_estimators=3, objective="multi:softprob", num_class=2, n_jobs=1
+    ).fit(X, y > 10),
+    "classes that training never saw": lambda: catboost.CatBoostClassifier(
+        classes_count=5, loss_function="MultiClass", **QUIET_CATBOOST
+    ).fit(X, thirds + 1),
+    "a category column that is all gaps": lambda: lightgbm.LGBMClassifier(
+        n_estimators=3, **QUIET_LIGHTGBM
+    ).fit(with_column(pd.Categorical([None] * 300)).assign(town=towns.town.astype("category")), y > 10),
+    "labels that floats would merge": lambda: ensemble.HistGradientBoostingClassifier(max_iter=3).fit(
+        with_column(pd.Categorical(2**60 + thirds)), y > 10
+    ),
+    "truth values among objects": lambda: ensemble.HistGradientBoostingClassifier(
+        max_iter=3, categorical_features=[1]
+    ).fit(with_column(thirds > 0).to_numpy(), y > 10),
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_an_unusual_but_healthy_model_passes_the_comparison(name):
+    report = verify(UNUSUAL[name](), "max", output=1)
+    assert report.verdict == "proved"
+    assert report.model.compared > 0
+
+
+@pytest.mark.parametrize(
+    ("field", "damaged"),
+    [
+        (r'"iteration_indptr":\[0', '"iteration_indptr":[-5'),
+        (r'"size_leaf_vector":"1"', '"size_leaf_vector":"-5"'),
+        (r'"sorted_idx":\[\d', '"sorted_idx":[1000000'),
+        (r'"parents":\[(\d+),0', r'"parents":[\1,1000000'),
+        (r'"id":0', '"id":1000000'),
+        (r"num_cat=\d+", "num_cat=1000"),
+    ],
+)
+def test_damage_that_would_crash_the_library_is_refused_first(field, damaged, tmp_path):
+    frame = towns.astype({"town": "category"})
+    if field.startswith("num_cat"):
+        text = lightgbm.LGBMRegressor(**QUIET_LIGHTGBM).fit(frame, prices).booster_.model_to_string()
+    else:
+        model = xgboost.XGBRegressor(n_estimators=2, enable_categorical=True, n_jobs=1).fit(frame, prices)
+        text = model.get_booster().save_raw("json").decode()
+    (path := tmp_path / "model").write_text(re.sub(field, damaged, text, count=1))
+    with pytest.raises(InputError, match="damaged"):
+        read_model(path)

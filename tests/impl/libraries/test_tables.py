@@ -177,7 +177,8 @@ def test_lightgbm_category_columns_are_told_from_small_integers(data):
         with pytest.raises(Unrepresentable, match="category columns"):
             read_model(model)
     worded = frame.assign(zone=frame.zone.cat.rename_categories(["north", "east", "south"]))
-    assert read_model(model.fit(worded, data.effect)).predict(worded) == pytest.approx(model.predict(worded))
+    ensemble = read_model(model.fit(worded, data.effect), data=worded)
+    assert ensemble.predict(worded) == pytest.approx(model.predict(worded))
 
 
 def test_scikit_learn_reads_the_values_of_a_category_column(data):

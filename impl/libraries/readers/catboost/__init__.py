@@ -62,10 +62,16 @@ def _with_original(
             table[:, column] = list(map(spelling, labels[place])) if place in labels else own
         scores = installed("catboost").CatBoost.predict(model(), table, prediction_type="RawFormulaVal")
         if is_estimator:
-            return estimator_answers(model(), as_read, table, scores)
-        return Answers(
-            scores, scores if through_link == "RawFormulaVal" else model().predict(table, through_link)
-        )
+            answers = estimator_answers(model(), as_read, table, scores)
+        else:
+            answers = Answers(
+                scores, scores if through_link == "RawFormulaVal" else model().predict(table, through_link)
+            )
+        # With classes_count, a class that training never saw has a column too, in which the score is -inf.
+        if scores.ndim == 2 and scores.shape[1] > as_read.scoring.outputs:
+            seen = np.isfinite(scores).any(axis=0)
+            return answers._replace(scores=scores[:, seen], predictions=answers.predictions[:, seen])
+        return answers
 
     version = re.search(r"tags/v([\d.]+)", str(saved.information.get("catboost_version_info", "")))
     return replace(as_read, original=Original(ask=ask, version=version[1] if version else None))

@@ -49,7 +49,11 @@ def _with_original(as_read: Ensemble, model: Callable[[], Any], version: str | N
     has_labels = any(each.categories and each.categories.labels for each in as_read.features)
 
     def ask(rows: Floats, _: Labels) -> Answers:
-        table = frame_of_categories(as_read, rows) if has_labels and has_pandas() else rows
+        # A category column with no labels at all cannot be told from a column of codes, so it takes an array.
+        takes_frame = (
+            has_labels and has_pandas() and all(getattr(model(), "booster_", model()).pandas_categorical)
+        )
+        table = frame_of_categories(as_read, rows) if takes_frame else rows
         scores = model().predict(table, raw_score=True)
         if hasattr(model(), "model_to_string"):
             return Answers(scores, model().predict(table))

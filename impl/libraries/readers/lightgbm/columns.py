@@ -1,7 +1,7 @@
 """LightGBM's features, and which of them it recodes from a data frame's categories."""
 
 import json
-import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from treelemma.impl.errors import InputError
@@ -56,18 +56,17 @@ def _recoded(
         least = -1 if place in categorical else 0
         return all(value.is_integer() and least <= value < len(labels) for value in values(place))
 
-    def match(places: list[int], ordered_lists: list[Any]) -> list[int]:
-        waiting = iter(places)
-        return [next((place for place in waiting if fits(place, labels)), -1) for labels in ordered_lists]
+    def is_plain(place: int, labels: list[Any]) -> bool:
+        """Whether the user's table has the feature's own values there, and not one of these labels."""
+        held = example.numbers(names[place]) if example else set()
+        return bool(held) and held <= set(range(len(labels))) - _as_numbers(labels)
 
-    def only_match(places: list[int]) -> list[int] | None:
-        earliest, latest = match(places, lists), match(places[::-1], lists[::-1])[::-1]
+    def only_match(places: list[int], may_be: Callable[[int, list[Any]], bool] = fits) -> list[int] | None:
+        def match(waiting: Iterator[int], in_turn: Iterable[Any]) -> list[int]:
+            return [next((place for place in waiting if may_be(place, labels)), -1) for labels in in_turn]
+
+        earliest, latest = match(iter(places), lists), match(reversed(places), reversed(lists))[::-1]
         return earliest if earliest == latest and -1 not in earliest else None
-
-    def cannot_mislead(place: int, labels: list[Any]) -> bool:
-        """Labels that are their own codes recode nothing. Words cannot pass for the numbers of another column."""
-        are_words = all(isinstance(label, str) and not _is_number(label) for label in labels)
-        return labels == list(range(len(labels))) or (are_words and len(labels) - 1 in values(place))
 
     if choices.category_columns is not None:
         stated = sorted({_place(names, each) for each in choices.category_columns})
@@ -75,12 +74,20 @@ def _recoded(
             listed = "; ".join(", ".join(map(str, labels[:5])) for labels in lists) or "none"
             raise InputError(f"Those are not the model's category columns. Their labels begin: {listed}.")
         return stated
-    typed = _categories_in(choices.data, names)
-    for places in (list(range(len(shown))), typed if len(typed) == len(lists) else []):
-        if (found := only_match(places)) is not None:
-            return found
-    found = only_match(sorted(categorical & set(range(len(shown)))))
-    if found is None or not all(map(cannot_mislead, found, lists)):
+    everywhere, example = list(range(len(shown))), choices.example
+    spelt = [each.replace(" ", "_") for each in (example.category_columns if example else ())]
+    typed = sorted(place for each in spelt if (place := place_of(names, each)) is not None)
+    found = only_match(everywhere)
+    if found is None and len(typed) == len(lists):
+        found = only_match(typed)
+    if found is None:
+        found = only_match(
+            everywhere, lambda place, labels: fits(place, labels) and not is_plain(place, labels)
+        )
+    # Labels that are their own codes recode nothing, whichever columns they belong to.
+    if found is None and all(labels == list(range(len(labels))) for labels in lists):
+        found = only_match(sorted(categorical & set(everywhere)))
+    if found is None:
         raise Unrepresentable(
             "category columns that it does not identify",
             "Name the features that were pandas categories in training with --category-columns "
@@ -96,13 +103,8 @@ def _place(names: list[str], column: str | int) -> int:
     return int(name) if is_position else find(names, name, "feature")
 
 
-def _categories_in(data: Any, names: list[str]) -> list[int]:
-    """The features that are category columns of a pandas frame."""
-    if not hasattr(data, "select_dtypes"):
-        return []
-    columns = [str(each).replace(" ", "_") for each in data.select_dtypes("category").columns]
-    return sorted(place for each in columns if (place := place_of(names, each)) is not None)
-
-
-def _is_number(label: str) -> bool:
-    return re.fullmatch(r"[-+.\d\seE]*\d[-+.\d\seE]*", label) is not None
+def _as_numbers(labels: list[Any]) -> set[float]:
+    """The numbers that a table could write as these labels are written."""
+    spellings = {str(label).lower() for label in labels}
+    numbers = {float(truth) for truth in (False, True) if str(truth).lower() in spellings}
+    return numbers | {code for code in range(len(labels)) if {f"{code}", f"{code}.0"} & spellings}

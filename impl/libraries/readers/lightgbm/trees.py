@@ -116,6 +116,7 @@ def _sets(
     """A category split's threshold is the number of its set within its tree."""
     members = []
     for tree, (first, last) in zip(trees, pairwise(np.searchsorted(nodes, starts)), strict=True):
+        require(int(tree[b"num_cat"]) == last - first, "a tree miscounts its sets of categories")
         if first == last:
             continue
         ends, words = _numbers(tree[b"cat_boundaries"], "q"), _numbers(tree[b"cat_threshold"], "q")

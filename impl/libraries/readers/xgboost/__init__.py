@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from treelemma.impl.libraries.ensemble import Ensemble
 from treelemma.impl.libraries.errors import require_fitted
 from treelemma.impl.libraries.formats import ubjson
@@ -23,6 +25,7 @@ from treelemma.impl.libraries.original import (
 from treelemma.impl.libraries.reader import NO_CHOICES, Choices, Format, Reader
 from treelemma.impl.libraries.readers.xgboost.document import decode_json
 from treelemma.impl.libraries.readers.xgboost.learner import best_round, ensemble_of
+from treelemma.impl.libraries.readers.xgboost.loadable import require_loadable
 from treelemma.impl.libraries.roles import as_classifier, as_regressor
 from treelemma.impl.libraries.settings import Settings, directions
 from treelemma.impl.libraries.thresholds import same_float32
@@ -53,6 +56,7 @@ def _read_file(data: bytes, document: dict[str, Any], choices: Choices) -> Ensem
     # An estimator marks the files that it saves. Before version 2, the mark holds its settings too.
     mark = json.loads(document["learner"]["attributes"].get("scikit_learn", "{}"))
     ensemble = _with_missing(ensemble_of(document, choices.rounds), mark.get("missing"))
+    require_loadable(document)
     if kind := mark.get("_estimator_type"):
         ensemble = _as_estimator(ensemble, is_classifier=kind == "classifier")
     booster = cache(lambda: loaded("xgboost", lambda xgboost: xgboost.Booster(model_file=bytearray(data))))
@@ -81,7 +85,9 @@ def _table(as_read: Ensemble, rows: Floats) -> Any:
 def _asking_estimator(model: Any, as_read: Ensemble) -> Ask:
     def ask(rows: Floats, _: Labels) -> Answers:
         table = _table(as_read, rows)
-        return estimator_answers(model, as_read, table, model.predict(table, output_margin=True))
+        answers = estimator_answers(model, as_read, table, model.predict(table, output_margin=True))
+        # With two classes and a chance for each, predict marks the chances above a half, and names no class.
+        return answers._replace(classes=None) if np.ndim(answers.classes) == 2 else answers
 
     return ask
 

@@ -41,8 +41,8 @@ class Document(TypedDict):
     version: list[int]
 
 
-_SMALL = ("tree_param", "categories", "categories_nodes", "categories_segments", "categories_sizes")
-_INTEGERS = ("split_type", "left_children", "right_children", "split_indices", "default_left")
+_SMALL = ("id", "tree_param", "categories", "categories_nodes", "categories_segments", "categories_sizes")
+_INTEGERS = ("parents", "split_type", "left_children", "right_children", "split_indices", "default_left")
 _FLOATS = ("split_conditions", "loss_changes", "sum_hessian", "leaf_weights")
 
 
