@@ -16,7 +16,7 @@ from treelemma.proofs_check.trials.methods import by_enumeration, by_intervals, 
 from treelemma.spec.catalogue import catalogue
 from treelemma.spec.language import Claim, Term, arithmetic, substituted
 from treelemma.spec.language.dependencies import steps_in
-from treelemma.spec.language.domain import statement_of
+from treelemma.spec.language.domain import domain_of, statement_of
 from treelemma.spec.language.evaluation import DIGITS, SPEC
 from treelemma.spec.language.notation import RELATIONS, conjuncts, show
 from treelemma.spec.language.proofs import Induction, Proof, Witness
@@ -96,13 +96,18 @@ def trials_of(claim: Claim, effort: int, patience: int = 1) -> list[Evidence]:
     return [each for each in found if each]
 
 
+def _show_value(claim: Claim, effort: int = 1) -> None:
+    """Raises Gap unless the kernel agrees that the statement has a value. The tactics' word is not enough."""
+    theorem = Prover(claim, effort).domain()
+    if theorem.conclusion is not domain_of(claim.statement) or theorem.hypotheses or theorem.assumptions:
+        raise Gap("the solver could not show that the statement has a value")
+
+
 def _opened(claim: Claim) -> Claim:
     """The same statement with its outer “for all” left implicit, so that trials can give that variable values."""
     if claim.then.kind == "forall":
         try:
-            Prover(
-                claim
-            ).domain()  # Otherwise another value of that variable may leave the statement with none.
+            _show_value(claim)  # Otherwise another value of that variable may leave the statement with none.
         except Gap:
             return claim
     while claim.then.kind == "forall" and claim.then.bound[0].name not in {
@@ -156,7 +161,7 @@ def _require_value(axiom: Claim, findings: Findings, effort: int) -> None:
     """Where it has no value, an axiom would say something of the kernel's 1/0, and could contradict the kernel."""
     if findings.theorem is None:
         try:
-            Prover(axiom, effort).domain()
+            _show_value(axiom, effort)
         except Gap as gap:
             findings.add(Evidence("z3", "undecided", str(gap)))
 

@@ -31,6 +31,11 @@ def truth(evaluator: Evaluator, formula: Term, assignment: Assignment) -> bool |
 
 def is_counterexample(claim: Claim, assignment: Assignment) -> bool:
     """Replays the values on the whole statement, restrictions included, by the spec's own definitions."""
+    numbers = {each: value for each, value in assignment.items() if isinstance(value, int | Fraction)}
+    if not all(
+        sort_of_number(value).fits(each.sort) for each, value in numbers.items() if each.sort.is_number
+    ):
+        return False
     try:
         return not SPEC.holds(claim.statement, assignment)
     except (Undefined, Unsettled):

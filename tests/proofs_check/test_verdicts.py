@@ -8,11 +8,14 @@ import pytest
 from treelemma import ClaimError, check
 from treelemma.claims import *
 from treelemma.impl.models import forest, tree
+from treelemma.proofs_check import examination
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.mutation import fate_of, mutants
 from treelemma.proofs_check.tactics.steps import Prover
+from treelemma.proofs_check.trials.cases import is_counterexample
 from treelemma.proofs_check.verdicts import NeighbourResult
 from treelemma.spec.language.claims import replaced
+from treelemma.spec.language.terms import number
 
 k, n = naturals("k n")
 x, y = reals("x y")
@@ -331,3 +334,13 @@ def test_a_neighbour_may_replace_an_operator_or_the_start_of_a_sum():
     changes = [Neighbour("depth", replacing={leaves: depth}), Neighbour("none", replacing={leaves(T) + n: 0})]
     result = verdict_of(lemma("claim", then=leaves(T) + n + k >= 1, neighbours=changes))
     assert [each.fate for each in result.neighbours] == ["rejected"] * 2
+
+
+def test_a_value_of_the_wrong_sort_is_no_counterexample():
+    assert is_counterexample(lemma("false", then=n >= 1), {n: 0})
+    assert not is_counterexample(lemma("true", then=n >= 0), {n: -1})
+
+
+def test_a_tactic_cannot_vouch_that_an_axiom_has_a_value(monkeypatch):
+    monkeypatch.setattr(Prover, "domain", lambda _: rules.evaluate(number(0) < 1))
+    assert verdict_of(axiom("open", then=And(ABOVE_CUBIC, 1 / (x * x - 2) ** 2 > 0))).verdict == "undecided"

@@ -91,7 +91,8 @@ def _recoded(
         raise Unrepresentable(
             "category columns that it does not identify",
             "Name the features that were pandas categories in training with --category-columns "
-            "(category_columns=), or give a pandas frame with those types as data=.",
+            "(category_columns=), or give a pandas frame with those types as data=. "
+            "The training table, as --data, often settles it too.",
         )
     return found
 
