@@ -46,10 +46,11 @@ def find_header(head: str, separator: str, given: int | None) -> tuple[list[str]
             break
         is_set_apart = lines[line].startswith("# ") or (rival - 1 not in widths and rival + 1 in widths)
         # A header can be set apart as a title is, so the row below must itself show that it holds names.
-        if not (is_set_apart and heads_numbers and has_new_words):
+        if not (is_set_apart and is_prose and heads_numbers and has_new_words):
             raise InputError(
                 f"Line {line} or line {rival} could be the header: {lines[line][:40]!r} or {lines[rival][:40]!r}. "
-                "Remove the one that is a title or holds units, or name the header with --header-line."
+                "Remove the one that is a title or holds units, or name the header with --header-line; "
+                + OTHER_SEPARATOR.format(separator)
             )
         line = rival
     names, below = rows[line], [rows[n] for n in widths if n > line]

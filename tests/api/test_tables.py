@@ -230,6 +230,7 @@ def test_a_column_settles_its_own_mark(content, value, read):
         ("x, y\n\nred,a\nblue,b\nred,b\n", "Line 1 or line 3", {"header_line": 1}, ["red", "blue", "red"]),
         ("x, y\n\nred,a\nblue,b\n", "Line 1 or line 3.*--header-line", {"header_line": 1}, ["red", "blue"]),
         ("x, y\n\na,none\nb,1\na,2\n", "Line 1 or line 3", {"header_line": 1}, ["a", "b", "a"]),
+        ("x,y\n\na,none\nb,1\nc,2\n", "Line 1 or line 3", {"header_line": 1}, ["a", "b", "c"]),
         ("# y, x\nred,a\nblue,b\n", "Line 1 or line 2", {"header_line": 1}, ["a", "b"]),
         ("Pop, by year\nx,2019\nfr,1\nde,3\n", "Line 1 or line 2", {"header_line": 2}, ["fr", "de"]),
         ("Pop, by year\n\nx,2019\nfr,1\nde,3\n", "Line 1 or line 3", {"header_line": 3}, ["fr", "de"]),

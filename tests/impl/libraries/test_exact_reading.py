@@ -387,11 +387,12 @@ def test_an_unusual_but_healthy_model_passes_the_comparison(name):
         (r'"parents":\[(\d+),0', r'"parents":[\1,1000000'),
         (r'"id":0', '"id":1000000'),
         (r"num_cat=\d+", "num_cat=1000"),
+        ("objective=regression", "objective=multiclass num_class:3000"),
     ],
 )
 def test_damage_that_would_crash_the_library_is_refused_first(field, damaged, tmp_path):
     frame = towns.astype({"town": "category"})
-    if field.startswith("num_cat"):
+    if "=" in field:
         text = lightgbm.LGBMRegressor(**QUIET_LIGHTGBM).fit(frame, prices).booster_.model_to_string()
     else:
         model = xgboost.XGBRegressor(n_estimators=2, enable_categorical=True, n_jobs=1).fit(frame, prices)

@@ -78,6 +78,7 @@ def _scoring(header: dict[str, str], trees: int) -> Scoring:
     link = Link("signed-square" if "sqrt" in options else name, float(options.get("sigmoid", 1)))
     outputs = limited(int(header["num_tree_per_iteration"]), "outputs")
     require(outputs == int(header["num_class"]) and trees % outputs == 0, "a round lacks a tree")
+    require(outputs == int(options.get("num_class", outputs)), "its objective has another number of classes")
     return Scoring(
         base=np.zeros(outputs),  # It is inside the first round's leaves.
         first_output=np.arange(trees) % outputs,
