@@ -69,8 +69,9 @@ def test_a_bad_file_gets_one_message(cli, claims_file, text, message):
 
 def test_users_text_stays_text(cli, claims_file, page, tmp_path):
     nasty = "<img src=x onerror=alert(1)>[red]$\\x1b[2J"
+    name = nasty.partition("\\")[0]  # A name with a control character is refused.
     path = claims_file(
-        f'v = variable("{nasty}", REAL)\nf = function("{nasty}f", REAL)\n'
+        f'v = variable("{name}", REAL)\nf = function("{name}f", REAL)\n'
         f'lemma("mine", "{nasty}", then=f(v) ** 2 >= 0, sources=[Source("{nasty}")])'
     )
     ran = cli("check", "--claims", path, "--html", "site")
