@@ -15,9 +15,10 @@ CURRENCY = (
     r"(?-i:[Kk]r|Rs|Rp|zł|Kč|AED|ARS|AUD|BRL|CAD|CLP|CNY|CZK|DKK|EGP|HKD|HUF|IDR|ILS|INR|ISK|KES|KRW|MXN|MYR"
     r"|NGN|NOK|NZD|PKR|PLN|RMB|RUB|SEK|SGD|THB|TWD|UAH|VND|ZAR)[.\s]"
 )
+MONEY = r"[a-z.]+\s(dollar|pound|franc|peso|rupee|krone)r?s?"  # A unit of two words, unlike 12 Main Street.
 NUMBER = re.compile(DIGITS, re.IGNORECASE)
 AMOUNT = re.compile(
-    rf"([a-z]{{1,2}}\$|usd|eur|gbp|chf|jpy|{CURRENCY})?{SIGNS}{DIGITS}{SIGNS}({UNIT})?", re.IGNORECASE
+    rf"([a-z]{{1,2}}\$|usd|eur|gbp|chf|jpy|{CURRENCY})?{SIGNS}{DIGITS}{SIGNS}({UNIT}|{MONEY})?", re.IGNORECASE
 )
 DATE = re.compile(
     rf"(\d+[-/.]\d+[-/.]\d|\d{{4}}-w?\d\d\b|\d+/\d|(\d+\W)?{MONTH}\W+\d|\d+\W{MONTH}$|(.*\s)?\d+:\d\d).*",

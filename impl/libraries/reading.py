@@ -27,6 +27,10 @@ OPENING_BYTES = 4096
 # Pickle's protocols 2 to 5, and the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma and lz4.
 PICKLE = rb"\x80[\x02-\x05]|x[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x5d\x00\x00|\x04\x22\x4d\x18"
 PREDICTING = frozenset({"predict", "predict_proba", "decision_function"})
+# Predictions pass through these. Comparing on a sample of rows cannot show that an override changes none.
+ON_THE_WAY = frozenset(
+    {"_validate_X_predict", "_preprocess_X", "_raw_predict", "_raw_predict_init", "_predict"}
+)
 
 
 def read_model(
@@ -84,7 +88,7 @@ def read_object(model: Any, choices: Choices) -> Ensemble:
             ):
                 with _as_damage():
                     ensemble = reader.read(model, choices)
-                if any(PREDICTING & vars(own).keys() for own in (model, *lineage[:place])):
+                if any((PREDICTING | ON_THE_WAY) & vars(own).keys() for own in (model, *lineage[:place])):
                     raise ensemble.refusal(OWN_PREDICTION, f"Give a plain {ancestor.__name__}.")
                 return ensemble
     packages = ", ".join(reader.package for reader in all_readers())

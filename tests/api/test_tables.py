@@ -244,6 +244,7 @@ def test_a_column_settles_its_own_mark(content, value, read):
         ("x,y\n1,0\n2,0\n3+,1\n", r"'3\+' in row 2.*--text", {"text": ["X"]}, ["1", "2", "3+"]),
         ("x\ty\tz\n1.234\t0,5\t0.5\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
         ("Sales, May\n\nx\tmass, kg\na\tb\n", "--separator", {"separator": "tab"}, ["a"]),
+        ("x,y\n12 US dollars,0\n", "lose their order", {"text": ["x"]}, ["12 US dollars"]),
         ("x,y\n1,0\nmany,0\n", "'many' in row 1.*--text", {"text": ["x"]}, ["1", "many"]),
         ("x,y\nKöln,1\n".encode("cp1252"), "--encoding cp1252", {"encoding": "cp1252"}, ["Köln"]),
         ("x,y\nŁódź,1\n".encode("cp1250"), "--encoding", {"encoding": "cp1250"}, ["Łódź"]),

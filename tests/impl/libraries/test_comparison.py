@@ -11,10 +11,17 @@ from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import InputError, audit_model, read_model, verify
 from treelemma.impl.libraries import probes as probing
+from treelemma.impl.libraries import reading
 from treelemma.impl.libraries.comparison import Comparison, Mismatch
 from treelemma.impl.libraries.scoring import Link
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
+
+
+@pytest.fixture(autouse=True)
+def unknown_private_methods(monkeypatch):
+    """These tests are of the comparison, which must catch what no reader refuses by name."""
+    monkeypatch.setattr(reading, "ON_THE_WAY", frozenset())
 
 
 def test_every_model_agrees_with_its_library_live_and_from_each_file(case, tmp_path):

@@ -400,3 +400,14 @@ def test_damage_that_would_crash_the_library_is_refused_first(field, damaged, tm
     (path := tmp_path / "model").write_text(re.sub(field, damaged, text, count=1))
     with pytest.raises(InputError, match="damaged"):
         read_model(path)
+
+
+def test_a_subclass_that_changes_one_input_value_is_refused():
+    class Sentinel(ensemble.RandomForestRegressor):
+        def _validate_X_predict(self, X):
+            return super()._validate_X_predict(np.where(np.equal(X, -1234.5), 50, X))
+
+    model = Sentinel(3, max_depth=2, random_state=0).fit(X[:, :1], y)
+    assert model.predict([[-1234.5]]) > model.predict([[0]])
+    with pytest.raises(Unrepresentable, match="plain RandomForestRegressor"):
+        verify(model, "increasing", 0)
