@@ -1,10 +1,10 @@
 from . import claims as claims
 from . import models as models
 from . import strategies as strategies
+from .impl.ensemble.ensemble import Ensemble as Ensemble
+from .impl.ensemble.errors import Unrepresentable as Unrepresentable
 from .impl.errors import InputError as InputError
-from .impl.libraries.ensemble import Ensemble as Ensemble
-from .impl.libraries.errors import Unrepresentable as Unrepresentable
-from .impl.libraries.reading import read_model as read_model
+from .impl.readers.reading import read_model as read_model
 from .jobs.audit import audit_model as audit_model
 from .jobs.bound import bound as bound
 from .jobs.check import check as check

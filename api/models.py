@@ -1,20 +1,20 @@
 """The reference models: scikit-learn estimators that follow the spec's conventions exactly."""
 
-from treelemma.impl.models.boosting import BoostingRegressor
-from treelemma.impl.models.cart import TreeClassifier, TreeRegressor
-from treelemma.impl.models.conditional import ConditionalTreeClassifier, ConditionalTreeRegressor
-from treelemma.impl.models.forest import ForestClassifier, ForestRegressor
-from treelemma.impl.models.honest import HonestTreeRegressor
-from treelemma.impl.models.measures import integrated_risk, partial_dependence, partition_risk
-from treelemma.impl.models.random_partition import RandomPartitionRegressor
-from treelemma.impl.models.remedies import (
+from treelemma.impl.reference.boosting import BoostingRegressor
+from treelemma.impl.reference.cart import TreeClassifier, TreeRegressor
+from treelemma.impl.reference.conditional import ConditionalTreeClassifier, ConditionalTreeRegressor
+from treelemma.impl.reference.forest import ForestClassifier, ForestRegressor
+from treelemma.impl.reference.honest import HonestTreeRegressor
+from treelemma.impl.reference.measures import integrated_risk, partial_dependence, partition_risk
+from treelemma.impl.reference.random_partition import RandomPartitionRegressor
+from treelemma.impl.reference.remedies import (
     DifferencedForecaster,
     LinearLeafRegressor,
     LogTargetRegressor,
     SoftTreeRegressor,
     TrendRegressor,
 )
-from treelemma.impl.models.tree import Tree
+from treelemma.impl.reference.tree import Tree
 
 __all__ = [
     "BoostingRegressor",

@@ -6,10 +6,11 @@ import numpy as np
 from hypothesis import strategies
 from hypothesis.strategies import SearchStrategy
 
-from treelemma.impl.models.tree import NONE, Floats, Integers, Tree
+from treelemma.impl.arrays import NONE, Floats, Integers
 from treelemma.impl.options import whole
+from treelemma.impl.reference.tree import Tree
+from treelemma.proofs_check.agreements import samples as awkward
 from treelemma.proofs_check.conformance.samples import samples
-from treelemma.proofs_check.reference import samples as awkward
 
 __all__ = ["awkward_samples", "bootstraps", "forests", "samples", "trees"]
 

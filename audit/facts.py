@@ -6,8 +6,8 @@ from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures import bags, constraints, geometry, leaves, selection, tails
 from treelemma.audit.measures.overlap import copied_rows
 from treelemma.audit.measures.training import is_training_data
+from treelemma.impl.arrays import Integers
 from treelemma.impl.errors import InputError
-from treelemma.impl.models.tree import Integers
 
 
 @dataclass(frozen=True, kw_only=True)

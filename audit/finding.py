@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from treelemma.audit.facts import Facts
-from treelemma.proofs_check.discovery import defined_in
+from treelemma.impl.discovery import defined_in
 
 # A fault is a model's breach of its own setting, or a wrong number that it reports. It never rests on the data.
 Severity: TypeAlias = Literal["fault", "risk", "note"]

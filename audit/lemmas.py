@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 from treelemma.proofs_check.algebra import to_sympy
 from treelemma.proofs_check.bounds.clauses import bound_in, numeric_clauses
 from treelemma.proofs_check.bounds.evaluating import read_values, variable_named

@@ -22,7 +22,7 @@ from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from treelemma import InputError, Unrepresentable, read_model
-from treelemma.impl.libraries.comparison import Comparison
+from treelemma.impl.ensemble.comparison import Comparison
 
 ROWS = 200
 Fitted = tuple[Any, dict[str, Callable[[str], Any]]]  # A model, and a way to save it for each format.

@@ -5,7 +5,10 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input, or input past a stated limit. The message gives the cause and the remedy."""
+    """Bad input, or input past a stated limit. The message gives the cause and the remedy.
+
+    It names an option by its keyword, as `max_seconds=` or `rounds="best"`; the command line respells that as a flag.
+    """
 
 
 def did_you_mean(wanted: str, known: Iterable[str]) -> str:

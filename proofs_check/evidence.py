@@ -14,7 +14,3 @@ class Evidence:
     outcome: Outcome
     scope: str
     witness: dict[str, str] | None = None
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"

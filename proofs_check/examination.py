@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from treelemma.proofs_check.evidence import Evidence, Method, counted
+from treelemma.impl.wording import counted
+from treelemma.proofs_check.evidence import Evidence, Method
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.rules import Theorem
 from treelemma.proofs_check.simulation import by_simulation

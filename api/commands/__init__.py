@@ -7,6 +7,7 @@ import atexit
 import gc
 import io
 import pkgutil
+import re
 import sys
 import traceback
 from importlib import import_module
@@ -42,19 +43,34 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Formulas have signs that not every encoding has.
+    app = application()
     try:
-        application()(prog_name="treelemma")
+        app(prog_name="treelemma")
     except Exception as error:  # Left to Python, it would exit with 1, which is a verdict.
-        from treelemma.report import visible
+        from treelemma.document.terminal import visible
 
         code, message = _explained(error)
         write_or_drop(
-            sys.stderr, f"{'Error' if code == BAD_INPUT else 'Internal error'}: {visible(message)}\n"
+            sys.stderr,
+            f"{'Error' if code == BAD_INPUT else 'Internal error'}: {visible(_with_flags(message, app))}\n",
         )
         sys.exit(code)
     finally:
         write_or_drop(sys.stdout)
         write_or_drop(sys.stderr)
+
+
+def _with_flags(message: str, app: typer.Typer) -> str:
+    """Errors name an option by its keyword, as `max_seconds=` or `rounds="best"`. Here it is a flag."""
+    commands = getattr(typer.main.get_command(app), "commands", {})
+    command = commands.get(sys.argv[1]) if sys.argv[1:] else None
+    flags = {flag for parameter in (command.params if command else []) for flag in parameter.opts}
+
+    def respelled(option: re.Match[str]) -> str:
+        flag, value = "--" + option[1].replace("_", "-"), option[2].strip('"').removeprefix("True")
+        return f"{flag} {value}".strip() if flag in flags else option[0]
+
+    return re.sub(r"`([a-z_]+)=([^`]*)`", respelled, message)
 
 
 def _explained(error: Exception) -> tuple[int, str]:

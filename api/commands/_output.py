@@ -25,7 +25,7 @@ ClaimsFile = Annotated[
 
 def finish(report: "Report", as_json: bool, *, preface: str = "") -> NoReturn:
     """`preface` goes bare before the summary, so that none of its lines is wrapped or cropped."""
-    from treelemma.report import plain_console, visible
+    from treelemma.document.terminal import plain_console, visible
 
     if sys.stdout is None:  # It is closed, so only the exit code is wanted.
         raise typer.Exit(report.exit_code)
@@ -35,7 +35,7 @@ def finish(report: "Report", as_json: bool, *, preface: str = "") -> NoReturn:
         if as_json:
             print(json.dumps(report.to_json(), indent=2), flush=True)
         elif sys.stdout.isatty():
-            plain_console().print(report)
+            plain_console().print(report, crop=False)
         else:
             print(report, flush=True)
     except BrokenPipeError:  # A reader that stops early, such as head, does not change the verdict.
@@ -62,7 +62,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yield a callback (what is being done, done, total) that draws on standard error, if it is a terminal."""
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    from treelemma.report import plain_console
+    from treelemma.document.terminal import plain_console
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     console = plain_console(stderr=True)

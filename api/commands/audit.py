@@ -40,7 +40,7 @@ def run(
     reading: Any = None,
 ) -> None:
     """Find what a fitted model cannot do, and where it breaks its own settings."""
-    from treelemma.report import check_outputs
+    from treelemma.output_files import check_outputs
 
     check_outputs(html, inputs=[model, data, new])
     with progress_bar() as progress:

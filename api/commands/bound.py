@@ -35,7 +35,7 @@ def run(
         given[name] = value
     with progress_bar():
         from treelemma.jobs.bound import bound
-        from treelemma.report import check_outputs
+        from treelemma.output_files import check_outputs
 
         check_outputs(html)
         report = bound(id, digits=digits, solve=solve, risk=risk, **given)

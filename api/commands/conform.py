@@ -39,7 +39,7 @@ def run(
     given = dict(map(_setting, settings or []))
     reasons = dict(text.partition("=")[::2] for text in expected or [])
     from treelemma.jobs.conform import conform
-    from treelemma.report import check_outputs
+    from treelemma.output_files import check_outputs
 
     check_outputs(html)
     sys.path.insert(0, os.getcwd())

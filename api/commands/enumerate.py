@@ -48,7 +48,7 @@ def run(
 ) -> None:
     """Find the exact law of bagged trees on a small sample, and how often out-of-bag predictions differ."""
     from treelemma.jobs.enumerate import enumerate_bagging
-    from treelemma.report import check_outputs
+    from treelemma.output_files import check_outputs
 
     check_outputs(html, inputs=[table, queries])
     with progress_bar() as progress:

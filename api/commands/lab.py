@@ -23,7 +23,7 @@ def run(
     """Run the stump experiment: how often noise with many cuts beats a real signal."""
     with progress_bar() as progress:
         from treelemma.jobs.lab import lab
-        from treelemma.report import check_outputs
+        from treelemma.output_files import check_outputs
 
         check_outputs(html)
         report = lab(

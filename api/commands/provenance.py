@@ -28,7 +28,7 @@ def run(
     """Check where claims came from and what they rest on."""
     with progress_bar() as progress:
         from treelemma.jobs.provenance import GRAPH, PROV_JSON, provenance
-        from treelemma.report import check_outputs
+        from treelemma.output_files import check_outputs
 
         check_outputs(html, others=[(dot, GRAPH), (prov, PROV_JSON)], inputs=[library, claims])
         report = provenance(library, claims=claims, of=of, progress=progress)

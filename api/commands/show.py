@@ -16,7 +16,7 @@ def run(
     """Print one claim: statement, proof, verdict, origins, sources and links."""
     with progress_bar() as progress:
         from treelemma.jobs.show import show
-        from treelemma.report import check_outputs
+        from treelemma.output_files import check_outputs
 
         check_outputs(html, inputs=[claims])
         report = show(id, claims=claims, progress=progress)

@@ -45,7 +45,7 @@ def run(
     reading: Any = None,
 ) -> None:
     """Test each feature's best split against what luck alone would give it."""
-    from treelemma.report import check_outputs
+    from treelemma.output_files import check_outputs
 
     check_outputs(html, inputs=[table])
     groups = {each.partition("=")[0]: each.split("=", 1)[-1].split(",") for each in group or ()}

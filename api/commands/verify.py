@@ -59,7 +59,7 @@ def run(
     reading: Any = None,
 ) -> None:
     """Prove a fitted model's extremes, monotonicity or robustness."""
-    from treelemma.report import check_outputs
+    from treelemma.output_files import check_outputs
 
     check_outputs(html, inputs=[model, data])
     # One --within may be followed by several ranges, which arrive as words.

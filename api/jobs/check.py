@@ -15,18 +15,19 @@ from rich.table import Table
 from rich.text import Text
 
 from treelemma.claim_files import Claims, beside_catalogue, choose, own_claims
+from treelemma.claim_page import ClaimPage
 from treelemma.impl.progress import Progress
-from treelemma.pages import ClaimPage
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted
+from treelemma.output_files import FileKind, make_folder, write_together
 from treelemma.proofs_check.verdicts import ClaimResult, cited_ids, settle
 from treelemma.proofs_check.workers import in_workers
-from treelemma.report import FileKind, Report, make_folder, write_together
+from treelemma.report import Report
 from treelemma.spec.catalogue import catalogue, topic_of
 from treelemma.spec.language.claims import Claim
 from treelemma.spec.language.dependencies import with_foundations
 
 if TYPE_CHECKING:
-    from treelemma.proofs_check.reference import AgreementResult
+    from treelemma.proofs_check.agreements.agreement import AgreementResult
 
 MOST_IN_DETAIL = 10
 QUERY = FileKind("a solver query", r"; [a-z0-9_-]+: [^\n]*\n.*\((set-info|set-logic|declare-|assert)")
@@ -130,7 +131,7 @@ def check(
     report = check_claims(ids, claims, thorough=thorough, progress=progress)
     if ids or claims is not None:
         return report
-    from treelemma.proofs_check.reference import AGREEMENTS, check_agreement  # Loads scikit-learn.
+    from treelemma.proofs_check.reference import AGREEMENTS, check_agreement
 
     reference = []
     for result in in_workers(partial(check_agreement, thorough=thorough), AGREEMENTS):

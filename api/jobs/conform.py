@@ -12,14 +12,16 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from treelemma.document.page import templates
 from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.impl.progress import Progress
+from treelemma.output_files import write_whole
 from treelemma.proofs_check.conformance.adapter import Adapter
 from treelemma.proofs_check.conformance.law import LawResult, Outcome
 from treelemma.proofs_check.conformance.quoting import Quotes
 from treelemma.proofs_check.conformance.runner import LAWS, run_law
 from treelemma.proofs_check.conformance.subject import subject_of
-from treelemma.report import Report, templates, write_whole
+from treelemma.report import Report
 
 _STYLES: dict[Outcome, str] = {
     "holds": "green",

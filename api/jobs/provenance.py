@@ -14,11 +14,12 @@ from rich.text import Text
 
 from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.impl.progress import Progress
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted
+from treelemma.output_files import FileKind, write_whole
 from treelemma.proofs_check.provenance.entries import entries_in, entry_of
 from treelemma.proofs_check.provenance.exports import as_dot, as_prov_json
 from treelemma.proofs_check.provenance.rules import Library, Problem
-from treelemma.report import SCHEMA_VERSION, FileKind, Report, write_whole
+from treelemma.report import SCHEMA_VERSION, Report
 
 if TYPE_CHECKING:
     from treelemma.claim_files import Claims

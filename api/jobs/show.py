@@ -9,11 +9,12 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from treelemma.claim_files import Claims, choose, own_claims
+from treelemma.claim_page import ClaimPage, justification
 from treelemma.impl.progress import Progress
 from treelemma.jobs.check import CheckReport, check
-from treelemma.pages import ClaimPage, justification
+from treelemma.output_files import write_whole
 from treelemma.proofs_check.provenance.entries import entry_of
-from treelemma.report import Report, write_whole
+from treelemma.report import Report
 from treelemma.spec.catalogue import topic_setting
 from treelemma.spec.language.claims import Claim
 from treelemma.spec.origins import ORIGINS

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
-from treelemma.pages import ClaimPage, equations_of, justification
-from treelemma.report import FileKind, make_folder, templates, write_together
+from treelemma.claim_page import ClaimPage, equations_of, justification
+from treelemma.document.page import templates
+from treelemma.document.typesetting import mathml
+from treelemma.output_files import FileKind, make_folder, write_together
 from treelemma.site.chart import chart_of, status_of
 from treelemma.site.pictures import picture_of
 from treelemma.spec.catalogue import topic_of, topic_setting
 from treelemma.spec.origins import ORIGINS
-from treelemma.typesetting import mathml
 
 SITE_PAGE = FileKind("a page of a site", '.*<meta name="generator" content="treelemma site">')
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import networkx
 
-from treelemma.pages import ClaimPage
+from treelemma.claim_page import ClaimPage
 
 LEVELS = 2
 LETTER, HEIGHT, ROW, GAP, MARGIN = 7.9, 28, 40, 90, 24

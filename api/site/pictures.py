@@ -5,7 +5,7 @@ from fractions import Fraction
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from treelemma.plots import inline_svg
+from treelemma.document.plots import inline_svg
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
 from treelemma.spec.language import REAL, Picture, arithmetic
 from treelemma.spec.language.evaluation import value_of

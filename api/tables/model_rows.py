@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.features import Feature, as_text
+from treelemma.impl.ensemble.rows import encode_series, is_category_column
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import Feature, as_text
-from treelemma.impl.libraries.reader import Example
-from treelemma.impl.libraries.rows import encode_series, is_category_column
 from treelemma.impl.names import find_each
+from treelemma.impl.readers.reader import Example
 from treelemma.tables import Column, Reading, Table, read_table
 
 TRUTHS = {"true": 1.0, "false": 0.0}

@@ -6,8 +6,7 @@ from treelemma.audit import lemmas
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
 from treelemma.audit.measures.geometry import MANY_VALUES
-from treelemma.audit.wording import listed, number, percent
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted, listed, number, percent
 
 WIDE = 0.5
 VARIANCE = float(lemmas.risk_floor(mass=1, width=1))

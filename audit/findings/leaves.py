@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
 from treelemma.audit.measures.leaves import RISK, Filling
-from treelemma.audit.wording import listed, percent
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted, listed, percent
 
 CONFIDENCE = f"{float(1 - RISK):.0%}"
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
 from treelemma.audit.measures.bags import OutOfBag
-from treelemma.audit.wording import listed, number, percent, rows
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted, listed, number, percent, rows
 
 
 def _is_due_to_weights(oob: OutOfBag) -> bool:

@@ -9,8 +9,7 @@ from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
 from treelemma.audit.measures.cuts import SENTINEL
 from treelemma.audit.measures.tails import Reach, Tail
-from treelemma.audit.wording import listed, number, percent, rows
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted, listed, number, percent, rows
 
 IN_ORDER = 0.95  # A rank correlation with the row's number.
 # Of n + 1 rows from one source, the last is past the others on a given side with chance 1/(n + 1).

@@ -7,8 +7,7 @@ from treelemma.audit.finding import Said, rule
 from treelemma.audit.findings.saturation import is_in_order, is_named_like_time
 from treelemma.audit.measures.selection import Merit
 from treelemma.audit.measures.tails import Reach
-from treelemma.audit.wording import listed, number, percent
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.wording import counted, listed, number, percent
 
 LEVEL = 0.05
 LEAST_SHARE = 0.03  # Of the gain. Nobody reads much into less.

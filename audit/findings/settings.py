@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from treelemma.audit.facts import Facts
 from treelemma.audit.finding import Said, rule
-from treelemma.audit.wording import BY_WEIGHT, listed, number
-from treelemma.impl.libraries.settings import Counted
-from treelemma.proofs_check.evidence import counted
+from treelemma.impl.ensemble.settings import Counted
+from treelemma.impl.wording import counted, listed, number
+
+BY_WEIGHT = "The model stores only weights, so a weighted row counts as its weight."
 
 OCCASIONAL = 0.05  # Of the leaves.
 CHANGED_SINCE = "If the setting was changed after these trees were grown, fit the model afresh."

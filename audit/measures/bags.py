@@ -8,11 +8,10 @@ import numpy as np
 from treelemma.audit import lemmas
 from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures.tails import LISTED_ROWS
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.libraries.scoring import Scoring
-from treelemma.impl.libraries.settings import Bags
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.scoring import Scoring
+from treelemma.impl.ensemble.settings import Bags
 
 MOST_WEIGHT_GROUPS = 6
 MOST_TREES = 10**9

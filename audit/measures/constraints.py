@@ -10,7 +10,7 @@ import numpy as np
 from treelemma.audit.case import Case
 from treelemma.audit.measures.curves import along
 from treelemma.audit.measures.cuts import ordinary_thresholds
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 
 PROBED_ROWS, PROBED_CUTS = 100, 300
 # A probe's fall must pass this share of the scores' size, which is far above float64's rounding.

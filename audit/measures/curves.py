@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from treelemma.audit.measures.cuts import LARGEST, cuts_of
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
 
 PATHS_AT_ONCE = 2**15  # Rows times trees. Each path forks at the feature's splits.
 CELLS_AT_ONCE = 2**22

@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.ensemble import Ensemble
 
 LARGEST = sys.float_info.max
 SENTINEL = 3e38  # Libraries part the missing values from the rest by a threshold at least this large.

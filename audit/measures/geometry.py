@@ -12,9 +12,9 @@ from treelemma.audit import lemmas
 from treelemma.audit.case import Case
 from treelemma.audit.measures.cuts import ordinary_thresholds
 from treelemma.audit.measures.shape import first_trees, summed_up
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import Nodes
-from treelemma.impl.models.tree import NONE, Floats, Integers
+from treelemma.impl.arrays import NONE, Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.nodes import Nodes
 
 MOST_NODES = 300_000
 MANY_VALUES = 20  # Fewer are no stand-in for the uniform law that the floors assume.

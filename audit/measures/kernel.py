@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from treelemma.impl.libraries.kernel import compiled
+from treelemma.impl.ensemble.kernel import compiled
 
 WORDS = 32
 BLOCK = 64 * WORDS  # Rows that go down a tree together, a bit for each.

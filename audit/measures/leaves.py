@@ -7,9 +7,9 @@ import numpy as np
 
 from treelemma.audit import lemmas
 from treelemma.audit.case import Case
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.models.tree import Floats, Integers
-from treelemma.impl.selection import intervals
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.statistics import intervals
 
 # That some leaf stays short. Half goes to the masses where they are bounded from data.
 RISK = Fraction(1, 20)

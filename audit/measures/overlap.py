@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from treelemma.audit.case import Sample
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 
 LEVEL = 0.01  # The chance that each test takes an independent sample for a copy.
 

@@ -9,11 +9,11 @@ from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures.bags import Draws
 from treelemma.audit.measures.shape import summed_up
 from treelemma.audit.measures.shuffling import Rows, holdout_of, shuffle
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.models.tree import Floats
-from treelemma.impl.selection.candidates import candidates_of
-from treelemma.impl.selection.intervals import Estimate
-from treelemma.impl.selection.sample import Feature, Target
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.statistics.candidates import candidates_of
+from treelemma.impl.statistics.intervals import Estimate
+from treelemma.impl.statistics.sample import Feature, Target
 
 MOST_TESTED = 50  # Features, by importance.
 PERMUTATIONS = 999
@@ -75,7 +75,7 @@ def selection(case: Case, draws: Draws | None, *, is_new_held_out: bool) -> Sele
 
 
 def _with_split_tests(merits: list[Merit], case: Case, sample: Sample, tested: list[int]) -> list[Merit]:
-    from treelemma.impl.selection.significance import gap_p_values, split_tests  # This loads Numba.
+    from treelemma.impl.statistics.significance import gap_p_values, split_tests  # This loads Numba.
 
     assert sample.target is not None
     chosen = case.labelled(sample)

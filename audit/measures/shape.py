@@ -4,9 +4,9 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import CategorySets, Nodes
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.nodes import CategorySets, Nodes
 
 
 def levels(nodes: Nodes) -> list[Integers]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures.bags import Draws, out_of_bag_scores
-from treelemma.impl.libraries.scoring import Scoring
-from treelemma.impl.models.tree import Floats, Integers
-from treelemma.impl.selection.intervals import Estimate
-from treelemma.impl.selection.shuffling import REPEATS, permutation_importance
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.scoring import Scoring
+from treelemma.impl.statistics.intervals import Estimate
+from treelemma.impl.statistics.shuffling import REPEATS, permutation_importance
 
 LEAST_ROWS, MOST_ROWS, SHUFFLED_IN_ALL = 20, 1_000, 20_000
 

@@ -8,9 +8,9 @@ from joblib import cpu_count
 
 from treelemma.audit.measures import kernel
 from treelemma.audit.measures.shape import levels
-from treelemma.impl.libraries.assembly import offsets
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.assembly import offsets
+from treelemma.impl.ensemble.ensemble import Ensemble
 
 SPLIT = np.dtype([(name, "u4") for name in ("node", "left", "right", "cut", "missing")])
 # Past these, following each row down is quicker than taking 64 rows at a time to every node.

@@ -8,8 +8,7 @@ import numpy as np
 
 from treelemma.audit.case import Case, Sample
 from treelemma.audit.measures.cuts import SENTINEL, flat_ends, ordinary_thresholds
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
 
 LISTED_ROWS = 20
 LEAST_ORDERED_VALUES = 5

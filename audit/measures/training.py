@@ -5,9 +5,9 @@ from itertools import islice
 import numpy as np
 
 from treelemma.audit.measures.shape import first_trees
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.models.tree import Floats, Integers
 
 TREES = 8
 LEAST_LEAVES = 4  # Fewer could match by chance.

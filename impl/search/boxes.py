@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.kernel.ascent import ascend
 from treelemma.impl.search.kernel.branching import choose_cut

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from treelemma.impl.libraries.assembly import offsets
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import OTHER, Feature
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.ensemble.assembly import offsets
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.features import OTHER, Feature
 
 LARGEST = sys.float_info.max
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Integers
+from treelemma.impl.arrays import Flags, Integers
 from treelemma.impl.search.boxes import Best
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.space import Move, Space

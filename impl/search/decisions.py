@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.errors import InputError
-from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.gauge import Gauge, Target
 from treelemma.impl.search.saturation import Saturation, can_saturate
 from treelemma.impl.search.space import Space

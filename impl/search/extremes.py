@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.gauge import Gauge, Target
 from treelemma.impl.search.region import Domain, region_of

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from treelemma.impl.libraries.scoring import Link
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.scoring import Link
 from treelemma.impl.search.space import Space
 
 

@@ -11,10 +11,9 @@ from typing import Literal
 
 import numpy as np
 
+from treelemma.impl.arrays import NONE, Flags, Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import NONE, Floats, Integers
 from treelemma.impl.progress import Progress
 from treelemma.impl.search.boxes import Best
 from treelemma.impl.search.clock import Clock

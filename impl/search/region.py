@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.search.cells import Cells
 
 

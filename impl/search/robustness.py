@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treelemma.impl.arrays import Flags, Floats
+from treelemma.impl.ensemble.features import OTHER, Feature
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.features import OTHER, Feature
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats
 from treelemma.impl.search.boxes import Best
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.close_calls import Doubt, Judgement, hunt

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from treelemma.impl.arrays import Flags, Floats
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats
 
 HEADROOM = 16  # For differences of sums, and the allowances on them.
 BASE_PLACES = 2  # Two logarithms that are each good to one unit in the last place differ by this at most.

@@ -6,9 +6,8 @@ scores one probability, 1 or 0, so a distance that was found by comparing scores
 
 import numpy as np
 
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.libraries.scoring import Scoring
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.ensemble.scoring import Scoring
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.close_calls import Doubt
 from treelemma.impl.search.space import Space

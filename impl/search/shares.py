@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr, softmax
 
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.gauge import Gauge, pooled
 from treelemma.impl.search.region import Region

@@ -7,8 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from treelemma.impl.libraries.nodes import Flags
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.search.boxes import Best
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.kernel.problem import NEVER, REACH

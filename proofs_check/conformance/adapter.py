@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias, get_args
 
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError, did_you_mean
-from treelemma.impl.libraries.ensemble import Ensemble
 
 Task: TypeAlias = Literal["regression", "classification"]
 Criterion: TypeAlias = Literal["squared_error", "absolute_error", "poisson", "gini", "entropy"]

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
 from treelemma.proofs_check.conformance.samples import samples
-from treelemma.proofs_check.falsify import falsify
+from treelemma.proofs_check.trials.falsify import falsify
 
 Failure = TypeVar("Failure")
 

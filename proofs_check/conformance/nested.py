@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.libraries.assembly import Draft, assemble
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import Feature, default_names
-from treelemma.impl.libraries.scoring import Scoring
-from treelemma.impl.libraries.settings import Settings
-from treelemma.impl.models.tree import NONE
+from treelemma.impl.arrays import NONE
+from treelemma.impl.ensemble.assembly import Draft, assemble
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.features import Feature, default_names
+from treelemma.impl.ensemble.scoring import Scoring
+from treelemma.impl.ensemble.settings import Settings
 from treelemma.proofs_check.conformance.adapter import Adapter
 
 

@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from treelemma.impl.discovery import defined_in
 from treelemma.impl.errors import InputError
+from treelemma.impl.wording import counted
 from treelemma.proofs_check.conformance import laws
 from treelemma.proofs_check.conformance.cases import Case, shrink
 from treelemma.proofs_check.conformance.law import Law, LawResult, NotApplicable, Outcome, Violation
@@ -20,8 +22,6 @@ from treelemma.proofs_check.conformance.quoting import Quotes
 from treelemma.proofs_check.conformance.script import script
 from treelemma.proofs_check.conformance.search import FULL_SIZE_CASES, PATIENCE, Failure, Search
 from treelemma.proofs_check.conformance.subject import Subject
-from treelemma.proofs_check.discovery import defined_in
-from treelemma.proofs_check.evidence import counted
 
 LAWS = {law.id: law for law in sorted(defined_in(laws.__name__, Law), key=lambda law: law.id)}
 

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 from hypothesis import strategies
 
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.options import whole
 
 LEVELS = 15

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 from treelemma.proofs_check.conformance.cases import Case, Row, pool
 from treelemma.proofs_check.conformance.law import Finding, Law, NotApplicable
 from treelemma.proofs_check.conformance.recipe import Recipe

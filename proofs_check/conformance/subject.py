@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
+from treelemma.impl.discovery import defined_in
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.conformance import adapters
 from treelemma.proofs_check.conformance.adapter import Adapter, Library, Task, ancestors
 from treelemma.proofs_check.conformance.adapters.generic import generic
 from treelemma.proofs_check.conformance.recipe import Recipe
-from treelemma.proofs_check.discovery import defined_in
 
 
 @dataclass(frozen=True)

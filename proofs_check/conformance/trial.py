@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.errors import OWN_PREDICTION, Unrepresentable
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.errors import OWN_PREDICTION, Unrepresentable
 from treelemma.proofs_check.conformance.cases import Case
 from treelemma.proofs_check.conformance.law import NotApplicable
 from treelemma.proofs_check.conformance.nested import completed

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 
 TOLERANCE = 1e-6  # Some libraries sum in single precision.
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from treelemma.impl.models.tree import Floats
-from treelemma.impl.selection import intervals
-from treelemma.impl.selection.intervals import Estimate
-from treelemma.impl.selection.lab.stumps import (
+from treelemma.impl.arrays import Floats
+from treelemma.impl.statistics import intervals
+from treelemma.impl.statistics.intervals import Estimate
+from treelemma.impl.statistics.lab.stumps import (
     MOST_REPETITIONS,
     Source,
     Stumps,
@@ -75,7 +75,7 @@ def _means(draws: Floats) -> list[Estimate]:
 
 
 def _forests(effect: Fraction, columns: list[int], repetitions: int) -> tuple[Floats, Floats]:
-    from treelemma.impl.selection.lab.forests import run_forests  # It loads scikit-learn.
+    from treelemma.impl.statistics.lab.forests import run_forests  # It loads scikit-learn.
 
     return run_forests(
         _sources(effect),

@@ -8,10 +8,10 @@ from typing import Any
 
 from hypothesis import strategies
 
+from treelemma.impl.wording import counted
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
 from treelemma.proofs_check.bounds.clauses import lesser_and_greater, numeric_clauses
-from treelemma.proofs_check.evidence import Evidence, Method, counted
-from treelemma.proofs_check.falsify import falsify
+from treelemma.proofs_check.evidence import Evidence, Method
 from treelemma.proofs_check.trials import values
 from treelemma.proofs_check.trials.cases import (
     STEPS_A_CASE,
@@ -21,6 +21,7 @@ from treelemma.proofs_check.trials.cases import (
     shown,
     truth,
 )
+from treelemma.proofs_check.trials.falsify import falsify
 from treelemma.proofs_check.trials.stand_ins import ReferenceEvaluator, tree_for
 from treelemma.spec.definitions.points import ROWS
 from treelemma.spec.definitions.trees import TREE, output, predict

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.models.tree import NONE, Tree
+from treelemma.impl.arrays import NONE
+from treelemma.impl.reference.tree import Tree
 from treelemma.spec.definitions import forests, trees
 from treelemma.spec.definitions.fitted import classification_tree
 from treelemma.spec.definitions.lists import entries, list_value
@@ -60,7 +61,7 @@ def _arrays(rows: Built, targets: Built) -> tuple[Any, Any] | None:
 
 
 def _classification_tree(rows: Built, targets: Built, depth: int, min_leaf: int) -> Value:
-    from treelemma.impl.models.cart import TreeClassifier
+    from treelemma.impl.reference.cart import TreeClassifier
 
     if (sample := _arrays(rows, targets)) is None:
         return NotImplemented
@@ -85,7 +86,7 @@ def tree_for(rows: Built) -> Built:
 
 def _on_forest(read: Callable[[Any, Any, int], Value]) -> Callable[..., Value]:
     def stand_in(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Value:
-        from treelemma.impl.models.forest import ForestClassifier
+        from treelemma.impl.reference.forest import ForestClassifier
 
         if (sample := _arrays(rows, targets)) is None:
             return NotImplemented

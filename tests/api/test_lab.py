@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from treelemma import InputError, lab
 from treelemma.commands import application
-from treelemma.impl.selection.lab.outcome import Setting, outcome_at
+from treelemma.impl.statistics.lab.outcome import Setting, outcome_at
 from treelemma.jobs.lab import grid
 
 

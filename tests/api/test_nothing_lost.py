@@ -116,7 +116,7 @@ def test_a_full_disk_leaves_every_earlier_file_whole():
     Path("small").write_text("old")
     Path("large").write_text("old")
     code = (
-        "from pathlib import Path; from treelemma.report import FileKind, write_together;"
+        "from pathlib import Path; from treelemma.output_files import FileKind, write_together;"
         "write_together({Path('small'): 'new', Path('large'): 'new' * 999}, FileKind('', 'old'))"
     )
     assert "InputError: Cannot write large" in python(code, most_bytes=100).stderr

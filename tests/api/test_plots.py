@@ -1,4 +1,4 @@
-from treelemma.plots import inline_svg
+from treelemma.document.plots import inline_svg
 
 
 def test_text_stays_text_and_the_drawing_is_repeatable():

@@ -7,7 +7,7 @@ import pytest
 
 from treelemma import ClaimError, check
 from treelemma.claims import *
-from treelemma.impl.models import forest, tree
+from treelemma.impl.reference import forest, tree
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.mutation import fate_of, mutants
 from treelemma.proofs_check.tactics.steps import Prover

@@ -6,8 +6,8 @@ import pytest
 
 import treelemma
 from treelemma.claims import *
+from treelemma.document.typesetting import mathml
 from treelemma.spec.language.notation import Notation
-from treelemma.typesetting import mathml
 
 k, n = naturals("k n")
 x, y, z = reals("x y z")

@@ -7,12 +7,12 @@ from typing import Any, Literal
 from treelemma.audit.case import Case
 from treelemma.audit.facts import gather
 from treelemma.audit.finding import findings_of
+from treelemma.impl.ensemble.comparison import Comparison
+from treelemma.impl.ensemble.errors import Unrepresentable
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.comparison import Comparison
-from treelemma.impl.libraries.errors import Unrepresentable
-from treelemma.impl.libraries.reading import read_model
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress, silent
+from treelemma.impl.readers.reading import read_model
 from treelemma.jobs.audit.report import AuditReport
 from treelemma.jobs.audit.samples import Sampler
 from treelemma.tables import Reading

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.audit.wording import listed
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.features import as_text
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import as_text
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.wording import listed
 from treelemma.tables.model_rows import TRUTHS
 
 OPTION = "--classes A,B,C (classes= in Python)"

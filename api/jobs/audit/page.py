@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from treelemma.document.page import templates
+from treelemma.document.plots import inline_svg
+from treelemma.impl.wording import counted
 from treelemma.jobs.audit import pictures, sections
-from treelemma.plots import inline_svg
-from treelemma.proofs_check.evidence import counted
-from treelemma.report import templates
 from treelemma.spec.catalogue import catalogue
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from treelemma.audit.measures import curves
 from treelemma.audit.measures.bags import OutOfBag
 from treelemma.audit.measures.cuts import ordinary_thresholds
 from treelemma.audit.measures.tails import LISTED_ROWS
-from treelemma.impl.models.tree import Floats
-from treelemma.jobs.splits.wording import clipped
+from treelemma.impl.arrays import Floats
+from treelemma.impl.wording import clipped
 
 BLUE, PALE, RED, GREY, SHADE = "#1558a6", "#7fb0e0", "#b3401f", "#8b949e", "#f6e7c8"
 BACKGROUND_ROWS, POINTS, MOST_STEPS, MOST_CURVES = 200, 400, 2_000, 10

@@ -7,7 +7,7 @@ from treelemma.audit.measures.geometry import Fineness
 from treelemma.audit.measures.leaves import Construction, Occupancy
 from treelemma.audit.measures.selection import Merit
 from treelemma.audit.measures.tails import Reach
-from treelemma.impl.libraries.comparison import ModelFacts
+from treelemma.impl.ensemble.comparison import ModelFacts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,16 +18,17 @@ from treelemma.audit.measures.bags import OutOfBag
 from treelemma.audit.measures.constraints import Constraint
 from treelemma.audit.measures.curves import Steps
 from treelemma.audit.measures.shuffling import Rows
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.comparison import ModelFacts
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.comparison import ModelFacts
-from treelemma.impl.models.tree import Floats, Integers
 from treelemma.impl.names import find
+from treelemma.impl.wording import counted
 from treelemma.jobs._limits import Limits
 from treelemma.jobs._sections import in_terminal
 from treelemma.jobs.audit import records, sections
 from treelemma.jobs.audit.samples import Sampler
-from treelemma.proofs_check.evidence import counted
-from treelemma.report import Report, write_whole
+from treelemma.output_files import write_whole
+from treelemma.report import Report
 
 COLOURS = {"fault": "bold red", "risk": "bold yellow", "note": "dim"}
 MOST_IN_TERMINAL = 12  # Features in a table.

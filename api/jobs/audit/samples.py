@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from treelemma.audit.case import Sample
-from treelemma.audit.wording import listed
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.features import OTHER, as_text
+from treelemma.impl.ensemble.rows import accepted
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import OTHER, as_text
-from treelemma.impl.libraries.rows import accepted
-from treelemma.impl.models.limits import LARGEST_TARGET
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.limits import LARGEST_TARGET
 from treelemma.impl.names import place_of
+from treelemma.impl.wording import listed
 from treelemma.jobs.audit.classes import (
     OPTION,
     checked_classes,

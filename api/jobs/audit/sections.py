@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from treelemma.audit.facts import Facts
+from treelemma.audit.findings.settings import BY_WEIGHT
 from treelemma.audit.measures.bags import Group, OutOfBag
 from treelemma.audit.measures.cuts import SENTINEL
-from treelemma.audit.wording import BY_WEIGHT, number, percent
+from treelemma.impl.wording import counted, number, percent
 from treelemma.jobs._sections import Section
-from treelemma.proofs_check.evidence import counted
 
 
 def ranked(facts: Facts) -> list[int]:

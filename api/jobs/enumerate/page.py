@@ -9,13 +9,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from treelemma.document.page import templates
+from treelemma.document.plots import inline_svg
 from treelemma.impl.enumeration.analysis import Analysis
 from treelemma.impl.enumeration.results import RowResult
 from treelemma.jobs._sections import Section
 from treelemma.jobs.enumerate.sample import Sample
 from treelemma.jobs.enumerate.summary import headline, sections, shown, written
-from treelemma.plots import inline_svg
-from treelemma.report import templates
 
 COLOURS = {"differ": "#c8552b", "agree": "#2b6cb0", "undefined": "#c5ccd3"}
 

@@ -20,7 +20,8 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress, silent
 from treelemma.jobs.enumerate import summary
 from treelemma.jobs.enumerate.sample import Sample
-from treelemma.report import Report, write_whole
+from treelemma.output_files import write_whole
+from treelemma.report import Report
 
 Value = TypeVar("Value", bound=Hashable)
 MOST_TOTALS_IN_JSON = 101

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from treelemma.impl.enumeration.analysis import Analysis
 from treelemma.impl.enumeration.results import Limit, Outcome, PointResult
+from treelemma.impl.wording import counted
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.jobs.enumerate.sample import Sample
-from treelemma.proofs_check.evidence import counted
 
 LONGEST_FRACTION = 10**5
 OUTCOMES_SHOWN = 12

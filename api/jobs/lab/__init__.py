@@ -5,9 +5,9 @@ from numbers import Real
 from treelemma.impl.errors import InputError
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress, silent
-from treelemma.impl.selection.lab import biases
-from treelemma.impl.selection.lab.outcome import Setting, outcome_at
-from treelemma.impl.selection.lab.stumps import MOST_REPETITIONS
+from treelemma.impl.statistics.lab import biases
+from treelemma.impl.statistics.lab.outcome import Setting, outcome_at
+from treelemma.impl.statistics.lab.stumps import MOST_REPETITIONS
 from treelemma.jobs.lab.grid import NULL_CUTS, affordable
 from treelemma.jobs.lab.report import LabReport
 

@@ -5,8 +5,8 @@ from itertools import product
 from typing import Any
 
 from treelemma.impl.progress import Progress
-from treelemma.impl.selection.lab.biases import null_gains
-from treelemma.impl.selection.lab.outcome import Outcome, Setting, outcome_at
+from treelemma.impl.statistics.lab.biases import null_gains
+from treelemma.impl.statistics.lab.outcome import Outcome, Setting, outcome_at
 
 STOPS: dict[str, tuple[float, ...]] = {
     "samples": (40, 80, 160, 320, 640),

@@ -7,14 +7,16 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from treelemma.document.page import templates
 from treelemma.impl.progress import Progress
-from treelemma.impl.selection.intervals import Estimate
-from treelemma.impl.selection.lab.biases import SUBSAMPLE, MissingBias, ResamplingBias
-from treelemma.impl.selection.lab.outcome import Outcome, Scores, Setting
-from treelemma.impl.selection.lab.stumps import NAMES
+from treelemma.impl.statistics.intervals import Estimate
+from treelemma.impl.statistics.lab.biases import SUBSAMPLE, MissingBias, ResamplingBias
+from treelemma.impl.statistics.lab.outcome import Outcome, Scores, Setting
+from treelemma.impl.statistics.lab.stumps import NAMES
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.jobs.lab.grid import grid_around
-from treelemma.report import Report, templates, write_whole
+from treelemma.output_files import write_whole
+from treelemma.report import Report
 
 LABELS = dict(zip(NAMES, ("signal", "binary noise", "ordered noise", "many-cut noise"), strict=True))
 

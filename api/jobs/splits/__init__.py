@@ -9,11 +9,11 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress
-from treelemma.impl.selection.candidates import candidates_of
-from treelemma.impl.selection.exact import MOST_ROWS, check_rows, exact_test
-from treelemma.impl.selection.hints import flags_of
-from treelemma.impl.selection.sample import Feature
-from treelemma.impl.selection.significance import SplitTest, gap_p_values, split_tests
+from treelemma.impl.statistics.candidates import candidates_of
+from treelemma.impl.statistics.exact import MOST_ROWS, check_rows, exact_test
+from treelemma.impl.statistics.hints import flags_of
+from treelemma.impl.statistics.sample import Feature
+from treelemma.impl.statistics.significance import SplitTest, gap_p_values, split_tests
 from treelemma.jobs.splits.records import FeatureSplit, GroupImportance, Importances, TreeNode
 from treelemma.jobs.splits.report import SplitReport
 from treelemma.jobs.splits.sample import Sample, columns_named, declared_categorical, listed, read_sample
@@ -128,7 +128,7 @@ def _feature_split(sample: Sample, place: int, test: SplitTest, gaps: float | No
 def _importances(
     sample: Sample, members: dict[str, list[str]], min_leaf: int, seed: int, progress: Progress | None
 ) -> Importances:
-    from treelemma.impl.selection.importance import TREES, forest_importances
+    from treelemma.impl.statistics.importance import TREES, forest_importances
 
     places = [list(map(sample.names.index, group)) for group in members.values()]
     found = forest_importances(

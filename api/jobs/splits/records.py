@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from treelemma.impl.selection.hints import Flag
-from treelemma.impl.selection.intervals import Estimate
-from treelemma.impl.selection.significance import SplitTest
+from treelemma.impl.statistics.hints import Flag
+from treelemma.impl.statistics.intervals import Estimate
+from treelemma.impl.statistics.significance import SplitTest
 
 
 @dataclass(frozen=True, kw_only=True)

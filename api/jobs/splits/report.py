@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
+from treelemma.document.page import templates
 from treelemma.impl.names import find
+from treelemma.impl.wording import clipped
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.jobs.splits import wording
 from treelemma.jobs.splits.records import FeatureSplit, Importances, TreeNode
-from treelemma.report import Report, templates, write_whole
+from treelemma.output_files import write_whole
+from treelemma.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +72,7 @@ class SplitReport(Report):
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """Write the report as one page that works offline."""
-        from treelemma.plots import inline_svg
+        from treelemma.document.plots import inline_svg
 
         shown = self.ranked[:MOST_PLOTTED]
 
@@ -78,7 +81,7 @@ class SplitReport(Report):
             axes.barh(places, [each.gain or 0 for each in shown], color="#7fb0e0", label="best gain")
             lucks = [each.luck.value if each.luck else 0 for each in shown]
             axes.plot(lucks, places, "|", color="#b3401f", ms=14, mew=3, label="expected from luck")
-            axes.set_yticks(places, [wording.clipped(each.name) for each in shown])
+            axes.set_yticks(places, [clipped(each.name) for each in shown])
             axes.invert_yaxis()
             axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 

@@ -8,8 +8,8 @@ import narwhals
 import numpy as np
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.models.limits import LARGEST_TARGET, MOST_CLASSES
-from treelemma.impl.selection.sample import Feature, Target
+from treelemma.impl.limits import LARGEST_TARGET, MOST_CLASSES
+from treelemma.impl.statistics.sample import Feature, Target
 from treelemma.tables import Column, Table, task_of
 from treelemma.tables.memory import column_of
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.models.conditional import ConditionalTreeClassifier, ConditionalTreeRegressor
+from treelemma.impl.reference.conditional import ConditionalTreeClassifier, ConditionalTreeRegressor
 from treelemma.jobs.splits.records import TreeNode
 from treelemma.jobs.splits.sample import Sample
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from treelemma.impl.wording import clipped
 from treelemma.jobs._sections import Section
 from treelemma.jobs.splits.records import FeatureSplit, GroupImportance, Importances, TreeNode
 
 LEVEL = 0.05
 NO_VALUE = "–"
-
-
-def clipped(text: str) -> str:
-    return text if len(text) <= 40 else text[:39] + "…"
 
 
 def _number(value: float | None) -> str:

@@ -5,11 +5,11 @@ from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
+from treelemma.impl.ensemble.comparison import Comparison, ModelFacts
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError, did_you_mean
-from treelemma.impl.libraries.comparison import Comparison, ModelFacts
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.reading import read_model
 from treelemma.impl.progress import Progress
+from treelemma.impl.readers.reading import read_model
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.extremes import extreme
 from treelemma.impl.search.monotonicity import monotonicity

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from treelemma.impl.libraries.comparison import Comparison
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.comparison import Comparison
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.region import Domain, region_of

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.models.tree import Floats
 
 
 class Naming:

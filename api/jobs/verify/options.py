@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.features import Feature, as_text
+from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32
 from treelemma.impl.errors import InputError
-from treelemma.impl.libraries.ensemble import Ensemble
-from treelemma.impl.libraries.features import Feature, as_text
-from treelemma.impl.libraries.thresholds import LARGEST_FLOAT32
-from treelemma.impl.models.tree import Floats
 from treelemma.impl.names import find, folded, place_of
 from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.region import Domain

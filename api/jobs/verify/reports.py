@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from rich.console import RenderableType
 
-from treelemma.impl.libraries.comparison import ModelFacts
+from treelemma.impl.ensemble.comparison import ModelFacts
 from treelemma.jobs._limits import Limits
 from treelemma.jobs._sections import Section, in_terminal
 from treelemma.report import Report

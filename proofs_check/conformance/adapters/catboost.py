@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from treelemma.impl.libraries.readers.catboost import read
+from treelemma.impl.readers.catboost import read
 from treelemma.proofs_check.conformance.adapter import Adapter, Library
 from treelemma.proofs_check.conformance.adapters.generic import SQUARED_ONLY, UNBAGGED, alias, altering
 

@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import Any
 
-from treelemma.impl.libraries.readers.lightgbm import read
+from treelemma.impl.readers.lightgbm import read
 from treelemma.proofs_check.conformance.adapter import Adapter, Library
 from treelemma.proofs_check.conformance.adapters.generic import (
     CATEGORICAL,

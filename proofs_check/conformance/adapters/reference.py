@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.libraries.readers.reference import read
+from treelemma.impl.readers.reference import read
 from treelemma.proofs_check.conformance.adapter import Adapter, Library, descends
 from treelemma.proofs_check.conformance.adapters.generic import ALONE, CATEGORICAL, FITTING, UNBAGGED
 
-PACKAGE = "treelemma.impl.models"
+PACKAGE = "treelemma.impl.reference"
 _CONSTANT = ("piecewise-constant", "saturation", "monotone-recoding", "leaf-value")
 _CHOSEN = ("best-split", "monotone-recoding")
 # Each of these departs from CART on purpose: the laws that it leaves, and why.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.libraries.readers.scikit_learn import read
+from treelemma.impl.readers.scikit_learn import read
 from treelemma.proofs_check.conformance.adapter import Adapter, Library, descends
 from treelemma.proofs_check.conformance.adapters.generic import (
     ALONE,

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from treelemma.impl.libraries.readers.xgboost import read
+from treelemma.impl.readers.xgboost import read
 from treelemma.proofs_check.conformance.adapter import Adapter, Library
 from treelemma.proofs_check.conformance.adapters.generic import (
     ON_THRESHOLDS,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats, Integers
+from treelemma.impl.arrays import Floats, Integers
 from treelemma.proofs_check.conformance.law import Finding, Law
 from treelemma.proofs_check.conformance.trial import Trial, unknown
 from treelemma.proofs_check.conformance.votes import Tally, dissent, tallies

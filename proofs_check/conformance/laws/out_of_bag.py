@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 from treelemma.proofs_check.conformance.law import Finding, Law, NotApplicable
 from treelemma.proofs_check.conformance.trial import Trial
 from treelemma.proofs_check.conformance.votes import TOLERANCE, dissent, tallies

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treelemma.impl.models.tree import Integers
+from treelemma.impl.arrays import Integers
 from treelemma.proofs_check.conformance.law import Finding, Law
 from treelemma.proofs_check.conformance.trial import Trial, unknown
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treelemma.impl.models.tree import Floats
+from treelemma.impl.arrays import Floats
 from treelemma.proofs_check.conformance.law import Finding, Law, NotApplicable
 from treelemma.proofs_check.conformance.trial import Trial, unknown
 from treelemma.proofs_check.conformance.votes import Tally, dissent, tallies

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from treelemma.impl.libraries.features import Categories, Feature
-from treelemma.impl.libraries.scoring import Link
+from treelemma.impl.ensemble.features import Categories, Feature
+from treelemma.impl.ensemble.scoring import Link
 from treelemma.impl.search import boxes
 from treelemma.impl.search import robustness as robustness_module
 from treelemma.impl.search.clock import Clock

@@ -1,0 +1,123 @@
+"""Draws a document as HTML: a page that works offline, or a notebook's output."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from treelemma.document import (
+    Blocks,
+    Document,
+    Facts,
+    Figure,
+    Formula,
+    Note,
+    Paragraph,
+    Table,
+    Text,
+    plain,
+    spans,
+)
+from treelemma.document.glossary import terms_in
+
+SHORT_CELL = 22  # Characters. A shorter cell is never broken, and a column of longer ones needs as many.
+TABLE_WIDTHS = (19, 28, 38, 48, 56)  # In rem. In less room than a table needs, its rows become cards.
+
+
+@cache
+def templates() -> Environment:
+    """The HTML templates, with every value escaped."""
+    return Environment(
+        loader=PackageLoader("treelemma"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def page(document: Document, links: Mapping[str, str] | None = None, home: str = "") -> str:
+    """On a site, `links` has the address of each claim's page, and `home` that of the index."""
+    content = _Drawing(links, has_scripts=True).article(document, home)
+    return (
+        templates()
+        .get_template("page.html")
+        .render(title=document.title, content=content, is_site=links is not None)
+    )
+
+
+def notebook_output(document: Document) -> str:
+    return _Drawing(None, has_scripts=False).article(document, "")
+
+
+class _Drawing:
+    """What the template asks for as it draws one document."""
+
+    def __init__(self, links: Mapping[str, str] | None, *, has_scripts: bool) -> None:
+        self.has_scripts = has_scripts
+        self._links = links
+        self._cited: dict[str, Blocks] = {}
+        self._words: list[str] = []
+
+    def article(self, document: Document, home: str) -> Markup:
+        template = templates().get_template("document.html")
+        return Markup(template.render(document=document, drawing=self, home=home, table_widths=TABLE_WIDTHS))
+
+    def spans(self, text: Text) -> list[Any]:
+        parts = list(spans(text))
+        self._words += [part for part in parts if isinstance(part, str)]
+        self._words += [
+            part.text for part in parts if not isinstance(part, str) and part.role not in ("code", "claim")
+        ]
+        return parts
+
+    def is_empty(self, value: "Text | Blocks") -> bool:
+        return not (value.blocks if isinstance(value, Blocks) else plain(value))
+
+    def is_short(self, cell: Text) -> bool:
+        return len(plain(cell)) <= SHORT_CELL
+
+    def width_of(self, table: Table) -> int | None:
+        """The least of TABLE_WIDTHS that holds the table, if any does."""
+        needed = 0.0
+        for place, heading in enumerate(table.headings):
+            cells = [*heading.split(), *(plain(row[place]) for row in table.rows)]
+            needed += 0.9 + 0.56 * min(max(map(len, cells)), SHORT_CELL)
+        return next((width for width in TABLE_WIDTHS if needed <= width), None)
+
+    def address_of(self, claim_id: str) -> str | None:
+        if self._links is not None:
+            return self._links.get(claim_id)
+        from treelemma.spec.catalogue import catalogue  # It is slow to load, and many reports cite nothing.
+
+        if (claim := catalogue().get(claim_id)) is None:
+            return None
+        preface = "A fallacy, which wrongly says: " if claim.kind == "fallacy" else ""
+        self._cited[claim_id] = Blocks(
+            [
+                Paragraph([preface, claim.says]),
+                Note(f"For its formula and its evidence: treelemma show {claim_id}"),
+            ]
+        )
+        return f"#claim-{claim_id}"
+
+    def cited(self) -> dict[str, Blocks]:
+        return self._cited
+
+    def terms(self) -> Facts:
+        return Facts(list(terms_in(" ".join(self._words)).items()))
+
+    def plot(self, figure: Figure) -> Markup:
+        from treelemma.document.plots import inline_svg  # Loads Matplotlib.
+
+        return inline_svg(figure.draw, description=figure.description, size=figure.size)
+
+    def typeset(self, formula: Formula) -> Markup:
+        from treelemma.document.typesetting import mathml  # Loads the language.
+
+        return mathml(formula.term, formula.notation)
+
+    def widget(self, template: str, values: Mapping[str, Any]) -> Markup:
+        return Markup(templates().get_template(template).render(values, drawing=self))

@@ -1,0 +1,166 @@
+"""One type for every library's fitted trees."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble import rows as tables
+from treelemma.impl.ensemble.errors import Unrepresentable, require
+from treelemma.impl.ensemble.features import Feature
+from treelemma.impl.ensemble.nodes import Indices, Nodes
+from treelemma.impl.ensemble.original import Original
+from treelemma.impl.ensemble.scoring import Scoring
+from treelemma.impl.ensemble.settings import Bags, Settings
+
+if TYPE_CHECKING:
+    from treelemma.impl.ensemble.routing import Router
+
+BLOCK_LEAVES = 2**24  # 64 MB.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Ensemble:
+    """A fitted model, read exactly.
+
+    `apply` and `predict` take a table X as the library would. The other methods take coded `rows`, as
+    `encode` gives: float64, a column for each feature, with NaN for missing values and codes for categories.
+    """
+
+    library: str
+    estimator: str  # The class's name, or for a file the library's.
+    features: tuple[Feature, ...]
+    named: bool  # False if the model has no names, and we call its features x0, x1, …
+    nodes: Nodes
+    scoring: Scoring
+    settings: Settings
+    bags: Bags | None = None
+    original: Original | None = None
+    # Where the model has dropped some columns and ignores them: each feature's place in a table without names.
+    places: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        nodes, scoring, first = self.nodes, self.scoring, self.scoring.first_output
+        require(
+            self.features and nodes.feature.max() < len(self.features), "a split's feature does not exist"
+        )
+        fits = len(first) == self.tree_count and 0 <= first.min() <= first.max() < scoring.outputs
+        require(
+            fits and first.max() + nodes.value.shape[1] <= scoring.outputs, "a tree's output does not exist"
+        )
+        require(scoring.base.ndim == 1 and np.isfinite(scoring.base).all(), "its base score is not finite")
+        require(0 < scoring.link.slope < np.inf, "its link does not rise")
+        classes = scoring.classes
+        counted = classes is None or classes.shape in {(scoring.outputs,), (max(scoring.outputs, 2),)}
+        require(
+            counted and (classes is None or len(classes) > 1 or scoring.cutoff == np.inf), "a class is lost"
+        )
+        categorical = np.array([feature.is_categorical for feature in self.features])
+        splits = np.count_nonzero(np.append(categorical, False)[nodes.feature]) if categorical.any() else 0
+        agree = splits == len(nodes.sets.nodes) and categorical[nodes.feature[nodes.sets.nodes]].all()
+        require(agree, "a feature is split both as a number and as a category")
+        require(
+            all(0 <= key < len(self.features) for key in self.settings.monotone),
+            "a constraint has no feature",
+        )
+
+    def __repr__(self) -> str:
+        sizes = f"{self.tree_count:,} trees, {len(self.nodes):,} nodes, {len(self.features):,} features"
+        return f"<Ensemble of {self.library}'s {self.estimator}: {sizes}>"
+
+    @property
+    def tree_count(self) -> int:
+        return len(self.nodes.roots)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    def encode(self, X: Any) -> Floats:
+        """An array or a data frame as coded rows. A frame's columns match by name, if the model has names."""
+        return tables.encode(self.features, X, by_name=self.named, places=self.places)
+
+    def apply(self, X: Any, *, threads: int | None = None) -> Indices:
+        """[row, tree]: the leaf, by the number that the library's own leaf lookup gives."""
+        return self._router.leaves(self._accepted(self.encode(X)), threads, labelled=True)
+
+    def predict(self, X: Any, *, threads: int | None = None) -> NDArray[Any]:
+        """Each row's class, or its prediction: [row], or [row, output] if there are several."""
+        scores, scoring = self.scores(self.encode(X), threads=threads), self.scoring
+        if scoring.classes is not None:
+            return scoring.classes[
+                scoring.decide(scoring.link(scores) if scoring.compares_chances else scores)
+            ]
+        return scoring.link(scores[:, 0] if scoring.outputs == 1 else scores)
+
+    def leaves(self, rows: ArrayLike, *, threads: int | None = None) -> Indices:
+        """[row, tree]: the leaf's place in `nodes`. Each tree's column is contiguous."""
+        return self._router.leaves(self._accepted(rows), threads)
+
+    def blocks(self, rows: ArrayLike, *, threads: int | None = None) -> Iterator[tuple[slice, Indices]]:
+        """Runs of rows with their `leaves`, in bounded memory."""
+        table, size = self._accepted(rows), max(BLOCK_LEAVES // self.tree_count, 1)
+        for start in range(0, len(table), size):
+            run = slice(start, min(start + size, len(table)))
+            yield run, self._router.leaves(table[run], threads)
+
+    def scores(self, rows: ArrayLike, *, threads: int | None = None) -> Floats:
+        """[row, output]: the scores before the link, in bounded memory."""
+        return self._router.scores(self._accepted(rows), threads)
+
+    def thresholds(self, feature: int) -> Floats:
+        """The feature's distinct thresholds, increasing. Infinite ones part only the missing values from the rest."""
+        own = self.nodes.threshold[self._splits_by_feature[feature]]
+        return np.unique(own[~np.isnan(own)])
+
+    def splits(self, feature: int) -> NDArray[np.intp]:
+        """The nodes that split on the feature, increasing."""
+        return self._splits_by_feature[feature]
+
+    def gains(self) -> Floats | None:
+        """The total gain of each feature's splits, if the library stores gains."""
+        gain = self.nodes.gain
+        return None if gain is None else np.array([gain[own].sum() for own in self._splits_by_feature])
+
+    def rounding(self) -> Floats:
+        """For each output, a bound on how far the library's score is from the exact one, in any order of sums."""
+        nodes, scoring = self.nodes, self.scoring
+        reach, terms = np.abs(scoring.base), np.zeros(scoring.outputs)
+        outputs = scoring.first_output[:, None] + np.arange(nodes.value.shape[1])
+        np.add.at(reach, outputs, np.maximum.reduceat(np.abs(nodes.value), nodes.roots))
+        np.add.at(terms, outputs, 1)
+        if not scoring.sequential:
+            # The base may have gone through a link, and XGBoost's DART adds it to each tree and takes it off again.
+            reach += 3 * (1 + np.abs(scoring.base))
+        # Each addition errs by half an epsilon of its result at most; weights and the division add a few more.
+        precision = np.finfo(scoring.dtype)
+        growth = np.expm1((terms + 4) * float(precision.eps) / 2)
+        bound: Floats = growth * reach / scoring.divisor + (terms + 4) * float(precision.smallest_subnormal)
+        return bound
+
+    def raw(self) -> "Ensemble":
+        """The model whose scores are those that the library calls raw."""
+        return replace(self, scoring=replace(self.scoring, divisor=1)) if self.scoring.raw_is_sum else self
+
+    def refusal(self, construct: str, remedy: str) -> Unrepresentable:
+        """The error for a model that routes as this one does, but predicts by more than its leaves' values."""
+        blank = replace(self.nodes, value=np.full_like(self.nodes.value, np.nan))
+        return Unrepresentable(construct, remedy, replace(self, nodes=blank))
+
+    def _accepted(self, rows: ArrayLike) -> Floats:
+        return tables.accepted(self.features, rows)
+
+    @cached_property
+    def _router(self) -> "Router":
+        from treelemma.impl.ensemble.routing import Router
+
+        return Router(self.nodes, self.features, self.scoring)
+
+    @cached_property
+    def _splits_by_feature(self) -> list[NDArray[np.intp]]:
+        order = np.argsort(self.nodes.feature, kind="stable")
+        return np.split(order, np.searchsorted(self.nodes.feature[order], np.arange(len(self.features))))[1:]

@@ -1,0 +1,146 @@
+"""A model's inputs: their names, what they may hold, and how labels become codes."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treelemma.impl.arrays import Floats
+from treelemma.impl.errors import InputError
+
+OTHER = -1  # A code that is in no split's set.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Categories:
+    """How a categorical feature's labels become the codes that rows and splits hold."""
+
+    # The label of each code. With no labels, data must hold codes. Under a `lookup`, None is a label that the
+    # model did not keep; otherwise it is a category in its own right, and only NaN is missing.
+    labels: tuple[Hashable, ...] = ()
+    # What the library does with any other label: treats it as missing, as in no set, as the next known one; or stops.
+    unseen: Literal["missing", "other", "next", "rejected"] = "other"
+    ordered: bool = False  # Whether the codes are split by thresholds, as numbers are, and not by sets.
+    codes_in_arrays: bool = False  # Whether the library takes labels from data frames only.
+    # For a library that keeps hashes of labels: the code of each of these labels, or OTHER.
+    lookup: Callable[[Sequence[Hashable]], list[int]] | None = None
+
+    @property
+    def none_is_label(self) -> bool:
+        return self.lookup is None and None in self.labels
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature:
+    name: str
+    categories: Categories | None = None
+    accepts_missing: bool = True
+    largest: float = math.inf  # The library rejects values of greater magnitude.
+    # Values in it, ends included, are missing just as NaN is.
+    missing_range: tuple[float, float] | None = None
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether its splits have sets of codes, not thresholds."""
+        return self.categories is not None and not self.categories.ordered
+
+    @property
+    def lists_categories(self) -> bool:
+        """Whether its known categories can be gone through. A search then leaves out the unknown ones."""
+        return self.categories is not None and self.categories.lookup is None
+
+    def encode(self, values: NDArray[Any]) -> Floats:
+        """A table's column as the numbers that are routed: NaN for gaps, and codes for labels."""
+        if self.categories is None or not (self.categories.labels or self.categories.lookup):
+            return self.numbers(values)
+        distinct, places = _distinct(values)
+        codes = self._known_codes(distinct)
+        return np.array([self._unseen_code(label) if code is None else code for label, code in codes])[places]
+
+    def numbers(self, values: NDArray[Any]) -> Floats:
+        try:
+            return np.asarray(values, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            wanted = "numbers" if self.categories is None else "codes, as the model does not keep its labels"
+            raise InputError(f"Feature {self.name!r} takes {wanted}: {error}. Give it numbers.") from error
+
+    def unseen(self, values: NDArray[Any]) -> list[Hashable]:
+        """The labels in a column that training did not see. Empty if the model does not say what it saw."""
+        if self.categories is None or not self.categories.labels or self.categories.lookup:
+            return []
+        return [label for label, code in self._known_codes(_distinct(values)[0]) if code is None]
+
+    def decode(self, number: float) -> Hashable:
+        """What a table would hold to give this number; None if missing. A code with no label stays a number."""
+        none_is_label = self.categories is not None and self.categories.none_is_label
+        if math.isnan(number):
+            return math.nan if none_is_label else None
+        if self.categories is None:
+            return float(number)
+        labels, code = self.categories.labels, math.floor(number)
+        is_kept = 0 <= code < len(labels) and (labels[code] is not None or none_is_label)
+        return labels[code] if is_kept else code
+
+    def spellings(self, seen: Iterable[Hashable]) -> dict[float, Hashable]:
+        """Where labels are hashed: a label for each code that has one among those seen or kept, and for OTHER."""
+        assert self.categories is not None
+        assert self.categories.lookup is not None
+        labels = [label for label in dict.fromkeys(seen) if label is not None and label == label]
+        known = {code: label for code, label in enumerate(self.categories.labels) if label is not None}
+        other = "other"
+        while other in labels or other in known.values():
+            other += "?"
+        return dict(
+            [(OTHER, other), *known.items(), *zip(self.categories.lookup(labels), labels, strict=True)]
+        )
+
+    def _known_codes(self, labels: list[Hashable]) -> list[tuple[Hashable, float | None]]:
+        assert self.categories is not None
+        if self.categories.lookup:
+            present = [label for label in labels if label is not None and label == label]
+            codes: dict[Hashable, float] = dict(zip(present, self.categories.lookup(present), strict=True))
+        else:
+            # A text file does not tell 10 from "10", so a label that is not there as given may be as text.
+            codes = {label: code for code, label in enumerate(self.categories.labels)}
+            codes = {as_text(label): code for label, code in codes.items() if label is not None} | codes
+        codes.setdefault(None, math.nan)
+        return [
+            (label, codes.get(label, codes.get(as_text(label))) if label == label else math.nan)
+            for label in labels
+        ]
+
+    def _unseen_code(self, label: Any) -> float:
+        assert self.categories is not None
+        if self.categories.unseen in {"missing", "other"}:
+            return math.nan if self.categories.unseen == "missing" else OTHER
+        labels: tuple[Any, ...] = self.categories.labels
+        alike = isinstance(label, str) == isinstance(labels[0], str)
+        later = [known for known in labels if alike and known > label]
+        if not later or self.categories.unseen == "rejected":
+            raise InputError(
+                f"Feature {self.name!r} holds {label!r}, which training did not see and the library rejects. "
+                "Leave those rows out, or make the value missing."
+            )
+        return labels.index(min(later))
+
+
+def as_text(label: Hashable) -> str:
+    """A whole number is written without a point, whatever type a gap in its column has forced on it."""
+    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+
+
+def _distinct(values: NDArray[Any]) -> tuple[list[Hashable], NDArray[np.intp]]:
+    """The different values, and each entry's place among them."""
+    if values.dtype == object:
+        found: dict[Any, int] = {}
+        places = np.array([found.setdefault(value, len(found)) for value in values.tolist()], np.intp)
+        return list(found), places
+    unique, places = np.unique(values, return_inverse=True)
+    return unique.tolist(), places
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{place}" for place in range(count)]

@@ -1,1 +1,0 @@
-"""One module for each library. Each declares a READER, and imports its library only if it must."""

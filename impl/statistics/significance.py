@@ -1,0 +1,143 @@
+"""Each feature's best gain, what luck alone would give it, and how surprising it is."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from treelemma.impl.progress import Progress
+from treelemma.impl.statistics.association import Association, association, holm
+from treelemma.impl.statistics.candidates import Candidates, candidates_of
+from treelemma.impl.statistics.exact import check_rows, exact_test
+from treelemma.impl.statistics.intervals import Estimate
+from treelemma.impl.statistics.permutations import ABSOLUTE_TIE, Budget, Scorer, Tally, permute
+from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.subsets import is_search_complete
+
+MOST_CELLS = 100_000  # A nominal feature's levels, times the classes if there are more than two.
+
+
+@dataclass(frozen=True)
+class SplitTest:
+    """All of it concerns the rows where the feature is present. The defaults are for one that can gain nothing."""
+
+    rows: int
+    levels: int  # Distinct values.
+    candidates: int | None  # None past 1,024 nominal levels.
+    association: Association | None
+    method: Literal["exact", "permutation", "untested"] = "exact"
+    gain: float | None = 0.0  # The fall in Gini impurity, or in variance.
+    threshold: float | None = None  # The best split: values at most this go left,
+    left_levels: tuple[float, ...] | None = None  # or these levels do.
+    is_search_complete: bool = True
+    # The mean best gain over permutations, with a 95% interval.
+    luck: Estimate | None = Estimate(0.0, 0.0, 0.0)  # noqa: RUF009
+    p_value: float | None = 1.0
+    p_interval: tuple[float, float] | None = None  # At 95%, where the p-value is sampled.
+    permutations: int = 0
+    adjusted_p_value: float | None = 1.0
+
+
+def split_tests(
+    features: Sequence[Feature],
+    target: Target,
+    *,
+    min_leaf: int = 1,
+    permutations: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[SplitTest]:
+    """Test each feature's best gain against permutations of the target, and adjust across the features."""
+    budget = Budget.of(check_rows(len(target.values)), len(features), permutations)
+    alike = defaultdict(list)
+    for place, feature in enumerate(features):
+        alike[np.packbits(feature.present).tobytes()].append(place)
+    tests: dict[int, SplitTest] = {}
+    for places in alike.values():
+
+        def tell(part: float, size: int = len(places)) -> None:
+            if progress:
+                progress("Testing features", int(100 * (len(tests) + part * size)), 100 * len(features))
+
+        found = _test_alike([features[place] for place in places], target, min_leaf, budget, seed, tell)
+        tests.update(zip(places, found, strict=True))
+    family = [place for place, test in tests.items() if test.candidates != 0 and test.p_value is not None]
+    for place, adjusted in zip(family, holm(np.array([tests[k].p_value for k in family])), strict=True):
+        tests[place] = replace(tests[place], adjusted_p_value=float(adjusted))
+    return [tests[place] for place in range(len(features))]
+
+
+def gap_p_values(features: Sequence[Feature], target: Target, **options: Any) -> list[float | None]:
+    """For each feature that has some gaps, the adjusted p-value of the split of those rows from the rest.
+
+    A feature's own test sees only the rows that have a value. Gaps are often rare, which a χ² test would overrate.
+    """
+    places = [place for place, each in enumerate(features) if each.present.any() and not each.present.all()]
+    flags = [Feature(features[place].present.astype(np.float64)) for place in places]
+    tests = dict(zip(places, split_tests(flags, target, **options), strict=True))
+    return [tests[place].adjusted_p_value if place in tests else None for place in range(len(features))]
+
+
+def _test_alike(
+    features: list[Feature],
+    whole: Target,
+    min_leaf: int,
+    budget: Budget,
+    seed: int,
+    tell: Callable[[float], None],
+) -> list[SplitTest]:
+    """These features are present on the same rows."""
+    present = features[0].present
+    target = whole.among(present)
+    scorer = None if target.is_constant else Scorer.of(target)
+    tests, tallies = [], {}
+    for place, given in enumerate(features):
+        feature = replace(given, values=given.values[present])
+        offered = candidates_of(feature, min_leaf=min_leaf)
+        test = SplitTest(len(offered.order), len(offered.levels), offered.count, association(feature, target))
+        if scorer and offered.by_subsets and test.levels * scorer.width > MOST_CELLS:
+            test = replace(test, method="untested", gain=None, luck=None, p_value=None, adjusted_p_value=None)
+        elif scorer and offered.count != 0:
+            test, observed = _observe(test, offered, target, scorer)
+            if feature.nominal and not offered.by_subsets:
+                test = replace(test, threshold=None, left_levels=(float(offered.levels[0]),))
+            tallies[place] = Tally(offered, observed, budget)
+        tests.append(test)
+        tell((place + 1) / len(features) / 2)
+    if scorer is None or not tallies:
+        return tests
+    permute(scorer, list(tallies.values()), seed, lambda part: tell((1 + part) / 2))
+    for place, tally in tallies.items():
+        test = replace(tests[place], luck=tally.luck().times(scorer.unit), permutations=tally.used)
+        if tally.used:
+            chance = tally.p_value()
+            test = replace(test, p_value=chance.value, p_interval=(chance.lower, chance.upper))
+        tests[place] = test
+    return tests
+
+
+def _observe(
+    test: SplitTest, offered: Candidates, target: Target, scorer: Scorer
+) -> tuple[SplitTest, float | None]:
+    """The test with its best split; and, unless the p-value is exact, the gain that permutations must reach."""
+    if target.classes == 2 and not offered.by_subsets:
+        exact = exact_test(target.values[offered.order], offered.cuts)
+        threshold = offered.threshold(exact.left_rows)
+        return replace(test, gain=float(exact.gain), threshold=threshold, p_value=exact.p_value), None
+    line = scorer.values[offered.order][None]
+    if offered.by_subsets:
+        (gain,), (goes_left,) = scorer.subset_gains(line, offered)
+        test = replace(
+            test,
+            left_levels=tuple(offered.levels[goes_left].tolist()) or None,
+            is_search_complete=is_search_complete(offered.sizes, scorer.width, offered.min_leaf),
+        )
+    else:
+        gains = scorer.cut_gains(line)[0, offered.cuts - 1]
+        gain = gains.max()
+        first = np.argmax(gains >= gain - ABSOLUTE_TIE)
+        test = replace(test, threshold=offered.threshold(offered.cuts[first]))
+    observed = float(gain) if gain > ABSOLUTE_TIE else 0.0
+    return replace(test, method="permutation", gain=observed * scorer.unit), observed

@@ -1,0 +1,1 @@
+"""Comparisons of each reference model with the spec. To add one, write it in any module here."""

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from treelemma import InputError
+from treelemma.impl.statistics.importance import forest_importances
+from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.shuffling import permutation_importance
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_the_interval_covers_the_importance_over_all_rows(noise):
+    def covers(seed):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=400)
+        y = x + noise * random.normal(size=400)
+        (found,) = permutation_importance(lambda table: (table[:, 0] - y) ** 2, x[:, None], seed=seed)
+        return found.lower <= 2 <= found.upper  # The mean squared difference of two standard normals.
+
+    assert 0.93 <= np.mean(list(map(covers, range(400)))) <= 0.99
+
+
+def test_a_group_is_shuffled_as_one():
+    X = np.arange(40.0).repeat(2).reshape(40, 2)
+    alone, both = permutation_importance(
+        lambda table: (table[:, 0] - table[:, 1]) ** 2, X, groups=[[0], [0, 1]]
+    )
+    assert alone.lower > 0
+    assert both.value == 0
+
+
+def test_only_the_holdout_sees_through_many_valued_noise():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=600)
+    features = [Feature(1.0 * (y ^ (random.random(600) < 0.3))), Feature(random.random(600) * 1e300)]
+    signal, noise = forest_importances(features, Target(y, 2)).groups
+    assert noise.impurity > signal.impurity
+    assert noise.permutation.lower < 0.02 < signal.permutation.lower
+
+
+def test_a_large_table_is_sampled_and_a_tiny_one_refused():
+    def importances(rows):
+        return forest_importances([Feature(np.arange(rows) % 2.0)], Target(np.arange(rows) % 2, 2))
+
+    found = importances(12_001)
+    assert (found.training_rows, found.holdout_rows) == (10_000, 2_000)
+    assert importances(12).holdout_rows == 4
+    with pytest.raises(InputError, match="12 rows or more"):
+        importances(11)
