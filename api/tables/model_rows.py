@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from treelemma.impl.arrays import Floats
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.features import Feature, as_text
 from treelemma.impl.ensemble.rows import encode_series, is_category_column
@@ -14,12 +14,12 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.names import find_each
 from treelemma.impl.readers.reader import Example
 from treelemma.tables import Column, Reading, Table, read_table
-
-TRUTHS = {"true": 1.0, "false": 0.0}
+from treelemma.tables.targets import TRUTHS as TRUTHS
+from treelemma.tables.targets import numbers_in as numbers_in
 
 
 class ModelRows(NamedTuple):
-    coded: NDArray[np.float64]
+    coded: Floats
     labels: dict[int, list[Any]]  # For each categorical feature, each row's label as the table has it.
 
 
@@ -70,7 +70,7 @@ def example_of(table: Any) -> Example | None:
 
 def _categories_in(
     table: Table, name: str, feature: Feature, features: Sequence[Feature]
-) -> tuple[NDArray[np.float64], list[Any]]:
+) -> tuple[Floats, list[Any]]:
     """Each row's code, and its label."""
     categories, series = feature.categories, table.series.get(name)
     assert categories is not None
@@ -78,9 +78,10 @@ def _categories_in(
     if categories.codes_in_arrays and not table.named and not column.is_text:
         return column.numbers(), list(map(feature.decode, column.numbers().tolist()))
     places, levels = column.coded()
-    distinct = np.array([*levels, None], object)
-    codes = feature.encode(distinct)[places] if series is None else encode_series(feature, series, features)
-    return codes, distinct[places].tolist()
+    labels = np.array([*levels, None], object)[places].tolist()
+    if series is None:
+        return feature.encode_levels(levels, places, gap=None), labels
+    return encode_series(feature, series, features), labels
 
 
 def unseen_in(feature: Feature, labels: list[Any]) -> list[str]:
@@ -92,15 +93,6 @@ def labels_in(table: Table, name: str, known: Sequence[Any]) -> Column:
     """A file does not tell the label "01" from the number 1, but the model's own labels do."""
     texts = [str(label) for label in known if isinstance(label, str)]
     return table.labels(name, texts) if texts else table.column(name)
-
-
-def numbers_in(column: Column) -> NDArray[np.float64]:
-    """A file writes truth values as words."""
-    if column.is_text:
-        places, levels = column.coded()
-        if all(level.lower() in TRUTHS for level in levels):
-            return np.array([*(TRUTHS[level.lower()] for level in levels), np.nan])[places]
-    return column.numbers()
 
 
 def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[str]:
@@ -115,6 +107,6 @@ def columns_for(ensemble: Ensemble, table: Table, target: str | None) -> list[st
     if len(names) != len(ensemble.features):
         raise InputError(
             f"The model has {len(ensemble.features)} features and the table {len(names)} columns, with no names to "
-            "match them by. Give just the features, in the model's order, or name the target with --target."
+            "match them by. Give just the features, in the model's order, or name the target with `target=`."
         )
     return list(names)

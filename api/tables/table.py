@@ -113,6 +113,11 @@ class Column:
         whole = self.is_whole and self.values.dtype != bool
         return codes, list(map(int, distinct)) if whole else distinct.tolist()
 
+    def codes(self) -> tuple[NDArray[np.float64], list[Any]]:
+        """As `coded`, but as floats, with NaN where missing."""
+        places, levels = self.coded()
+        return np.where(places < 0, np.nan, places), levels
+
 
 def with_gaps(column: Column, present: NDArray[np.bool_]) -> Column:
     """The column with its values in the rows that are marked as present, and the other rows missing."""
@@ -165,6 +170,8 @@ class Table:
         self.series = dict(zip(self.names, series, strict=False))
         # The places of the columns that are known to hold labels, if they hold text.
         self.labelled = set(compress(range(len(names)), categorical))
+        # The columns that a data frame declares to be categories, whatever their values look like.
+        self.categorical = tuple(self.names[place] for place in sorted(self.labelled))
         self._load, self._load_labels = cache(enough_memory()(load)), load_labels
 
     def column(self, name: str) -> Column:
@@ -176,6 +183,10 @@ class Table:
                 require_labels(column.name, column.values.tolist())
             self.labelled.add(place)
         return column
+
+    def columns(self, names: Iterable[str]) -> list[Column]:
+        """Each once, however often and however it is named. A lone name will do for a list."""
+        return list(dict.fromkeys(map(self.column, [names] if isinstance(names, str) else names)))
 
     def labels(self, name: str, known: Sequence[str] | None) -> Column:
         """A column that holds text, though in a file it may look like numbers.

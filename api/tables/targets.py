@@ -1,12 +1,57 @@
-"""Whether a target holds classes or quantities."""
+"""A table as a sample: its target, whether that holds classes or quantities, and its features."""
 
 import unicodedata
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
+import numpy as np
+
+from treelemma.impl.arrays import Floats
 from treelemma.impl.errors import InputError
-from treelemma.tables.table import Column
+from treelemma.impl.limits import LARGEST_TARGET
+from treelemma.tables.table import Column, Table
 
 Task = Literal["classification", "regression"]
+TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+def numbers_in(column: Column) -> Floats:
+    """A file writes truth values as words."""
+    if column.is_text:
+        places, levels = column.coded()
+        if all(level.lower() in TRUTHS for level in levels):
+            return np.array([*(TRUTHS[level.lower()] for level in levels), np.nan])[places]
+    return column.numbers()
+
+
+def target_numbers(column: Column, *, truths: bool = False) -> Floats:
+    """A regression's target, NaN where missing. With `truths`, the words true and false are 1 and 0."""
+    values = numbers_in(column) if truths else column.numbers()
+    if (np.abs(values) > LARGEST_TARGET).any():
+        raise InputError(f"The target {column.name!r} holds a number past ±{LARGEST_TARGET:g}. Rescale it.")
+    return values
+
+
+def target_column(table: Table, target: Any) -> Column:
+    """`target` is a column's name, or a value for each row."""
+    if isinstance(target, str):
+        return table.column(target)
+    from treelemma.tables.memory import column_of  # Reading a file does not need Narwhals.
+
+    column = column_of("target", target)
+    if len(column.values) != table.rows:
+        raise InputError(
+            f"The table has {table.rows:,} rows but {len(column.values):,} targets. Give one for each row."
+        )
+    return column
+
+
+def feature_columns(table: Table, names: Iterable[str] | None, target: Column) -> list[Column]:
+    """The named columns, or else all, but for the target."""
+    columns = [own for own in table.columns(table.names if names is None else names) if own is not target]
+    if not columns:
+        raise InputError("No column is left. There must be at least one feature beside the target.")
+    return columns
 
 
 def task_of(target: Column, task: str | None) -> Task:

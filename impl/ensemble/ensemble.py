@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from treelemma.impl.arrays import Floats
+from treelemma.impl.arrays import Flags, Floats
 from treelemma.impl.ensemble import rows as tables
 from treelemma.impl.ensemble.errors import Unrepresentable, require
-from treelemma.impl.ensemble.features import Feature
+from treelemma.impl.ensemble.features import Feature, is_missing, missing_ranges
 from treelemma.impl.ensemble.nodes import Indices, Nodes
 from treelemma.impl.ensemble.original import Original
 from treelemma.impl.ensemble.scoring import Scoring
@@ -97,6 +97,24 @@ class Ensemble:
             ]
         return scoring.link(scores[:, 0] if scoring.outputs == 1 else scores)
 
+    def goes_left(self, splits: NDArray[np.integer], x: Floats | float) -> Flags:
+        """The routing rule: whether each split sends left its x, a coded value of the split's feature.
+
+        A missing x goes left just when `missing_left`; any other, at a category split, just when it is in the
+        split's set, and elsewhere just when x <= threshold. The kernels are tested against this.
+        """
+        nodes, values = self.nodes, np.broadcast_to(x, splits.shape)
+        thresholds = nodes.threshold[splits]
+        left = values <= thresholds
+        if len(nodes.sets.nodes):
+            by_set = np.flatnonzero(np.isnan(thresholds))
+            left[by_set] = nodes.sets.contain(splits[by_set], values[by_set])
+        ranges = self._missing_ranges
+        if ranges is None:
+            return np.where(np.isnan(values), nodes.missing_left[splits], left)
+        low, high = ranges.take(nodes.feature[splits], axis=1)
+        return np.where(is_missing(values, low, high), nodes.missing_left[splits], left)
+
     def leaves(self, rows: ArrayLike, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf's place in `nodes`. Each tree's column is contiguous."""
         return self._router.leaves(self._accepted(rows), threads)
@@ -146,6 +164,13 @@ class Ensemble:
         """The model whose scores are those that the library calls raw."""
         return replace(self, scoring=replace(self.scoring, divisor=1)) if self.scoring.raw_is_sum else self
 
+    def first_trees(self, count: int) -> "Ensemble":
+        """The model cut short. Its nodes keep their numbers."""
+        if count >= self.tree_count:
+            return self
+        scoring = replace(self.scoring, first_output=self.scoring.first_output[:count])
+        return replace(self, nodes=self.nodes.first_trees(count), scoring=scoring)
+
     def refusal(self, construct: str, remedy: str) -> Unrepresentable:
         """The error for a model that routes as this one does, but predicts by more than its leaves' values."""
         blank = replace(self.nodes, value=np.full_like(self.nodes.value, np.nan))
@@ -153,6 +178,11 @@ class Ensemble:
 
     def _accepted(self, rows: ArrayLike) -> Floats:
         return tables.accepted(self.features, rows)
+
+    @cached_property
+    def _missing_ranges(self) -> Floats | None:
+        """[end, feature], unless no feature has one."""
+        return missing_ranges(self.features).T if any(own.missing_range for own in self.features) else None
 
     @cached_property
     def _router(self) -> "Router":

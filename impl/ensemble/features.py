@@ -52,6 +52,12 @@ class Feature:
         """Whether its known categories can be gone through. A search then leaves out the unknown ones."""
         return self.categories is not None and self.categories.lookup is None
 
+    def with_gaps(self, values: Floats) -> Floats:
+        """Coded values, with NaN for all that the model reads as missing."""
+        if self.missing_range is None:
+            return values
+        return np.where(is_missing(values, *self.missing_range), np.nan, values)
+
     def encode(self, values: NDArray[Any]) -> Floats:
         """A table's column as the numbers that are routed: NaN for gaps, and codes for labels."""
         if self.categories is None or not (self.categories.labels or self.categories.lookup):
@@ -59,6 +65,13 @@ class Feature:
         distinct, places = _distinct(values)
         codes = self._known_codes(distinct)
         return np.array([self._unseen_code(label) if code is None else code for label, code in codes])[places]
+
+    def encode_levels(self, levels: Sequence[Hashable], places: NDArray[np.intp], *, gap: Hashable) -> Floats:
+        """As `encode`, for a column given as its distinct values and each row's place among them, or -1 for `gap`."""
+        slots, codes = places + 1, np.empty(len(levels) + 1)
+        used = np.flatnonzero(np.bincount(slots))  # A label that no row holds must not be refused.
+        codes[used] = self.encode(np.fromiter([gap, *levels], object)[used])
+        return codes.take(slots)
 
     def numbers(self, values: NDArray[Any]) -> Floats:
         try:
@@ -125,6 +138,16 @@ class Feature:
                 "Leave those rows out, or make the value missing."
             )
         return labels.index(min(later))
+
+
+def is_missing(x: Any, low: Any, high: Any) -> Any:
+    """Whether x is missing, in a feature with this missing range. For arrays and, in the kernels, for numbers."""
+    return (x != x) | ((low <= x) & (x <= high))
+
+
+def missing_ranges(features: Sequence[Feature]) -> Floats:
+    """[feature, 2]: the ends of each `missing_range`, or NaN if it has none."""
+    return np.array([feature.missing_range or (np.nan, np.nan) for feature in features], np.float64)
 
 
 def as_text(label: Hashable) -> str:

@@ -1,4 +1,4 @@
-"""Routing and summing as machine code. Importing this loads Numba. Nothing here checks an index."""
+"""Routing, summing and counting as machine code. Importing this loads Numba. Nothing here checks an index."""
 
 from typing import Any
 
@@ -6,12 +6,17 @@ import numpy as np
 from numba import uint32, uint64
 
 from treelemma.impl.compiling import jit
+from treelemma.impl.ensemble import features
 
 # Rows go down a tree side by side and without branches, so that the processor overlaps their loads.
 GROUP = 16
 STEPS_IN_LINE = 4  # Of the cache.
 STAY = np.int32(0)
+WORDS = 32
+BLOCK = 64 * WORDS  # Rows that are counted together, a bit for each.
 compiled = jit(error_model="numpy")
+# Numba's cache watches only this file, so touch it after changing that function.
+is_missing = jit(inline="always")(features.is_missing)
 
 
 @compiled
@@ -32,7 +37,7 @@ def spread(rows: Any, slots: Any, table: Any) -> None:
         for row in range(len(rows)):
             x = rows[row, feature]
             present = x if code != code else (-np.inf if x == code else np.nan)
-            table[row, place] = missing if (x != x) | ((low <= x) & (x <= high)) else present
+            table[row, place] = missing if is_missing(x, low, high) else present
 
 
 @compiled
@@ -142,3 +147,58 @@ def add(leaves: Any, value: Any, first_output: Any, sums: Any) -> None:
             total = sums[first_output[tree] + k]
             for row in range(leaves.shape[1]):
                 total[row] += value[uint32(leaves[tree, row]), k]
+
+
+@compiled
+def count_leaves(leaves: Any, sizes: Any) -> None:
+    for leaf in leaves:
+        sizes[uint64(leaf)] += 1
+
+
+@compiled
+def mark(rows: Any, cuts: Any, starts: Any, ranges: Any, masks: Any) -> None:
+    """masks[c] = the rows at or below cut c. Each feature's cuts end with NaN, whose mask is its missing rows."""
+    masks[:] = 0
+    values, places = np.empty(len(rows)), np.empty(len(rows), np.uint64)
+    for feature in range(len(starts) - 1):
+        first, last = starts[feature], starts[feature + 1] - 1
+        if first == last:
+            continue
+        values[:], places[:], left = rows[:, feature], first, last - first
+        # The rows' binary searches run side by side and without branches.
+        while left > 1:
+            half = uint64(left // 2)
+            for row in range(len(rows)):
+                places[row] += half * uint64(cuts[places[row] + half - uint64(1)] < values[row])
+            left -= left // 2
+        low, high = ranges[feature]
+        for row in range(len(rows)):
+            x, place, bit = values[row], places[row], uint64(1) << uint64(row & 63)
+            if is_missing(x, low, high):
+                masks[last, row >> 6] |= bit
+            elif x <= cuts[place]:
+                masks[place, row >> 6] |= bit
+        for cut in range(first + 1, last):
+            for word in range(WORDS):
+                masks[cut, word] |= masks[cut - 1, word]
+
+
+@compiled
+def count_left(rows: int, splits: Any, masks: Any, held: Any, lefts: Any) -> None:
+    """Add to lefts[s] the rows that split s sends left. held[k] is the rows at a tree's k-th node."""
+    held[0] = 0
+    for row in range(rows):
+        held[0, row >> 6] |= uint64(1) << uint64(row & 63)
+    for number in range(len(splits)):
+        split, total = splits[number], uint64(0)
+        here, left, right = held[split["node"]], held[split["left"]], held[split["right"]]
+        below, missing = masks[split["cut"]], masks[split["missing"]]
+        for word in range(len(here)):
+            bits = here[word] & (below[word] | missing[word])
+            left[word], right[word] = bits, here[word] ^ bits
+            # The compiler knows this for a count of the ones.
+            bits -= (bits >> uint64(1)) & uint64(0x5555555555555555)
+            bits = (bits & uint64(0x3333333333333333)) + ((bits >> uint64(2)) & uint64(0x3333333333333333))
+            bits = (bits + (bits >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
+            total += (bits * uint64(0x0101010101010101)) >> uint64(56)
+        lefts[number] += total

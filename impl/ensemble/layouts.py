@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treelemma.impl.arrays import Floats
 from treelemma.impl.ensemble import kernel
 from treelemma.impl.ensemble.assembly import offsets, set_spans
-from treelemma.impl.ensemble.features import Feature
+from treelemma.impl.ensemble.features import Feature, missing_ranges
 from treelemma.impl.ensemble.nodes import Indices, Nodes
 
 SLOT = np.dtype(
@@ -102,6 +102,5 @@ def _slots(features: Sequence[Feature], keys: NDArray[Any], codes: Floats | floa
     """A key is twice the feature, and one more if missing values go left."""
     slots = np.zeros(len(keys), SLOT)
     slots["feature"], slots["missing"], slots["code"] = keys // 2, np.where(keys % 2, -np.inf, np.nan), codes
-    bands = [features[place].missing_range or (np.nan, np.nan) for place in slots["feature"].tolist()]
-    slots["low"], slots["high"] = np.reshape(bands, (-1, 2)).T
+    slots["low"], slots["high"] = missing_ranges(features)[slots["feature"]].T
     return slots

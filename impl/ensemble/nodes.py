@@ -1,8 +1,8 @@
 """The nodes of all the trees, in flat arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,26 @@ class CategorySets:
     starts: Integers = field(default_factory=lambda: np.zeros(1, np.int64))
     codes: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
 
+    def contain(self, splits: NDArray[np.integer], x: Floats) -> Flags:
+        """Whether each x is in its split's set."""
+        is_code = (x >= 0) & (x < 2**31)
+        keys = np.where(is_code, x, 0).astype(np.int64) + splits.astype(np.int64) * 2**31
+        found: Flags = is_code & (self._keys[self._keys.searchsorted(keys)] == keys)
+        return found
+
+    @cached_property
+    def _keys(self) -> Integers:
+        """Each pair of a split and a code as one number, sorted. The last is past them all."""
+        keys = np.repeat(self.nodes, np.diff(self.starts)) * 2**31 + self.codes
+        return np.append(np.sort(keys), np.iinfo(np.int64).max)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Nodes:
     """Tree t is the nodes from its root `starts[t]` up to `starts[t + 1]`. Numbers run on through the trees.
 
-    Every node is reachable, and comes after its parent. There is one rule, on the float64 x = row[feature]:
-    a missing x goes left just when `missing_left`; any other, at a category split, just when it is in the
-    split's set, and elsewhere just when x <= threshold. The library's own casts are folded in.
+    Every node is reachable, and comes after its parent. `Ensemble.goes_left` states the one rule
+    by which they route, into which each library's own casts are folded.
     """
 
     starts: Integers
@@ -88,3 +100,26 @@ class Nodes:
         """The number of leaves in each tree."""
         counts: Integers = (np.diff(self.starts) + 1) // 2
         return counts
+
+    def levels(self) -> list[Integers]:
+        """The splits at each depth, from the roots down."""
+        found, level = [], self.roots
+        while len(level := level[~self.is_leaf[level]]):
+            found.append(level)
+            level = np.column_stack([self.left[level], self.right[level]]).ravel().astype(np.int64)
+        return found
+
+    def summed_up(self, at_leaves: NDArray[Any]) -> Floats:
+        """For each node, the sum over the leaves below it."""
+        sums = at_leaves.astype(np.float64)
+        for level in reversed(self.levels()):
+            sums[level] = sums[self.left[level]] + sums[self.right[level]]
+        return sums
+
+    def first_trees(self, count: int) -> "Nodes":
+        held = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "starts"}
+        end, sets = self.starts[count], self.sets
+        cut: dict[str, Any] = {name: own[:end] for name, own in held.items() if isinstance(own, np.ndarray)}
+        kept = sets.nodes.searchsorted(end)
+        sets = CategorySets(sets.nodes[:kept], sets.starts[: kept + 1], sets.codes[: sets.starts[kept]])
+        return replace(self, starts=self.starts[: count + 1], sets=sets, **cut)

@@ -52,7 +52,7 @@ def encode_series(feature: Feature, series: nw.Series[Any], features: Sequence[F
 
 def _encode_categorical(feature: Feature, column: Any, features: Sequence[Feature]) -> Floats:
     """A pandas Categorical, label by label and not row by row."""
-    labels, places = column.categories.tolist(), column.codes.astype(np.intp) + 1  # A gap's code is -1.
+    labels = column.categories.tolist()
     # Where they have no labels, XGBoost and LightGBM read the column's own codes, and not its values.
     has_labels = feature.categories is not None and feature.categories.labels
     takes_codes = (own.categories and own.categories.codes_in_arrays for own in features)
@@ -61,10 +61,7 @@ def _encode_categorical(feature: Feature, column: Any, features: Sequence[Featur
             f"The model keeps no labels for {feature.name!r}, which is a column of categories. "
             "Give its codes as they were in training (column.cat.codes)."
         )
-    used, codes = np.flatnonzero(np.bincount(places)), np.empty(len(labels) + 1)
-    codes[used] = feature.encode(np.fromiter([np.nan, *labels], object)[used])
-    coded: Floats = codes.take(places)
-    return coded
+    return feature.encode_levels(labels, column.codes.astype(np.intp), gap=np.nan)
 
 
 def _encode_array(features: Sequence[Feature], X: Any) -> Floats:

@@ -1,4 +1,4 @@
-"""The kernels do what `Nodes` says, whichever layout the trees get."""
+"""The kernels do what `Ensemble.goes_left` says, whichever layout the trees get."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import pytest
 
 from treelemma import InputError, read_model
 from treelemma.impl.ensemble.assembly import category_sets
+from treelemma.impl.ensemble.counting import leaf_sizes
 from treelemma.impl.ensemble.layouts import Symmetric, layout_of
 
 
@@ -22,6 +23,7 @@ def assert_routes_by_the_rule(ensemble, rows):
                 goes_left = nodes.missing_left[node]
             else:
                 goes_left = x in sets[node] if node in sets else x <= nodes.threshold[node]
+            assert ensemble.goes_left(np.array([node]), x) == goes_left
             child = (nodes.left if goes_left else nodes.right)[node]
             assert (nodes.parent[child], nodes.depth[child]) == (node, nodes.depth[node] + 1)
             node = child
@@ -29,6 +31,9 @@ def assert_routes_by_the_rule(ensemble, rows):
 
     walked = np.array([[walk(root, row) for root in nodes.roots] for row in rows])
     np.testing.assert_array_equal(ensemble.leaves(rows), walked)
+    np.testing.assert_array_equal(
+        leaf_sizes(ensemble, rows), np.bincount(walked.ravel(), minlength=len(nodes))
+    )
     return walked
 
 
