@@ -22,8 +22,9 @@ def run(
 ) -> None:
     """Run the stump experiment: how often noise with many cuts beats a real signal."""
     with progress_bar() as progress:
+        from treelemma.document.page import page
         from treelemma.jobs.lab import lab
-        from treelemma.output_files import check_outputs
+        from treelemma.output_files import check_outputs, write_whole
 
         check_outputs(html)
         report = lab(
@@ -36,5 +37,5 @@ def run(
             progress=progress,
         )
         if html:
-            report.write_html(html, progress=progress)
+            write_whole(html, page(report.document(progress)))
     finish(report, as_json)

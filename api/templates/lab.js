@@ -1,4 +1,4 @@
-const find = (selector) => document.querySelector(selector);
+const root = document.currentScript.parentElement, find = (selector) => root.querySelector(selector);
 const percent = (share) => (100 * share).toFixed(1);
 
 function showWins(cell) {
@@ -36,24 +36,36 @@ function showStump(stump, setting) {
 
 function showCurve(gains, chosen) {
   const svg = find("#curve"), cuts = grid.null_cuts, top = Math.max(...gains) || 1;
-  const x = (count) => 50 + 550 * Math.log(count) / Math.log(cuts.at(-1)), y = (gain) => 220 - 190 * gain / top;
+  const x = (count) => 20 + 315 * Math.log(count) / Math.log(cuts.at(-1)), y = (gain) => 185 - 158 * gain / top;
   const add = (tag, attributes, text = "") => {
     const element = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
     Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, value));
     element.textContent = text;
+    return element;
   };
-  const label = (text, left, height) => add("text", { x: left, y: height, "text-anchor": "middle" }, text);
-  svg.replaceChildren();
-  add("line", { x1: 20, x2: 630, y1: y(0), y2: y(0), stroke: "#59636e" });
-  add("polyline", { points: cuts.map((count, k) => [x(count), y(gains[k])]).join(" "), fill: "none", stroke: "#c8603a" });
-  cuts.forEach((count, k) => {
-    add("circle", { cx: x(count), cy: y(gains[k]), r: count === chosen ? 7 : 3, fill: "#c8603a" });
-    if (count === chosen || Math.abs(x(count) - x(chosen)) > 50) {
-      label(gains[k].toPrecision(3), x(count), y(gains[k]) - 13);
-      label(count, x(count), 238);
-    }
+  // The chart is as narrow as a phone, so a label takes the first of its places that is free, if any is.
+  const taken = [];
+  const label = (text, ...places) => places.some(([left, height, anchor]) => {
+    const element = add("text", { x: left, y: height, "text-anchor": anchor }, text), box = element.getBBox();
+    const meets = (other) => box.x < other.x + other.width + 2 && other.x < box.x + box.width + 2
+      && Math.abs(box.y - other.y) < box.height;
+    const isFree = box.x >= 0 && box.x + box.width <= 360 && !taken.some(meets);
+    if (isFree) taken.push(box);
+    else element.remove();
+    return isFree;
   });
-  label("number of cuts", 325, 262);
+  svg.replaceChildren();
+  add("line", { x1: 5, x2: 355, y1: y(0), y2: y(0), stroke: "#59636e" });
+  add("polyline", { points: cuts.map((count, k) => [x(count), y(gains[k])]).join(" "), fill: "none", stroke: "#c8603a" });
+  for (const count of new Set([chosen, ...cuts])) {
+    const gain = gains[cuts.indexOf(count)], left = x(count), height = y(gain);
+    add("circle", { cx: left, cy: height, r: count === chosen ? 6 : 3, fill: "#c8603a" });
+    if (label(count, [left, 202, "middle"])) {
+      const above = [left + 4, height - 9, "end"], below = [left + 2, height + 17, "start"];
+      label(gain.toPrecision(3), below, above, [left, height - 10, "middle"]);
+    }
+  }
+  label("number of cuts", [180, 224, "middle"]);
 }
 
 function show() {

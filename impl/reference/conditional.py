@@ -22,7 +22,7 @@ from treelemma.impl.reference import inputs
 from treelemma.impl.reference.cart import with_classes, with_means
 from treelemma.impl.reference.exact import Rationals
 from treelemma.impl.reference.tree import Tree
-from treelemma.impl.statistics.choice import Rule, choose_rule
+from treelemma.impl.statistics.conditional_inference import ConditionalSplit, choose_split
 from treelemma.impl.statistics.sample import Feature, Target
 
 LEAST_LEAF_SHARE = 0.01  # Of its parent's rows: partykit's `minprob`.
@@ -32,7 +32,7 @@ LEAST_LEAF_SHARE = 0.01  # Of its parent's rows: partykit's `minprob`.
 class ConditionalTree(Tree):
     """A tree that also routes levels and missing values. A split on a nominal feature has the threshold NaN."""
 
-    rules: Mapping[int, Rule] = field(default_factory=dict)  # By node number, parents first.
+    rules: Mapping[int, ConditionalSplit] = field(default_factory=dict)  # By node number, parents first.
 
     def apply(self, X: ArrayLike) -> Integers:
         table = np.asarray(X, dtype=np.float64)
@@ -94,7 +94,7 @@ class ConditionalModel(BaseEstimator):
         if not 0 < (alpha := inputs.finite("alpha", self.alpha)) <= 1:
             raise InputError(f"alpha is {alpha}. Give a level above 0 and at most 1, such as 0.05.")
         nominal = {whole("A nominal column", k, least=0, most=X.shape[1] - 1) for k in self.nominal}
-        rules: dict[int, Rule] = {}
+        rules: dict[int, ConditionalSplit] = {}
         waiting, made = deque([(0, 0, np.arange(len(X)))]), 1
         while waiting:
             node, depth, rows = waiting.popleft()
@@ -102,7 +102,7 @@ class ConditionalModel(BaseEstimator):
                 continue
             features = [Feature(X[rows, k], k in nominal) for k in range(X.shape[1])]
             least = max(min_leaf, math.ceil(LEAST_LEAF_SHARE * len(rows)))
-            if rule := choose_rule(features, target.among(rows), alpha=alpha, min_leaf=least):
+            if rule := choose_split(features, target.among(rows), alpha=alpha, min_leaf=least):
                 rules[node], goes_left = rule, rule.goes_left(X[rows, rule.feature])
                 waiting += [(made, depth + 1, rows[goes_left]), (made + 1, depth + 1, rows[~goes_left])]
                 made += 2

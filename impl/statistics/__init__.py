@@ -1,5 +1,4 @@
 """How splits are selected, and how much of that is luck. All of it works on arrays.
 
-`significance.split_tests` tests features, `candidates.candidates_of` counts their splits, `association` is the
-conditional test, and `importance` holds the importances. `lab` runs the experiments.
+`significance.split_tests` tests features, by `exact` where it can and by `permutations` elsewhere. `lab` simulates.
 """

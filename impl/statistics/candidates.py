@@ -32,7 +32,7 @@ class Candidates:
         return self.ends[(self.ends >= self.min_leaf) & (self.ends <= len(self.order) - self.min_leaf)]
 
     @cached_property
-    def lone_gains(self) -> Floats:
+    def single_row_gains(self) -> Floats:
         """For each place in the order, the best gain if just that row stood out, by 1 from the mean.
 
         The best split puts that row on as small a side as it can. For a level under `min_leaf`, this is approximate.

@@ -17,8 +17,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.compiling import jit
 from treelemma.impl.errors import InputError
-from treelemma.impl.statistics.lattice import advance
 
 MOST_ROWS = 10_000_000
 LEAST_P_VALUE = math.ulp(0.0)  # Stands for any that is smaller still.
@@ -57,7 +57,7 @@ def exact_test(labels: Integers, cuts: Integers) -> ExactTest:
     if log_observed < LEAST_LOG and _is_below_floats(rows, positives, cuts, least, most):
         chance = 0.0
     else:
-        chance = _escaping(rows, positives, cuts, least, most, max(log_observed, LEAST_LOG))
+        chance = _escape_chance(rows, positives, cuts, least, most, max(log_observed, LEAST_LOG))
     return ExactTest(2 * score / rows**2, int(cuts[best]), min(max(chance, LEAST_P_VALUE), 1.0))
 
 
@@ -91,7 +91,7 @@ def _is_below_floats(rows: int, positives: int, cuts: Integers, least: Integers,
     return bool(likeliest + 2 * math.log(rows) < LEAST_LOG)
 
 
-def _escaping(
+def _escape_chance(
     rows: int, positives: int, cuts: Integers, least: Integers, most: Integers, log_lower_bound: float
 ) -> float:
     floor, ceiling = np.zeros(rows + 1, dtype=np.int64), np.full(rows + 1, positives)
@@ -102,6 +102,49 @@ def _escaping(
     mass[0, 1], band, total, last = WHOLE_MASS, (0, 0), 0.0, int(cuts[-1])
     for start in range(0, last, STEPS_AT_ONCE):
         steps = start, min(start + STEPS_AT_ONCE, last)
-        escaped, band = advance(mass, ramp, band, steps, positives, floor, ceiling, negligible)
+        escaped, band = _advance(mass, ramp, band, steps, positives, floor, ceiling, negligible)
         total += escaped
     return total / WHOLE_MASS
+
+
+@jit(error_model="numpy", fastmath={"contract"})
+def _advance(
+    mass: Floats,
+    ramp: Floats,
+    band: tuple[int, int],
+    steps: tuple[int, int],
+    positives: int,
+    least: Integers,
+    most: Integers,
+    negligible: float,
+) -> tuple[float, tuple[int, int]]:
+    """Reveal the labels of rows steps[0] up to steps[1]. Returns the mass that escaped, and the new band.
+
+    After m rows, mass[m % 2, s + 1] is the chance of s positives so far with no escape, for s in the band. A
+    path escapes unless least[m] <= s <= most[m]. ramp[k] is k.
+    """
+    rows = len(least) - 1
+    low, high = band
+    escaped = 0.0
+    for seen in range(steps[0], steps[1]):
+        if low > high:
+            break
+        old, new = mass[seen % 2], mass[(seen + 1) % 2]
+        old[low] = old[high + 2] = 0.0
+        # Slices that start at 0 let the compiler use vector instructions.
+        below, same, counts, out = old[low:], old[low + 1 :], ramp[low:], new[low + 1 :]
+        share, negatives_left, positives_left = 1.0 / (rows - seen), rows - seen - positives, positives + 1.0
+        for k in range(high + 2 - low):
+            out[k] = (
+                same[k] * (negatives_left + counts[k]) + below[k] * (positives_left - counts[k])
+            ) * share
+        high += 1
+        while low <= high and (low < least[seen + 1] or new[low + 1] <= negligible):
+            if low < least[seen + 1] or low > most[seen + 1]:
+                escaped += new[low + 1]
+            low += 1
+        while low <= high and (high > most[seen + 1] or new[high + 1] <= negligible):
+            if high > most[seen + 1]:
+                escaped += new[high + 1]
+            high -= 1
+    return escaped, (low, high)

@@ -1,4 +1,4 @@
-"""Best gains under seeded permutations of the target.
+"""Best gains under seeded permutations of the target. Importing this loads Numba.
 
 A permuted target is a uniform permutation in whatever order it is read. So features that are present on the same
 rows share each permutation and the gains of its cuts, and differ only in which cuts they may use.
@@ -15,12 +15,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from treelemma.impl.arrays import Floats, Integers
-from treelemma.impl.statistics import intervals, kernels
+from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.compiling import jit
+from treelemma.impl.statistics import intervals
 from treelemma.impl.statistics.candidates import Candidates
 from treelemma.impl.statistics.intervals import Estimate
-from treelemma.impl.statistics.sample import Mask, Target, standardised
+from treelemma.impl.statistics.sample import Target, standardised
 from treelemma.impl.statistics.subsets import best_subsets
 
 CELLS_AT_ONCE = 2**18
@@ -29,13 +31,13 @@ RELATIVE_TIE, ABSOLUTE_TIE = 1e-9, 1e-14
 HEAVY = 10  # A row is heavy if it holds this many times its share of the variance.
 
 
-class Budget(NamedTuple):
+class PermutationBudget(NamedTuple):
     for_luck: int  # Permutations that the mean best gain is taken over.
     most: int  # Permutations for a p-value,
     enough: int  # unless this many reach the observed gain sooner: Besag and Clifford's sequential test.
 
     @classmethod
-    def of(cls, rows: int, features: int, permutations: int | None) -> "Budget":
+    def of(cls, rows: int, features: int, permutations: int | None) -> "PermutationBudget":
         for_luck = min(max(10**7 // rows, 100), 2_000)
         if permutations is not None:
             return cls(min(for_luck, permutations), permutations, permutations + 1)
@@ -45,15 +47,19 @@ class Budget(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scorer:
-    """A target that varies, in the form that the kernels take."""
+class GainScorer:
+    """A target that varies, as one column with mean 0 (`width` 1), or as the codes of `width` classes.
+
+    If a split leaves m of n rows on the left, and the centred columns sum to s there, it gains Σ s² / (m·(n − m)).
+    A block holds one permutation of the values on each line.
+    """
 
     values: Floats
     width: int
     unit: float  # What a gain of 1 on these values is on the target's own scale.
 
     @classmethod
-    def of(cls, target: Target) -> "Scorer":
+    def of(cls, target: Target) -> "GainScorer":
         if target.classes > 2:
             return cls(target.values.astype(np.float64), target.classes, 1.0)
         values, deviation = standardised(target.values)
@@ -80,10 +86,10 @@ class Scorer:
 
     def cut_gains(self, block: Floats) -> Floats:
         gains = np.empty((len(block), block.shape[1] - 1))
-        kernels.cut_gains(block, self.width, gains)
+        _cut_gains(block, self.width, gains)
         return gains
 
-    def subset_gains(self, block: Floats, candidates: Candidates) -> tuple[Floats, Mask]:
+    def subset_gains(self, block: Floats, candidates: Candidates) -> tuple[Floats, Flags]:
         sizes = candidates.sizes
         if self.width == 1:
             sums = np.add.reduceat(block, candidates.ends - sizes, axis=1)[:, :, None]
@@ -98,12 +104,12 @@ class Scorer:
 
 
 @dataclass
-class Tally:
+class PermutationTest:
     """What one feature's permutations have shown so far."""
 
     candidates: Candidates
     observed: float | None  # The best gain, on the scorer's scale. None if no p-value is wanted.
-    budget: Budget
+    budget: PermutationBudget
     drawn: int = 0
     hits: int = 0  # Those that reached the observed gain,
     used: int = 0  # out of this many.
@@ -117,10 +123,10 @@ class Tally:
     def wants_more(self) -> bool:
         return self.drawn < (self.budget.most if self._is_counting else self.budget.for_luck)
 
-    def add(self, gains: Floats, windfalls: Floats | float = 0.0) -> None:
-        """`windfalls` have mean 0, and are taken off the gains for luck but not for the p-value."""
+    def add(self, gains: Floats, control: Floats | float = 0.0) -> None:
+        """`control` has mean 0, and is taken off the gains for luck but not for the p-value."""
         if self.drawn < self.budget.for_luck:
-            self.first_gains.append((gains - windfalls)[: self.budget.for_luck - self.drawn])
+            self.first_gains.append((gains - control)[: self.budget.for_luck - self.drawn])
         if self.observed is not None and self._is_counting:
             reached = np.flatnonzero(gains >= self.observed * (1 - RELATIVE_TIE) - ABSOLUTE_TIE)
             reached = reached[: self.budget.enough - self.hits]
@@ -137,37 +143,111 @@ class Tally:
         return replace(chance, value=(self.hits + 1) / (self.used + 1)) if self._is_counting else chance
 
 
-def permute(scorer: Scorer, tallies: Sequence[Tally], seed: int, tell: Callable[[float], None]) -> None:
-    """Give each tally the best gains under as many permutations as it wants. They share one budget."""
-    rows, most, state = len(scorer.values), tallies[0].budget.most, kernels.stream(seed)
-    offers = [tally.candidates for tally in tallies]
-    widest = max(rows, *(len(each.levels) * scorer.width * each.by_subsets for each in offers))
+def permute(
+    scorer: GainScorer, tests: Sequence[PermutationTest], seed: int, progress: Callable[[float], None]
+) -> None:
+    """Give each feature the best gains under as many permutations as it wants. They share one budget."""
+    rows, most, state = len(scorer.values), tests[0].budget.most, stream(seed)
+    nominal = [test.candidates for test in tests if test.candidates.by_subsets]
+    widest = max([rows, *(len(each.levels) * scorer.width for each in nominal)])
     block = np.zeros((min(max(CELLS_AT_ONCE // widest, 1), most), rows))
     values = np.sort(scorer.values)  # So that the order of a table's rows does not change its p-values.
-    alike = defaultdict(list)
-    for tally in tallies:
-        alike[tally.candidates.by_subsets, tally.candidates.ends.tobytes()].append(tally)
-    waiting = list(alike.values())
+    by_level_sizes = defaultdict(list)
+    for test in tests:
+        by_level_sizes[test.candidates.by_subsets, test.candidates.ends.tobytes()].append(test)
+    waiting = list(by_level_sizes.values())
     while waiting:
         drawn = waiting[0][0].drawn
-        tell(drawn / most)
+        progress(drawn / most)
         lines = block[: most - drawn]
-        kernels.shuffle_into(lines, values, state)
-        at_cuts = None if all(kind[0].candidates.by_subsets for kind in waiting) else scorer.cut_gains(lines)
-        heavy = scorer.heavy_rows(lines) if drawn < tallies[0].budget.for_luck else None
-        for kind in waiting:
-            offered = kind[0].candidates
-            if at_cuts is None or offered.by_subsets:
-                gains, _ = scorer.subset_gains(lines, offered)
+        shuffle_into(lines, values, state)
+        at_cuts = (
+            None if all(group[0].candidates.by_subsets for group in waiting) else scorer.cut_gains(lines)
+        )
+        heavy = scorer.heavy_rows(lines) if drawn < tests[0].budget.for_luck else None
+        for group in waiting:
+            candidates = group[0].candidates
+            if at_cuts is None or candidates.by_subsets:
+                gains, _ = scorer.subset_gains(lines, candidates)
             else:
-                gains = kernels.greatest_at(at_cuts, offered.cuts)
-            windfalls = _windfalls(offered, *heavy) if heavy and len(heavy[0]) else 0.0
-            for tally in kind:
-                tally.add(gains, windfalls)
-        waiting = [rest for kind in waiting if (rest := [tally for tally in kind if tally.wants_more])]
+                gains = _greatest_at(at_cuts, candidates.cuts)
+            control = _control_variate(candidates, *heavy) if heavy and len(heavy[0]) else 0.0
+            for test in group:
+                test.add(gains, control)
+        waiting = [rest for group in waiting if (rest := [test for test in group if test.wants_more])]
 
 
-def _windfalls(offered: Candidates, lines: Integers, places: Integers, squares: Floats) -> Floats:
+def _control_variate(candidates: Candidates, lines: Integers, places: Integers, squares: Floats) -> Floats:
     """How much more than on average each line's heavy rows would gain, each taken alone."""
-    gains = offered.lone_gains
+    gains = candidates.single_row_gains
     return np.asarray(np.bincount(lines, squares * (gains[places] - gains.mean())))
+
+
+def stream(seed: int, *purpose: int) -> NDArray[np.uint64]:
+    """The state of a generator for `uniform`. Streams with different purposes are independent."""
+    return np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1, np.uint64).astype(np.uint64)
+
+
+@jit(inline="always")
+def uniform(state: NDArray[np.uint64]) -> float:
+    """A draw from [0, 1) by SplitMix64. It inlines, which makes a shuffle several times faster than NumPy's."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@jit()
+def shuffle_into(block: Floats, values: Floats, state: NDArray[np.uint64]) -> None:
+    """Fill each line of the block with an independent, uniform permutation of the values."""
+    for k in range(len(block)):
+        line = block[k]
+        for row in range(len(values)):
+            other = np.uint64(np.int64(uniform(state) * (row + 1)))
+            line[row] = line[other]
+            line[other] = values[row]
+
+
+@jit(error_model="numpy")
+def _cut_gains(block: Floats, width: int, gains: Floats) -> None:
+    """Set gains[k, m − 1] to the gain of cutting line k after m rows."""
+    rows = block.shape[1]
+    totals, inverse = np.zeros(width), 1.0 / np.arange(1.0, rows + 1)
+    share = 1.0 / rows
+    if width > 1:
+        for code in block[0]:
+            totals[int(code)] += 1
+    for k in range(len(block)):
+        line, out = block[k], gains[k]
+        if width == 1:
+            running = 0.0
+            for row in range(rows - 1):
+                running += line[row]
+                out[row] = running * running * inverse[row] * inverse[np.uint64(rows - row - 2)]
+            continue
+        # The sums of the squared class counts on each side change in one term for each row that moves.
+        on_left, whole = np.zeros(width), 0.0
+        for total in totals:
+            whole += total * total
+        left, right = 0.0, whole
+        for row in range(rows - 1):
+            place = np.uint64(np.int64(line[row]))
+            left += 2 * on_left[place] + 1
+            right -= 2 * (totals[place] - on_left[place]) - 1
+            on_left[place] += 1
+            sides = left * inverse[row] + right * inverse[np.uint64(rows - row - 2)]
+            out[row] = (sides - whole * share) * share
+
+
+@jit()
+def _greatest_at(gains: Floats, cuts: Integers) -> Floats:
+    """Each line's greatest gain among these cuts."""
+    best = np.zeros(len(gains))
+    for k in range(len(gains)):
+        line, highest = gains[k], 0.0
+        for cut in cuts:
+            if line[np.uint64(cut - 1)] > highest:
+                highest = line[np.uint64(cut - 1)]
+        best[k] = highest
+    return best

@@ -7,9 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.arrays import Floats, Integers
-
-Mask = NDArray[np.bool_]
+from treelemma.impl.arrays import Flags, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +16,7 @@ class Feature:
     nominal: bool = False
 
     @cached_property
-    def present(self) -> Mask:
+    def present(self) -> Flags:
         return ~np.isnan(self.values)
 
 
@@ -32,7 +30,7 @@ class Target:
         distinct, codes = np.unique(labels, return_inverse=True)
         return cls(codes, len(distinct))
 
-    def among(self, rows: Mask | Integers) -> "Target":
+    def among(self, rows: Flags | Integers) -> "Target":
         """The target on these rows, without the classes that they lack."""
         values = self.values[rows]
         if not self.classes:

@@ -10,18 +10,18 @@ from treelemma.spec.language.evaluation import SPEC
 
 def by_simulation(claim: Claim, effort: int = 1) -> Evidence:
     """`passed` if it is true for all values in the intervals, `conflict` if it is false for all, else `undecided`."""
-    from treelemma.proofs_check.simulation.experiments import ERROR, EXPERIMENT_OF, SEED
+    from treelemma.proofs_check.simulation.experiments import ERROR, EXPERIMENT_OF, SEED  # It loads Numba.
 
-    if strangers := [each.name for each in claim.variables if each not in EXPERIMENT_OF]:
+    if unmeasured := [each.name for each in claim.variables if each not in EXPERIMENT_OF]:
         known = ", ".join(each.name for each in EXPERIMENT_OF)
         return Evidence(
-            "simulation", "undecided", f"no experiment measures {strangers[0]}; they measure {known}"
+            "simulation", "undecided", f"no experiment measures {unmeasured[0]}; they measure {known}"
         )
     used = dict.fromkeys(EXPERIMENT_OF[each] for each in claim.variables)
     found = {each: EXPERIMENT_OF[each].estimates(effort)[each] for each in claim.variables}
     holds = truth(SPEC, claim.then, {each: iv.mpf([at.lower, at.upper]) for each, at in found.items()})
     shown = {each.name: f"[{at.lower:.4g}, {at.upper:.4g}]" for each, at in found.items()}
-    by_limit = " (for means, by the central limit theorem)" * any(each.has_means for each in used)
+    by_limit = " (for means, by the central limit theorem)" if any(each.has_means for each in used) else ""
     scope = (
         f"{sum(each.size(effort) for each in used):,} repetitions, seed {SEED}, "
         f"joint error rate {ERROR * len(found):.3g}{by_limit}: "

@@ -5,17 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from treelemma.impl.arrays import Floats
-from treelemma.impl.statistics import intervals
+from treelemma.impl.statistics import intervals, lab
 from treelemma.impl.statistics.intervals import Estimate
-from treelemma.impl.statistics.lab.stumps import (
-    MOST_REPETITIONS,
-    Source,
-    Stumps,
-    first_best,
-    four_features,
-    run_stumps,
-    shares_of,
-)
 from treelemma.spec.catalogue.selection import empirical as spec
 from treelemma.spec.language import Term
 
@@ -36,7 +27,7 @@ class Experiment:
     _found: dict[int, dict[Term, Estimate]] = field(default_factory=dict)
 
     def size(self, effort: int) -> int:
-        return min(self.repetitions * effort, MOST_REPETITIONS)
+        return min(self.repetitions * effort, lab.MOST_REPETITIONS)
 
     def estimates(self, effort: int) -> dict[Term, Estimate]:
         """Run once for each effort, however many claims and neighbours ask."""
@@ -58,16 +49,16 @@ def measures(*quantities: Term, repetitions: int, has_means: bool = False) -> Ca
     return register
 
 
-def _sources(effect: Fraction | int) -> list[Source]:
-    return four_features(effect=float(effect), levels=spec.LEVELS, cuts=spec.CUTS)
+def _features(effect: Fraction | int) -> list[lab.SimulatedFeature]:
+    return lab.four_features(effect=float(effect), levels=spec.LEVELS, cuts=spec.CUTS)
 
 
-def _stumps(effect: Fraction | int, repetitions: int, samples: int = spec.SAMPLES) -> Stumps:
-    return run_stumps(_sources(effect), samples=samples, repetitions=repetitions, seed=SEED)
+def _stumps(effect: Fraction | int, repetitions: int, samples: int = spec.SAMPLES) -> lab.StumpRuns:
+    return lab.run_stumps(_features(effect), samples=samples, repetitions=repetitions, seed=SEED)
 
 
-def _wins(stumps: Stumps) -> list[Estimate]:
-    return shares_of(stumps.winners, 4, error=ERROR)
+def _wins(stumps: lab.StumpRuns) -> list[Estimate]:
+    return lab.shares_of(stumps.winners, 4, error=ERROR)
 
 
 def _means(draws: Floats) -> list[Estimate]:
@@ -75,10 +66,8 @@ def _means(draws: Floats) -> list[Estimate]:
 
 
 def _forests(effect: Fraction, columns: list[int], repetitions: int) -> tuple[Floats, Floats]:
-    from treelemma.impl.statistics.lab.forests import run_forests  # It loads scikit-learn.
-
-    return run_forests(
-        _sources(effect),
+    return lab.run_forests(
+        _features(effect),
         columns,
         samples=spec.SAMPLES,
         holdout=HOLDOUT,
@@ -144,4 +133,4 @@ def credit_shared(repetitions: int) -> list[Estimate]:
 
 @measures(spec.picks_binary, spec.picks_ordered, spec.picks_many_cut, repetitions=20_000)
 def fair_picks(repetitions: int) -> list[Estimate]:
-    return shares_of(first_best(_stumps(spec.EFFECT, repetitions).statistics[:, 1:]), 3, error=ERROR)
+    return lab.shares_of(lab.first_best(_stumps(spec.EFFECT, repetitions).statistics[:, 1:]), 3, error=ERROR)

@@ -5,8 +5,7 @@ from typer.testing import CliRunner
 
 from treelemma import InputError, lab
 from treelemma.commands import application
-from treelemma.impl.statistics.lab.outcome import Setting, outcome_at
-from treelemma.jobs.lab import grid
+from treelemma.impl.statistics.lab import StumpSetting, summarise_stumps
 
 
 def test_the_default_shares():
@@ -44,7 +43,7 @@ def test_bad_options_are_named(options):
 
 
 def test_the_sliders_show_what_python_computed(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(grid, "GRID_REPETITIONS", 100)
+    monkeypatch.setattr("treelemma.jobs.lab.GRID_REPETITIONS", 100)
     report = lab(cuts=77, repetitions=500, seed=3)
     report.write_html(tmp_path / "lab.html")
     page.goto((tmp_path / "lab.html").as_uri())
@@ -64,5 +63,16 @@ def test_the_sliders_show_what_python_computed(page, tmp_path, monkeypatch):
     }.items():
         page.press(f"#{slider}", key)
     assert page.locator("output").all_inner_texts() == ["640", "0.1", "40", "2"]
-    assert_shows(outcome_at(Setting(640, 0.1, 40, 2), repetitions=100, seed=3))
+    assert_shows(summarise_stumps(StumpSetting(640, 0.1, 40, 2), repetitions=100, seed=3))
     assert page.inner_html("#curve") != curve
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator("#curve text").first.bounding_box()["height"] >= 13
+
+
+def test_only_a_page_computes_the_grid(monkeypatch):
+    monkeypatch.delattr("treelemma.jobs.lab.SLIDER_STOPS")
+    report = lab(effect=0, repetitions=100)
+    for shown in (" ".join(str(report).split()), report._repr_html_()):
+        assert "With effect 0, the signal is noise too" in shown
+        assert f"{report.wins['signal'].value:.1%} (" in shown

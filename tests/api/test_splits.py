@@ -34,12 +34,15 @@ def test_a_real_table_reads_well_with_importances_and_a_tree():
     text = " ".join(
         run(PENGUINS, "--target", "sex", "--tree", "--group", "bill=bill_length_mm,bill_depth_mm").split()
     )
-    assert "sex: 333 rows (11 more have no target), 2 classes" in text
+    assert "Table penguins.csv Target sex: 2 classes, Gini gain Rows 333 (11 more have no target)" in text
     assert "body_mass_g 92 0.11 0.00684 4.54e-17 exact" in text
     assert "estimated from up to 9,999 permutations" in text
     assert "bill (group)" in text
     assert "body_mass_g ≤ 3712.5 113" in text
-    assert "Better than luck: body_mass_g, bill_length_mm, bill_depth_mm, flipper_length_mm." in text
+    assert (
+        "Better than luck: body_mass_g, bill_length_mm, bill_depth_mm and flipper_length_mm. "
+        "Not shown to be better than luck: species, island and year."
+    ) in text.partition("Table")[0]
 
 
 def test_files_and_frames_agree():
@@ -83,20 +86,23 @@ def test_the_summary_says_when_the_greatest_gain_is_luck():
     y = random.integers(2, size=200)
     table = {"signal": y ^ (random.random(200) < 0.35), "town": random.integers(60, size=200).astype(str)}
     summary = splits(table, y).summary
-    assert summary.startswith("Better than luck: signal. The greatest gain is that of town")
+    assert summary.startswith(
+        "Better than luck: signal. Not shown to be better than luck: town. The greatest gain is that of town"
+    )
 
 
 def test_too_many_levels_are_left_untested_and_said_to_be():
     report = splits({"key": np.arange(2_000).astype(str)}, np.arange(2_000) % 60, task="classification")
     assert (report["key"].method, report["key"].p_value) == ("untested", None)
     assert "too many to search" in str(report)
+    assert report.summary == "Not tested: key."
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"target": "sexx"}, "Did you mean 'sex'"),
-        ({"target": "body_mass_g"}, "--task"),
+        ({"target": "body_mass_g"}, "Say which with .*task"),
         ({"target": [1] * 344}, "fewer than two"),
         ({"target": [0.5, np.inf] * 172}, "Rescale"),
         ({"target": [0, 1]}, "344 rows"),
@@ -119,6 +125,8 @@ def test_the_page_keeps_names_as_text_and_never_replaces_the_table(tmp_path):
     page = (tmp_path / "t.html").read_text()
     assert "<script" not in page
     assert "&lt;script&gt;$x$" in page
+    assert str(tmp_path) not in page
+    assert 'href="#claim-selection-bias"' in page
     with pytest.raises(InputError, match="would overwrite an input"):
         run(table, "--target", "y", "--html", table)
     assert table.read_text() == content

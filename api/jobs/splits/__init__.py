@@ -1,26 +1,45 @@
 """Which features of a table split better than luck would have it."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from treelemma.impl.errors import InputError
+from treelemma.impl.limits import MOST_CLASSES
 from treelemma.impl.names import find
 from treelemma.impl.options import MOST_SEED, whole
-from treelemma.impl.progress import Progress
+from treelemma.impl.progress import Progress, silent
 from treelemma.impl.statistics.candidates import candidates_of
 from treelemma.impl.statistics.exact import MOST_ROWS, check_rows, exact_test
-from treelemma.impl.statistics.hints import flags_of
-from treelemma.impl.statistics.sample import Feature
+from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.shuffling import forest_importances
 from treelemma.impl.statistics.significance import SplitTest, gap_p_values, split_tests
-from treelemma.jobs.splits.records import FeatureSplit, GroupImportance, Importances, TreeNode
-from treelemma.jobs.splits.report import SplitReport
-from treelemma.jobs.splits.sample import Sample, columns_named, declared_categorical, listed, read_sample
-from treelemma.tables import Reading, read_table
+from treelemma.jobs.splits.report import ColumnFlag, ConditionalNode, FeatureSplit, SplitReport
+from treelemma.tables import Column, Reading, read_table, task_of
 from treelemma.tables.memory import column_of
+from treelemma.tables.targets import feature_columns, target_column, target_numbers
 
 MOST_PERMUTATIONS = 10**6
+LEAST_FLAGGED_ROWS = 10
+MOST_CODES = 20
+KEY_WORDS = {"id", "key", "code", "zip", "zipcode", "postcode", "index", "no", "type", "category"}
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """The rows of a table that have a target, as the tests take them."""
+
+    features: dict[str, Feature]
+    levels: dict[str, list[Any]]  # For each nominal feature, what its codes stand for.
+    target: Target
+    classes: list[Any]
+
+    def level_names(self, feature: str, codes: Iterable[float]) -> tuple[str, ...]:
+        return tuple(str(self.levels[feature][int(code)]) for code in codes)
 
 
 def splits(
@@ -63,33 +82,41 @@ def splits(
         permutations = whole("permutations", permutations, 19, MOST_PERMUTATIONS)
     table = read_table(data, reading)
     # Ignored columns are not read, so nothing in them can be refused.
-    ignored = {find(table.names, name) for name in listed(ignore)}
-    wanted = table.names if features is None else listed(features)
+    ignored = {find(table.names, name) for name in _names(ignore)}
+    wanted = table.names if features is None else _names(features)
     names = [name for name in wanted if find(table.names, name) not in ignored]
-    sample = read_sample(table, target, task, names, listed(nominal) + declared_categorical(data))
-    members = {
-        name: [each.name for each in columns_named(table, group)] for name, group in (groups or {}).items()
-    }
+    labels = target_column(table, target)
+    columns = feature_columns(table, names, labels)
+    sample = _labelled_rows(labels, task, columns, table.columns([*_names(nominal), *table.categorical]))
+    members = {name: [each.name for each in table.columns(group)] for name, group in (groups or {}).items()}
     for name, group in members.items():
-        if not group or not set(group) <= set(sample.names):
+        if not group or not set(group) <= set(sample.features):
             raise InputError(
                 f"The group {name!r} must list one or more of the features being tested. Check it."
             )
+    tested, progress = list(sample.features.values()), progress or silent
     options: dict[str, Any] = {"permutations": permutations, "seed": seed, "progress": progress}
-    tests = split_tests(sample.features, sample.target, min_leaf=min_leaf, **options)
-    gaps = gap_p_values(sample.features, sample.target, **options)
+    tests = split_tests(tested, sample.target, min_leaf=min_leaf, **options)
+    missing_p_values = gap_p_values(tested, sample.target, **options)
+    importances = None
+    if importance or members:
+        importances = forest_importances(
+            sample.features, sample.target, members, min_leaf=min_leaf, seed=seed, progress=progress
+        )
     return SplitReport(
-        target=sample.target_name,
+        file=os.path.basename(data) if isinstance(data, str | os.PathLike) and data != "-" else "",
+        target=labels.name,
         classes=tuple(map(str, sample.classes)),
         rows=len(sample.target.values),
-        skipped_rows=sample.skipped_rows,
+        skipped_rows=int(labels.missing.sum()),
         min_leaf=min_leaf,
         seed=seed,
-        features=tuple(_feature_split(sample, place, test, gaps[place]) for place, test in enumerate(tests)),
-        importances=_importances(sample, members, min_leaf, seed, progress)
-        if importance or members
-        else None,
-        tree=_tree(sample, min_leaf) if tree else None,
+        features=tuple(
+            _feature_split(sample, *each)
+            for each in zip(sample.features, tests, missing_p_values, strict=True)
+        ),
+        importances=importances,
+        tree=_conditional_tree(sample, min_leaf) if tree else None,
     )
 
 
@@ -108,41 +135,108 @@ def split_p_value(x: Any, y: Any, *, min_leaf: int = 1) -> float:
             f"y has {len(classes):,} different values, and an exact p-value needs two. Use splits()."
         )
     feature = Feature(np.where(codes < 0, np.nan, values))
-    offered = candidates_of(feature, min_leaf=whole("min_leaf", min_leaf, 1, MOST_ROWS))
-    return exact_test(codes[offered.order], offered.cuts).p_value if offered.count else 1.0
+    candidates = candidates_of(feature, min_leaf=whole("min_leaf", min_leaf, 1, MOST_ROWS))
+    return exact_test(codes[candidates.order], candidates.cuts).p_value if candidates.count else 1.0
 
 
-def _feature_split(sample: Sample, place: int, test: SplitTest, gaps: float | None) -> FeatureSplit:
-    name, feature = sample.names[place], sample.features[place]
+def _names(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _labelled_rows(
+    labels: Column, task: str | None, columns: list[Column], nominal: list[Column]
+) -> LabelledRows:
+    kept = ~labels.missing
+    classes: list[Any] = []
+    if task_of(labels, task) == "regression":
+        target = Target(target_numbers(labels)[kept])
+    else:
+        codes, classes = labels.coded()
+        target = Target(codes[kept], len(classes))
+        if len(classes) > MOST_CLASSES:
+            raise InputError(
+                f"The target {labels.name!r} has {len(classes):,} classes; the limit is {MOST_CLASSES:,}. "
+                'Merge rare classes, or give `task="regression"` if they are quantities.'
+            )
+    if target.is_constant:
+        raise InputError(
+            f"The target {labels.name!r} has fewer than two different values, so no split can gain. "
+            "Choose another column."
+        )
+    features, levels = {}, {}
+    for column in columns:
+        is_nominal = column.is_text or column in nominal
+        values, levels[column.name] = column.codes() if is_nominal else (column.numbers(), [])
+        features[column.name] = Feature(values[kept], is_nominal)
+    return LabelledRows(features, levels, target, classes)
+
+
+def _feature_split(
+    sample: LabelledRows, name: str, test: SplitTest, missing_p_value: float | None
+) -> FeatureSplit:
+    feature = sample.features[name]
     return FeatureSplit(
         **vars(test),
         name=name,
         kind="nominal" if feature.nominal else "ordered",
         missing=len(feature.values) - test.rows,
-        missing_p_value=gaps,
-        flags=flags_of(name, feature, test.levels),
-        goes_left=None if test.left_levels is None else sample.level_names(place, test.left_levels),
+        missing_p_value=missing_p_value,
+        flags=_flags(name, feature, test.levels),
+        goes_left=None if test.left_levels is None else sample.level_names(name, test.left_levels),
     )
 
 
-def _importances(
-    sample: Sample, members: dict[str, list[str]], min_leaf: int, seed: int, progress: Progress | None
-) -> Importances:
-    from treelemma.impl.statistics.importance import TREES, forest_importances
+def _flags(name: str, feature: Feature, distinct: int) -> tuple[ColumnFlag, ...]:
+    """Signs that a column is not what it is being read as. They are guesses, and change no figure."""
+    values = feature.values[feature.present]
+    if len(values) < LEAST_FLAGGED_ROWS:
+        return ()
+    is_varied = distinct >= 0.9 * len(values)
+    if feature.nominal:
+        return ("identifier-like",) if is_varied else ()
+    if not (np.isfinite(values) & (values == np.floor(values))).all():
+        return ()
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    is_named_as_key = bool(words) and words[-1].lower() in KEY_WORDS
+    if is_varied:
+        # Distinct whole numbers may well be amounts. Serial numbers are in order, or leave few gaps.
+        is_serial = (values[:-1] < values[1:]).all() or values.max() < values.min() + 1.5 * distinct
+        return ("identifier-like",) if is_named_as_key or is_serial else ()
+    has_few = distinct <= min(MOST_CODES, len(values) // 3)
+    return ("integer-coded",) if distinct > 2 and (has_few or is_named_as_key) else ()
 
-    places = [list(map(sample.names.index, group)) for group in members.values()]
-    found = forest_importances(
-        sample.features, sample.target, groups=places, min_leaf=min_leaf, seed=seed, progress=progress
+
+def _conditional_tree(sample: LabelledRows, min_leaf: int) -> tuple[ConditionalNode, ...]:
+    """The nodes, each followed by all that lie under it."""
+    from treelemma.impl.reference import conditional  # It loads scikit-learn.
+
+    names, features = list(sample.features), list(sample.features.values())
+    X, target = np.column_stack([each.values for each in features]), sample.target
+    if (infinite := np.isinf(X).any(axis=0)).any():
+        raise InputError(f"Column {names[infinite.argmax()]!r} holds an infinity. Ignore it to fit the tree.")
+    estimator = (
+        conditional.ConditionalTreeClassifier if target.classes else conditional.ConditionalTreeRegressor
     )
-    alone = [(name, [name]) for name in sample.names]
-    rows = tuple(
-        GroupImportance(name, tuple(group), each.impurity, each.permutation)
-        for (name, group), each in zip([*alone, *members.items()], found.groups, strict=True)
-    )
-    return Importances(TREES, found.training_rows, found.holdout_rows, rows[: len(alone)], rows[len(alone) :])
-
-
-def _tree(sample: Sample, min_leaf: int) -> tuple[TreeNode, ...]:
-    from treelemma.jobs.splits.tree import conditional_tree
-
-    return conditional_tree(sample, min_leaf)
+    model = estimator(nominal=[place for place, each in enumerate(features) if each.nominal])
+    model.min_samples_leaf = max(model.min_samples_leaf, min_leaf)
+    fitted = model.fit(X, target.values).tree_
+    sizes, nodes = np.bincount(fitted.apply(X), minlength=fitted.node_count), []
+    for node in reversed(list(fitted.rules)):
+        sizes[node] = sizes[fitted.left[node]] + sizes[fitted.right[node]]
+    waiting = [(0, 0, "all rows")]
+    while waiting:
+        node, depth, condition = waiting.pop()
+        if (rule := fitted.rules.get(node)) is None:
+            value = str(sample.classes[fitted.value[node]]) if target.classes else float(fitted.value[node])
+            nodes.append(ConditionalNode(depth, condition, int(sizes[node]), prediction=value))
+            continue
+        name = names[rule.feature]
+        nodes.append(ConditionalNode(depth, condition, int(sizes[node]), name, rule.adjusted_p_value))
+        sides = [f"{name} {sign} {rule.threshold:.12g}" for sign in "≤>"]
+        if rule.left_levels:
+            levels = (sample.level_names(name, side) for side in (rule.left_levels, rule.right_levels))
+            sides = [f"{name} in {{{', '.join(side)}}}" for side in levels]
+        if not sample.features[name].present.all():
+            sides[0 if rule.larger_is_left else 1] += " or missing"
+        waiting += [(fitted.right[node], depth + 1, sides[1]), (fitted.left[node], depth + 1, sides[0])]
+    return tuple(nodes)

@@ -1,29 +1,72 @@
-"""The result of `splits`."""
+"""The result of `splits`, and what it tells a reader."""
 
 import json
-import os
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from rich.console import RenderableType
-
-from treelemma.document.page import templates
+from treelemma.document import (
+    Block,
+    Document,
+    Figure,
+    Items,
+    Note,
+    Numbers,
+    Section,
+    Table,
+    Text,
+    cite,
+)
 from treelemma.impl.names import find
-from treelemma.impl.wording import clipped
-from treelemma.jobs._sections import Section, in_terminal
-from treelemma.jobs.splits import wording
-from treelemma.jobs.splits.records import FeatureSplit, Importances, TreeNode
-from treelemma.output_files import write_whole
+from treelemma.impl.statistics.shuffling import ForestImportances
+from treelemma.impl.statistics.significance import SplitTest
+from treelemma.impl.wording import clipped, listed, number
 from treelemma.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+LEVEL = 0.05
 MOST_PLOTTED = 25
+NO_VALUE = "–"
+
+ColumnFlag = Literal["identifier-like", "integer-coded"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSplit(SplitTest):
+    name: str
+    kind: Literal["ordered", "nominal"]
+    missing: int
+    missing_p_value: float | None  # See `gap_p_values`.
+    flags: tuple[ColumnFlag, ...]
+    goes_left: tuple[str, ...] | None  # The names of `left_levels`.
+
+    @property
+    def is_significant(self) -> bool:
+        return (self.adjusted_p_value or 1) <= LEVEL
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {"name": self.name, **asdict(self)}
+        fields["left_levels"] = fields.pop("goes_left")
+        return fields
+
+
+@dataclass(frozen=True)
+class ConditionalNode:
+    depth: int
+    condition: str  # What leads here from the parent.
+    rows: int
+    feature: str | None = None  # At a split, with its adjusted p-value.
+    p_value: float | None = None
+    prediction: str | float | None = None  # At a leaf.
 
 
 @dataclass(frozen=True, kw_only=True)
 class SplitReport(Report):
+    file: str  # Its name, if the table came from one.
     target: str
     classes: tuple[str, ...]  # Empty for regression.
     rows: int
@@ -31,8 +74,8 @@ class SplitReport(Report):
     min_leaf: int
     seed: int
     features: tuple[FeatureSplit, ...]  # In the table's order.
-    importances: Importances | None
-    tree: tuple[TreeNode, ...] | None
+    importances: ForestImportances | None
+    tree: tuple[ConditionalNode, ...] | None
 
     def __getitem__(self, name: str) -> FeatureSplit:
         return self.features[find([each.name for each in self.features], name)]
@@ -44,49 +87,244 @@ class SplitReport(Report):
 
     @property
     def summary(self) -> str:
-        return wording.summary(self.ranked)
+        ranked = self.ranked
+        sentences = [
+            f"{verdict}: {listed(clipped(each.name) for each in features)}."
+            for verdict, features in _by_verdict(ranked).items()
+        ]
+        greedy = max(ranked, key=lambda each: each.gain or 0)
+        if greedy.gain and _p_bounds(greedy)[0] > _p_bounds(ranked[0])[1]:
+            sentences.append(
+                f"The greatest gain is that of {clipped(greedy.name)}, but allowing for luck, "
+                f"{clipped(ranked[0].name)} comes first."
+            )
+        return " ".join(sentences)
 
     def json_fields(self) -> dict[str, Any]:
         task = "classification" if self.classes else "regression"
         fields = {"task": task, **asdict(self), "features": [each.to_json() for each in self.features]}
+        del fields["file"]
         plain: dict[str, Any] = json.loads(json.dumps(fields))  # Tuples become lists.
         return plain
 
-    def _sections(self) -> list[Section]:
-        task = f"{len(self.classes)} classes, Gini gain" if self.classes else "regression, gain in variance"
-        skipped = f" ({self.skipped_rows:,} more have no target)" * bool(self.skipped_rows)
-        heading = f"{self.target}: {self.rows:,} rows{skipped}, {task}, minimum leaf {self.min_leaf}"
-        sections = [wording.gains(heading, self.ranked, self.seed), wording.best_splits(self.ranked)]
+    def document(self) -> Document:
+        ranked = self.ranked
+        task = f"{len(self.classes):,} classes, Gini gain" if self.classes else "regression, gain in variance"
+        skipped = f" ({self.skipped_rows:,} more have no target)" if self.skipped_rows else ""
+        body: list[Block] = [_chart(ranked)]
+        body += [Section(verdict, [_gains(features)]) for verdict, features in _by_verdict(ranked).items()]
+        body.append(_note_on_luck(ranked, self.seed))
+        if cautions := [caution for each in self.features for caution in _cautions(each)]:
+            body.append(Section("Look out for", [Items(cautions)]))
+        body.append(_best_splits(ranked))
         if self.importances:
-            sections.append(wording.importances(self.importances, self.features, bool(self.classes)))
+            body.append(self._importances(self.importances))
         if self.tree:
-            sections.append(wording.tree(self.tree))
-        if cautions := [note for each in self.features for note in wording.cautions(each)]:
-            sections.append(Section("Look out for", notes=cautions))
-        return sections
-
-    def __rich__(self) -> RenderableType:
-        more = ["For a forest's importances add --importance, and for a fair tree --tree."]
-        closing = Section("In short", notes=[self.summary, *more * (not self.importances and not self.tree)])
-        return in_terminal([*self._sections(), closing])
-
-    def write_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the report as one page that works offline."""
-        from treelemma.document.plots import inline_svg
-
-        shown = self.ranked[:MOST_PLOTTED]
-
-        def draw(axes: "Axes") -> None:
-            places = range(len(shown))
-            axes.barh(places, [each.gain or 0 for each in shown], color="#7fb0e0", label="best gain")
-            lucks = [each.luck.value if each.luck else 0 for each in shown]
-            axes.plot(lucks, places, "|", color="#b3401f", ms=14, mew=3, label="expected from luck")
-            axes.set_yticks(places, [clipped(each.name) for each in shown])
-            axes.invert_yaxis()
-            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-
-        plot = inline_svg(
-            draw, description="Each feature's best gain and luck", size=(8, 1.2 + 0.3 * len(shown))
+            body.append(_tree(self.tree))
+        if not self.importances and not self.tree:
+            body.append(Note("The option `importance` adds a forest's importances, and `tree` a fair tree."))
+        return Document(
+            title=f"Splits for {clipped(self.target)}",
+            question="Which features, each taken alone, split the target better than luck would?",
+            answer=self.summary,
+            about=[
+                ("Table", self.file),
+                ("Target", f"{self.target}: {task}"),
+                ("Rows", f"{self.rows:,}{skipped}, with at least {self.min_leaf:,} on each side of a split"),
+            ],
+            body=body,
         )
-        page = templates().get_template("splits.html")
-        write_whole(path, page.render(report=self, sections=self._sections(), plot=plot, shown=len(shown)))
+
+    def _importances(self, found: ForestImportances) -> Section:
+        alone = sorted(zip(found.features, self.features, strict=True), key=lambda pair: -pair[0].impurity)
+        rows = [
+            (
+                clipped(each.name) + ("" if feature else " (group)"),
+                f"{each.impurity:.1%}",
+                _number(each.permutation.value),
+                f"{_number(each.permutation.lower)} to {_number(each.permutation.upper)}",
+                *_association(feature),
+            )
+            for each, feature in [*alone, *((group, None) for group in found.groups)]
+        ]
+        columns = "impurity", "permutation", "95% interval", "association", "p-value"
+        loss = "Brier score" if self.classes else "mean squared error"
+        impurity = (
+            f"Impurity importance is the share of the gains on {found.training_rows:,} training rows. "
+            "It favours features with many values ("
+        )
+        permutation = (
+            f"Permutation importance is the rise in the {loss} of {found.holdout_rows:,} holdout rows when the "
+            "feature is shuffled. Features that copy each other split the credit ("
+        )
+        return Section(
+            f"Importance in a random forest of {found.trees} trees",
+            [
+                Table(["feature", *map(Numbers, columns)], rows),
+                Note([impurity, cite("importance-inherits-bias"), ")."]),
+                Note([permutation, cite("permutation-splits-credit"), ")."]),
+            ],
+        )
+
+
+def _by_verdict(ranked: Sequence[FeatureSplit]) -> dict[str, list[FeatureSplit]]:
+    groups = defaultdict(list)
+    for each in ranked:
+        otherwise = "Not tested" if each.method == "untested" else "Not shown to be better than luck"
+        groups["Better than luck" if each.is_significant else otherwise].append(each)
+    return groups
+
+
+def _chart(ranked: Sequence[FeatureSplit]) -> Figure:
+    shown = ranked[:MOST_PLOTTED]
+
+    def draw(axes: "Axes") -> None:
+        places = range(len(shown))
+        colours = ["#7fb0e0" if each.is_significant else "#c5cbd3" for each in shown]
+        axes.barh(places, [each.gain or 0 for each in shown], color=colours)
+        luck = [each.luck.value if each.luck else float("nan") for each in shown]
+        axes.plot(luck, places, "|", color="#b3401f", ms=14, mew=3)
+        axes.set_yticks(places, [textwrap.fill(clipped(each.name), 24) for each in shown])
+        axes.set(xlabel="gain of the best split", ylim=(len(shown) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=4)
+
+    caption: list[Text] = [
+        "Each bar is a feature's best gain, in blue if it is better than luck. The red mark is what luck alone gives "
+        "on average. Compare each bar with its own mark: adding candidate splits never lowers the best gain (",
+        cite("nested-cuts-more-gain"),
+        "), and in simulation, useless features with many of them win more often (",
+        cite("selection-bias"),
+        ").",
+    ]
+    if len(shown) < len(ranked):
+        caption.append(f" These are the {len(shown)} features of least p-value.")
+    return Figure(draw, "Each feature's best gain and luck", caption, size=(5.2, 0.9 + 0.36 * len(shown)))
+
+
+def _gains(ranked: Sequence[FeatureSplit]) -> Table:
+    rows = [
+        (
+            clipped(each.name),
+            _candidates(each),
+            _number(each.gain),
+            _number(each.luck.value if each.luck else None),
+            _p_value(each.p_value),
+            "{:.3g} to {:.3g}".format(*each.p_interval) if each.p_interval else each.method,
+            _p_value(each.adjusted_p_value),
+        )
+        for each in ranked
+    ]
+    columns = "candidates", "gain", "luck", "p-value", "95% interval", "adjusted"
+    return Table(["feature", *map(Numbers, columns)], rows)
+
+
+def _note_on_luck(ranked: Sequence[FeatureSplit], seed: int) -> Note:
+    note = (
+        "Luck is the mean best gain when the target is shuffled, and the p-value is the chance that luck gains as "
+        f"much. A feature beats luck if its p-value, adjusted across the features by Holm's method, is at most "
+        f"{LEVEL}. One that does not may still matter, on more rows or together with another."
+    )
+    if most := max(each.permutations for each in ranked):
+        note += f" A p-value with an interval is estimated from up to {most:,} permutations."
+    return Note(f"{note} The shuffles have the seed {seed}.")
+
+
+def _best_splits(ranked: Sequence[FeatureSplit]) -> Section:
+    rows = [
+        (
+            clipped(each.name),
+            each.kind,
+            _split(each),
+            f"{each.levels:,}",
+            f"{each.missing:,}",
+            *_association(each),
+        )
+        for each in ranked
+    ]
+    columns: list[str | Numbers] = [
+        "feature",
+        "kind",
+        "best split",
+        *map(Numbers, ["values", "missing", "association", "p-value"]),
+    ]
+    note = (
+        "Association is the quadratic statistic of the conditional test, which needs no split. "
+        "Its χ² p-value is not adjusted."
+    )
+    if any(each.missing for each in ranked):
+        note += " Each feature is tested on the rows where it is present."
+    return Section("Best splits", [Table(columns, rows), Note(note)])
+
+
+def _tree(nodes: Sequence[ConditionalNode]) -> Section:
+    rows = [
+        (
+            "│ " * node.depth + node.condition,
+            f"{node.rows:,}",
+            _p_value(node.p_value) if node.p_value else "",
+            _number(node.prediction) if isinstance(node.prediction, float) else node.prediction or "",
+        )
+        for node in nodes
+    ]
+    note: Text = [
+        f"A node splits on the feature of strongest association, while its adjusted p-value is below {LEVEL}. "
+        "In simulation, this choice gives many candidate splits no clear advantage (",
+        cite("conditional-inference-fair"),
+        ").",
+    ]
+    table = Table(["node", Numbers("rows"), Numbers("p-value"), "predicts"], rows)
+    return Section("Conditional-inference tree", [table, Note(note)])
+
+
+def _cautions(feature: FeatureSplit) -> Iterator[str]:
+    name = clipped(feature.name)
+    if "identifier-like" in feature.flags:
+        yield (
+            f"{name} looks like an identifier, whose gain would not carry over to new rows. "
+            "The option `ignore` drops it."
+        )
+    if "integer-coded" in feature.flags:
+        yield (
+            f"{name} has {feature.levels:,} whole-number values, read as ordered. "
+            "If they are codes, use the option `nominal`."
+        )
+    if feature.method == "untested":
+        yield f"{name} has {feature.levels:,} levels, too many to search. Merge rare ones to have it tested."
+    if not feature.is_search_complete:
+        yield f"{name} has too many levels to try every split. Its figures are for the best of the sorted splits."
+    if (feature.missing_p_value or 1) <= LEVEL:
+        chance = _p_value(feature.missing_p_value)
+        yield f"Whether {name} is missing says something about the target (adjusted p = {chance})."
+    if feature.p_interval and not feature.is_significant and feature.p_interval[0] == 0:
+        yield f"No permutation reached the gain of {name}, so more permutations could make it significant."
+
+
+def _p_bounds(feature: FeatureSplit) -> tuple[float, float]:
+    return feature.p_interval or (feature.p_value or 1, feature.p_value or 1)
+
+
+def _number(value: float | None) -> str:
+    return NO_VALUE if value is None else number(value, 3)
+
+
+def _p_value(value: float | None) -> str:
+    return "<1e-300" if value is not None and value < 1e-300 else _number(value)
+
+
+def _candidates(feature: FeatureSplit) -> str:
+    count = feature.candidates
+    return f"{count:,}" if count is not None and count < 10**8 else f"≈2^{feature.levels - 1}"
+
+
+def _split(feature: FeatureSplit) -> str:
+    if not feature.gain:
+        return NO_VALUE
+    if feature.goes_left:
+        levels, more = ", ".join(map(clipped, feature.goes_left[:3])), len(feature.goes_left) - 3
+        return f"in {{{levels} and {more:,} more}}" if more > 0 else f"in {{{levels}}}"
+    return f"≤ {feature.threshold:.12g}"
+
+
+def _association(feature: FeatureSplit | None) -> tuple[str, str]:
+    test = feature.association if feature else None
+    return (_number(test.statistic), _p_value(test.p_value)) if test else (NO_VALUE, NO_VALUE)

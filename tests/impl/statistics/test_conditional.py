@@ -10,7 +10,7 @@ from flint import arb
 from sklearn.utils.estimator_checks import check_estimator
 
 from treelemma import InputError, splits
-from treelemma.impl.statistics.association import Association
+from treelemma.impl.statistics.conditional_inference import Association
 from treelemma.models import ConditionalTreeClassifier, ConditionalTreeRegressor
 
 ROOT = Path(__file__).parents[3]

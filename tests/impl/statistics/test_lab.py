@@ -3,11 +3,16 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from treelemma.impl.statistics.association import association
-from treelemma.impl.statistics.lab import biases
-from treelemma.impl.statistics.lab.kernel import _scan
-from treelemma.impl.statistics.lab.outcome import Setting, outcome_at
-from treelemma.impl.statistics.lab.stumps import Source, run_stumps
+from treelemma.impl.statistics.conditional_inference import association
+from treelemma.impl.statistics.lab import (
+    SimulatedFeature,
+    StumpSetting,
+    _scan,
+    missing_value_bias,
+    resampling_bias,
+    run_stumps,
+    summarise_stumps,
+)
 from treelemma.impl.statistics.sample import Feature, Target
 from treelemma.models import TreeClassifier
 
@@ -29,12 +34,14 @@ def test_wins_match_their_chances_over_all_samples_of_three_rows():
         y, signal, noise = np.array(rows).T
         gains = [_scan(np.bincount(2 * x + y, minlength=6).reshape(3, 2))[0] for x in (signal, noise)]
         chances[np.argmax(gains) if max(gains) else -1] += np.prod(np.where(signal == y, 0.7, 0.3) / 6)
-    winners = run_stumps([Source(2, 0.4), Source(3)], samples=3, repetitions=100_000, seed=0).winners
+    winners = run_stumps(
+        [SimulatedFeature(2, 0.4), SimulatedFeature(3)], samples=3, repetitions=100_000, seed=0
+    ).winners
     assert np.bincount(winners % 3) / 100_000 == pytest.approx(chances, abs=0.006)
 
 
 def test_a_holdout_confirms_the_signal_and_not_the_noise():
-    outcome = outcome_at(Setting(160, 0.22, 120, 36), repetitions=10_000, seed=0)
+    outcome = summarise_stumps(StumpSetting(160, 0.22, 120, 36), repetitions=10_000, seed=0)
     signal, noise = outcome.mean_scores["signal"], outcome.mean_scores["many_cut_noise"]
     assert (signal.holdout_accuracy, noise.holdout_accuracy) == pytest.approx((0.61, 0.5), abs=0.004)
     assert noise.holdout_gain == pytest.approx(0.5 / 160, rel=0.15)
@@ -42,12 +49,12 @@ def test_a_holdout_confirms_the_signal_and_not_the_noise():
 
 
 def test_missing_values_attract_the_best_gain_and_not_the_test():
-    found = biases.missing_value_bias(samples=160, cuts=120, repetitions=4_000, seed=0)
+    found = missing_value_bias(samples=160, cuts=120, repetitions=4_000, seed=0)
     assert all(fewer.wins.upper < more.wins.lower for fewer, more in pairwise(found))
     assert [each.fair_wins.value for each in found] == pytest.approx([0.25] * 4, abs=0.03)
 
 
 def test_bootstrapping_favours_many_levels_and_subsampling_does_not():
-    found = biases.resampling_bias(samples=160, repetitions=3_000, seed=0)
+    found = resampling_bias(samples=160, repetitions=3_000, seed=0)
     assert found[0].bootstrap.splits.upper < 0.15 < 0.4 < found[-1].bootstrap.splits.lower
     assert [each.subsample.splits.value for each in found] == pytest.approx([0.25] * 4, abs=0.04)

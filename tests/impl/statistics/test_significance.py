@@ -7,11 +7,15 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from treelemma.impl.statistics import kernels
-from treelemma.impl.statistics.association import holm
-from treelemma.impl.statistics.permutations import Budget, Scorer, Tally
+from treelemma.impl.statistics.permutations import (
+    GainScorer,
+    PermutationBudget,
+    PermutationTest,
+    shuffle_into,
+    stream,
+)
 from treelemma.impl.statistics.sample import Feature, Target
-from treelemma.impl.statistics.significance import split_tests
+from treelemma.impl.statistics.significance import holm, split_tests
 
 
 def sides(x, nominal, min_leaf):
@@ -62,20 +66,20 @@ def test_many_levels_are_searched_in_full_only_where_sorting_is_enough():
 
 def test_shuffles_are_uniform():
     block = np.zeros((24_000, 4))
-    kernels.shuffle_into(block, np.arange(4.0), kernels.stream(0))
+    shuffle_into(block, np.arange(4.0), stream(0))
     counts = Counter(map(tuple, block))
     assert set(counts) == set(permutations(range(4)))
     assert chisquare(list(counts.values())).pvalue > 0.001
 
 
 def test_stopping_early_keeps_p_values_valid_and_intervals_honest():
-    random, budget = np.random.default_rng(0), Budget(20, 199, 10)
+    random, budget = np.random.default_rng(0), PermutationBudget(20, 199, 10)
     observed = random.random(4_000)
-    tallies = [Tally(None, each, budget) for each in observed]
-    for tally in tallies:
+    tests = [PermutationTest(None, each, budget) for each in observed]
+    for test in tests:
         for size in (50, 149):
-            tally.add(random.random(size))
-    found = [tally.p_value() for tally in tallies]
+            test.add(random.random(size))
+    found = [test.p_value() for test in tests]
     for level in (0.01, 0.05, 0.3):
         assert np.mean([each.value <= level for each in found]) <= level + 3 * (level / 4_000) ** 0.5
     assert (
@@ -158,7 +162,7 @@ def test_luck_is_right_when_one_row_holds_the_variance(classes, nominal, min_lea
     ids=["an outlier", "a long tail", "rare classes"],
 )
 def test_the_interval_of_luck_covers_when_few_rows_hold_the_variance(target):
-    scorer, random = Scorer.of(target), np.random.default_rng(1)
+    scorer, random = GainScorer.of(target), np.random.default_rng(1)
     blocks = (random.permuted(np.tile(scorer.values, (1_000, 1)), axis=1) for _ in range(30))
     truth = scorer.unit * np.mean([scorer.cut_gains(block).max(axis=1) for block in blocks])
     feature = Feature(np.arange(1_000.0))

@@ -1,1 +1,0 @@
-"""Seeded experiments on how splits are selected."""
