@@ -9,8 +9,8 @@ from .jobs.audit import audit_model as audit_model
 from .jobs.bound import bound as bound
 from .jobs.check import check as check
 from .jobs.conform import conform as conform
+from .jobs.enumerate import Enumeration as Enumeration
 from .jobs.enumerate import enumerate_bagging as enumerate_bagging
-from .jobs.enumerate.result import Enumeration as Enumeration
 from .jobs.lab import lab as lab
 from .jobs.provenance import provenance as provenance
 from .jobs.show import show as show

@@ -76,10 +76,11 @@ def whole_command(shape: Shape, features: np.ndarray, target: np.ndarray, folder
     """The seconds that the whole command takes, and the peak megabytes of its largest process."""
     path, names = Path(folder, "sample.csv"), [*(f"x{place}" for place in range(shape.features)), "y"]
     np.savetxt(path, np.c_[features, target], "%.17g", ",", header=",".join(names), comments="")
-    words = ["enumerate", str(path), "--target", "y", "--json"]
-    words += ["--trees", str(shape.trees), *["--voting", shape.voting] * bool(shape.classes)]
-    words += ["--depth", str(shape.depth)] * (shape.depth is not None)
-    words += ["--subsample", str(shape.subsample)] * bool(shape.subsample)
+    words = ["enumerate", str(path), "--target", "y", "--json", "--trees", str(shape.trees)]
+    voting = shape.voting if shape.classes else None
+    for flag, value in {"--voting": voting, "--depth": shape.depth, "--subsample": shape.subsample}.items():
+        if value is not None:
+            words += [flag, str(value)]
     return command(*words)
 
 

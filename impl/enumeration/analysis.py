@@ -7,18 +7,23 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from treelemma.impl.enumeration import classification, cost, forests, regression
-from treelemma.impl.enumeration.kernel.encoding import outcome_count
-from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, PRODUCTS
+from treelemma.impl.enumeration import cost, forests
+from treelemma.impl.enumeration.aggregation import (
+    classification_at_point,
+    classification_at_row,
+    regression_at_point,
+    regression_at_row,
+)
+from treelemma.impl.enumeration.encoding import HISTOGRAM, MAJORITY, PRODUCTS, outcome_count
 from treelemma.impl.enumeration.one_tree import VoteLaw, moments, tally_points, vote_laws
-from treelemma.impl.enumeration.problem import Problem, Voting
-from treelemma.impl.enumeration.results import Outcome, PointResult, RowResult
+from treelemma.impl.enumeration.problem import BaggingProblem, Voting, largest
+from treelemma.impl.enumeration.results import ForestOutcome, PointResult, RowResult
 from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress, silent
 from treelemma.impl.workers import end_with
 
 SHARD_SECONDS = 0.05  # Short, so that cores finish together and Ctrl-C is heard.
-FORETASTE_SECONDS = 1.5
+PILOT_SECONDS = 1.5
 PROCESS_SECONDS = 3.0  # Combining holds the interpreter lock; past this it pays to start processes.
 REGRESSION_HISTOGRAMS = 15_000  # With more mixtures of targets in a leaf, only moments are kept.
 EQUALITY_SECONDS = 2.0
@@ -26,16 +31,16 @@ EQUALITY_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Analysis:
-    problem: Problem
+    problem: BaggingProblem
     trees: int
     rows: tuple[RowResult, ...]
     queries: tuple[PointResult, ...]
-    outcomes: tuple[Outcome, ...] | None
+    outcomes: tuple[ForestOutcome, ...] | None
     laws: tuple[VoteLaw, ...] = field(repr=False)  # By point; none for regression with many distinct targets.
 
 
 def analyse(
-    problem: Problem,
+    problem: BaggingProblem,
     trees: int,
     *,
     list_all: bool = False,
@@ -56,7 +61,7 @@ def analyse(
         mode = MAJORITY if problem.voting == "hard" else HISTOGRAM
     vectors_each = int(SHARD_SECONDS / cost.vector_seconds(problem))
     tally = partial(tally_points, problem, mode, vectors_each=vectors_each, jobs=jobs, progress=progress)
-    stride = int(cost.walk_seconds(problem) / FORETASTE_SECONDS)
+    stride = int(cost.walk_seconds(problem) / PILOT_SECONDS)
     if not plain and stride > 2:
         # A refusal should not wait for the whole walk: a part of it meets nearly every vote.
         cost.check_combining(problem, vote_laws(problem, mode, tally(stride=stride)), trees, max_seconds)
@@ -69,20 +74,20 @@ def analyse(
         seconds, compared = cost.combining_seconds(problem, (), trees), _most_compared(laws[:size], trees)
         for point, sides in enumerate(moments(problem, mode, tallies)):
             tasks.append(
-                partial(regression.at_row, point, *sides, laws[point] if laws else None, sizes, compared)
+                partial(regression_at_row, point, *sides, laws[point] if laws else None, sizes, compared)
                 if point < size
-                else partial(regression.at_point, *sides, trees)
+                else partial(regression_at_point, *sides, trees)
             )
     else:
         cost.check_combining(problem, laws, trees, max_seconds)
         seconds = cost.combining_seconds(problem, laws, trees)
         tasks += [
-            partial(classification.at_row, row, laws[row], problem.classes, sizes) for row in range(size)
+            partial(classification_at_row, row, laws[row], problem.classes, sizes) for row in range(size)
         ]
-        tasks += [partial(classification.at_point, law, problem.classes, trees) for law in laws[size:]]
+        tasks += [partial(classification_at_point, law, problem.classes, trees) for law in laws[size:]]
 
     results = []
-    for result in _spread_out(tasks, jobs) if seconds > PROCESS_SECONDS else (task() for task in tasks):
+    for result in _in_processes(tasks, jobs) if seconds > PROCESS_SECONDS else (task() for task in tasks):
         results.append(result)
         progress("Combining trees", len(results), len(tasks))
     rows = tuple(result for result in results if isinstance(result, RowResult))
@@ -91,7 +96,7 @@ def analyse(
     return Analysis(problem, trees, rows, tuple(results[size:]), outcomes, tuple(laws))
 
 
-def _spread_out(tasks: Sequence[Callable[[], PointResult]], jobs: int) -> Iterable[PointResult]:
+def _in_processes(tasks: Sequence[Callable[[], PointResult]], jobs: int) -> Iterable[PointResult]:
     from joblib import Parallel, delayed
 
     workers = Parallel(n_jobs=jobs, return_as="generator", initializer=end_with, initargs=(os.getpid(),))
@@ -105,10 +110,10 @@ def _most_compared(laws: Sequence[VoteLaw], trees: int) -> int:
         # Each term is handled in Python, which is some ten times slower than the convolution itself.
         return 10 * sum(cost.convolution_seconds(law, law.ways, fewer) for law in laws) <= EQUALITY_SECONDS
 
-    return cost.largest(quick, trees)
+    return largest(quick, trees)
 
 
-class Chances(NamedTuple):
+class OutOfBagChances(NamedTuple):
     undefined: Fraction
     agree: Fraction
     differ: Fraction
@@ -121,14 +126,14 @@ def oob_chances(
     trees: int,
     depth: int | None,
     voting: Voting,
-) -> list[Chances]:
+) -> list[OutOfBagChances]:
     """For each row, the chances that its out-of-bag prediction is undefined, agrees with the forest's, and differs."""
     points = tuple(tuple(map(Fraction, row)) for row in features)
     chances = []
-    for row in analyse(Problem(points, tuple(map(Fraction, targets)), voting, depth), trees).rows:
+    for row in analyse(BaggingProblem(points, tuple(map(Fraction, targets)), voting, depth), trees).rows:
         if row.agree is None or row.differ is None:
             raise InputError(
                 "These regression forests have too many means to compare. Use fewer rows or trees."
             )
-        chances.append(Chances(row.undefined, row.agree, row.differ))
+        chances.append(OutOfBagChances(row.undefined, row.agree, row.differ))
     return chances

@@ -4,17 +4,22 @@ Times are seconds of one core, from formulas fitted to benchmarks/enumeration.py
 so the same request is accepted or refused on every machine.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import comb, inf, log10, pow, sqrt
 
 from treelemma.impl.enumeration import two_classes
-from treelemma.impl.enumeration.kernel.encoding import outcome_count, small_targets
-from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MOST_POINTS, MOST_ROWS
+from treelemma.impl.enumeration.encoding import (
+    HISTOGRAM,
+    MOST_POINTS,
+    MOST_ROWS,
+    outcome_count,
+    small_targets,
+)
 from treelemma.impl.enumeration.one_tree import VoteLaw
-from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.enumeration.problem import BaggingProblem, largest
 from treelemma.impl.errors import InputError
+from treelemma.impl.wording import counted
 
 DEFAULT_SECONDS = 300.0
 MOST_BOOTSTRAP_ROWS = 20  # 21! does not fit in 64 bits.
@@ -24,12 +29,6 @@ MOST_TREES = 100_000
 MOST_TARGET_DIGITS = 120
 MOST_HISTOGRAMS = 100_000
 MOST_BYTES = 700 * 2**20
-RAISE_IT = "raise the limit with --max-seconds (max_seconds= in Python)"
-
-
-def largest(fits: Callable[[int], bool], most: int) -> int:
-    """The greatest of 1 … most that fits, or 0, given that whatever is below a fit is one."""
-    return bisect_left(range(1, most + 1), True, key=lambda value: not fits(value))
 
 
 def forest_sizes(trees: int) -> list[int]:
@@ -50,27 +49,28 @@ def check_rows(size: int, subsample: int | None) -> None:
         raise InputError(
             f"{size:,} rows are too many to enumerate: each further row makes about four times as many bootstrap "
             f"count vectors. Up to 16 rows take seconds, 18 take a minute or so, and {MOST_BOOTSTRAP_ROWS} are "
-            f"the limit ({MOST_ROWS} with --subsample). Use fewer rows."
+            f"the limit ({MOST_ROWS} with `subsample=`). Use fewer rows."
         )
 
 
-def vector_seconds(problem: Problem) -> float:
+def vector_seconds(problem: BaggingProblem) -> float:
     """The time for one count vector, with its share of what is done once for a support."""
     levels = min(problem.draws.bit_length(), problem.draws if problem.depth is None else problem.depth)
     features = pow(len(problem.features[0]), 0.6)  # Further features offer ever fewer new cuts.
     regression = problem.voting == "mean"
     leaves, classes = (25, 6) if regression else (6, len(problem.levels))
     each = leaves + sqrt(levels) * (4 + 3 * features + classes)
-    once = 300 + problem.draws * (14 * levels * features + 5 * problem.draws * regression)
-    return (each + once * bool(problem.subsample)) * 1e-9
+    if problem.subsample:  # It is alone in its support.
+        each += 300 + problem.draws * (14 * levels * features + (5 * problem.draws if regression else 0))
+    return each * 1e-9
 
 
-def walk_seconds(problem: Problem) -> float:
+def walk_seconds(problem: BaggingProblem) -> float:
     walks = max(1, -(-len(problem.queries) // (MOST_POINTS - problem.size)))
     return walks * problem.vectors * vector_seconds(problem)
 
 
-def check_walk(problem: Problem, max_seconds: float) -> None:
+def check_walk(problem: BaggingProblem, max_seconds: float) -> None:
     check_rows(problem.size, problem.subsample)
     if problem.voting == "mean" and log10(max(small_targets(problem)) + 1) > MOST_TARGET_DIGITS:
         raise InputError(
@@ -94,7 +94,7 @@ def check_walk(problem: Problem, max_seconds: float) -> None:
         raise InputError(
             f"{problem.size} rows give {problem.vectors:,} count vectors, about "
             f"{seconds:{',.0f' if seconds > 100 else '.3g'}} seconds of one core; the limit is {max_seconds:g}. "
-            f"With these settings up to {fit} rows fit. Use fewer rows, or {RAISE_IT}."
+            f"With these settings up to {fit} rows fit. Use fewer rows, or raise the limit with `max_seconds=`."
         )
 
 
@@ -116,12 +116,12 @@ def convolution_seconds(law: VoteLaw, ways: int, trees: int) -> float:
     return (len(votes) * (in_python + lower * (90 + 0.13 * bits)) + terms * 300) * 1e-9
 
 
-def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> float:
+def combining_seconds(problem: BaggingProblem, laws: Sequence[VoteLaw], trees: int) -> float:
     """The time to go from one tree to forests at every point. Regression and two-class hard voting need no laws."""
     sizes = forest_sizes(trees)
     if not laws:
         return len(problem.points) * sum(series_seconds(problem.ways, size) for size in sizes)
-    # A foretaste's laws hold only some of the ways, and the length of the numbers depends on all.
+    # A pilot run's laws hold only some of the ways, and the length of the numbers depends on all.
     return sum(
         series_seconds(problem.ways, size)
         if two_classes.applies(law)
@@ -131,7 +131,7 @@ def combining_seconds(problem: Problem, laws: Sequence[VoteLaw], trees: int) -> 
     )
 
 
-def check_combining(problem: Problem, laws: Sequence[VoteLaw], trees: int, max_seconds: float) -> None:
+def check_combining(problem: BaggingProblem, laws: Sequence[VoteLaw], trees: int, max_seconds: float) -> None:
     def fits(fewer: int) -> bool:
         return combining_seconds(problem, laws, fewer) <= max_seconds
 
@@ -141,13 +141,10 @@ def check_combining(problem: Problem, laws: Sequence[VoteLaw], trees: int, max_s
     timely = trees <= MOST_TREES and combining_seconds(problem, laws, fit + 1) < inf
     limit = f"{max_seconds:g} seconds of one core" if timely else f"{MOST_BYTES >> 20} MB of memory"
     limit = f"{MOST_TREES:,} trees" if trees > MOST_TREES else limit
-    kind = (
-        "regression"
-        if problem.voting == "mean"
-        else f"{len(problem.levels)} classes and {problem.voting} voting"
-    )
+    kind = f"{len(problem.levels)} classes and {problem.voting} voting"
+    kind = "regression" if problem.voting == "mean" else kind
+    remedy = "Use fewer trees, or raise the limit with `max_seconds=`." if timely else "Use fewer trees."
     raise InputError(
         f"{trees:,} trees are past the limit of {limit}. With this sample, {kind}, "
-        f"up to {fit:,} {'tree fits' if fit == 1 else 'trees fit'}. "
-        f"Use fewer trees{f', or {RAISE_IT}' if timely else ''}."
+        f"up to {counted(fit, 'tree fits', 'trees fit')}. {remedy}"
     )

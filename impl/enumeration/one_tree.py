@@ -1,25 +1,64 @@
-"""The exact law of what one tree says at each point."""
+"""The exact law of one tree's vote at each point, from running the kernel on shards of the count vectors."""
 
 from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
-from math import lcm
-from typing import NamedTuple
+from math import comb, gcd, lcm, prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelemma.impl.enumeration import shards
-from treelemma.impl.enumeration.exact import whole_numbers
-from treelemma.impl.enumeration.kernel.encoding import encode, histogram_at, outcome_count, product_at
-from treelemma.impl.enumeration.kernel.layout import HISTOGRAM, MAJORITY, MOST_POINTS
-from treelemma.impl.enumeration.lattice import Lattice
-from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.arrays import Integers
+from treelemma.impl.enumeration.bags import Multiplicities, combination_at, multiplicities
+from treelemma.impl.enumeration.encoding import (
+    HISTOGRAM,
+    LANES,
+    MAJORITY,
+    MOST_POINTS,
+    SPLITS,
+    EncodedSample,
+    buffers_for,
+    encode,
+    histogram_at,
+    mask,
+    outcome_count,
+    product_at,
+    tile_for,
+)
+from treelemma.impl.enumeration.kernel import walk_supports
+from treelemma.impl.enumeration.problem import BaggingProblem, whole_numbers
 from treelemma.impl.progress import Progress
+
+# Up to this many vectors × features, running the kernel as plain Python is quicker than loading Numba.
+INTERPRETED_WORK = 30_000
+SUPPORT_WORK = 30  # What is done once for a support costs as much as this many vectors.
+MOST_WAITING = 16_381  # Nodes of one depth that wait to be merged. A prime, so that masks spread evenly.
 
 # What a tree contributes, in whole units: a share for each class, or for regression its prediction alone.
 Vote = tuple[int, ...]
-Tally = tuple[dict[int, int], dict[int, int]]  # In bag, then out of bag: the ways to get each kernel outcome.
+LeafTally = tuple[
+    dict[int, int], dict[int, int]
+]  # In bag, then out of bag: the ways to get each kernel outcome.
+
+
+def step_of(values: Sequence[int]) -> int:
+    """The widest spacing of a grid that holds them all."""
+    return gcd(*(value - values[0] for value in values)) or 1
+
+
+class Lattice:
+    """The grid that votes lie on, which bounds how many different sums they can reach."""
+
+    def __init__(self, votes: Collection[tuple[int, ...]]) -> None:
+        self._count, columns = len(votes), zip(*votes, strict=True)
+        self._spans = sorted((max(column) - min(column)) // step_of(column) for column in columns)
+        if len(set(map(sum, votes))) == 1:  # Shares: one follows from the others.
+            self._spans.pop()
+
+    def most_sums(self, trees: int) -> int:
+        return min(prod(trees * span + 1 for span in self._spans), comb(self._count + trees - 1, trees))
 
 
 @dataclass(frozen=True)
@@ -52,18 +91,20 @@ class Moments(NamedTuple):
 
 
 def tally_points(
-    problem: Problem, mode: int, *, vectors_each: int, stride: int = 1, jobs: int, progress: Progress
-) -> list[Tally]:
-    """Walk every count vector, or for a foretaste only each stride-th shard."""
-    plan, room = shards.plan(problem, vectors_each)[::stride], MOST_POINTS - problem.size
-    batches = [problem.queries[first : first + room] for first in range(0, len(problem.queries) or 1, room)]
-    found: list[Tally] = []
+    problem: BaggingProblem, mode: int, *, vectors_each: int, stride: int = 1, jobs: int, progress: Progress
+) -> list[LeafTally]:
+    """Walk every count vector, or for a pilot run only each stride-th shard."""
+    plan, per_walk = plan_shards(problem, vectors_each)[::stride], MOST_POINTS - problem.size
+    batches = [
+        problem.queries[first : first + per_walk] for first in range(0, len(problem.queries) or 1, per_walk)
+    ]
+    found: list[LeafTally] = []
     for batch, queries in enumerate(batches):
         sample = encode(problem, mode, queries)
-        shards.prepare(sample, plan[0])
+        load_kernel(sample, plan[0])
         shape = problem.size + len(queries), 2, outcome_count(problem, mode)
         total = np.zeros(shape, object)  # Python integers: the weights add up to 2⁶⁴ at 16 rows.
-        for done, (places, weights, scale) in enumerate(shards.tallies(sample, plan, shape, jobs), 1):
+        for done, (places, weights, scale) in enumerate(shard_tallies(sample, plan, shape, jobs), 1):
             total.ravel()[places] += weights.astype(object) * scale
             progress("Growing every tree", batch * len(plan) + done, len(batches) * len(plan))
         for sides in total[problem.size if batch else 0 :]:
@@ -72,7 +113,7 @@ def tally_points(
     return found
 
 
-def vote_laws(problem: Problem, mode: int, tallies: list[Tally]) -> list[VoteLaw]:
+def vote_laws(problem: BaggingProblem, mode: int, tallies: list[LeafTally]) -> list[VoteLaw]:
     classes = len(problem.levels)
     sizes = 1 if mode == MAJORITY else lcm(*range(1, problem.draws + 1))
     levels, denominator = whole_numbers(problem.levels)
@@ -95,7 +136,7 @@ def vote_laws(problem: Problem, mode: int, tallies: list[Tally]) -> list[VoteLaw
     return [VoteLaw(merged(inside), merged(outside), unit) for inside, outside in tallies]
 
 
-def moments(problem: Problem, mode: int, tallies: list[Tally]) -> list[tuple[Moments, Moments]]:
+def moments(problem: BaggingProblem, mode: int, tallies: list[LeafTally]) -> list[tuple[Moments, Moments]]:
     """For regression: each point's moments in bag and out of bag."""
     sizes = lcm(*range(1, problem.draws + 1))
     targets, denominator = whole_numbers(problem.targets)
@@ -126,3 +167,81 @@ def moments(problem: Problem, mode: int, tallies: list[Tally]) -> list[tuple[Mom
         )
 
     return [(summed(inside), summed(outside)) for inside, outside in tallies]
+
+
+class Shard(NamedTuple):
+    """Consecutive supports of one size, with all their vectors."""
+
+    draws: int
+    support: int
+    replace: bool
+    first: int
+    supports: int
+    compiled: bool
+
+    @property
+    def bags(self) -> Multiplicities:
+        return multiplicities(self.draws, self.support, self.replace)
+
+
+def plan_shards(problem: BaggingProblem, vectors_each: int) -> list[Shard]:
+    replace = problem.subsample is None
+    work = problem.vectors + SUPPORT_WORK * (2**problem.size if replace else problem.vectors)
+    compiled = work * len(problem.features[0]) > INTERPRETED_WORK
+    shards = []
+    for support in range(1 if replace else problem.draws, problem.draws + 1):
+        weights = multiplicities(problem.draws, support, replace).weights
+        supports = comb(problem.size, support)
+        # A tally gains at most weight × draws² from each vector, and must not overflow.
+        safe = (2**63 - 1) // (int(weights.sum()) * problem.draws**2)
+        # A subsample's time is already that of a whole support.
+        step = min(safe, max(1, vectors_each // (len(weights) + (SUPPORT_WORK if replace else 0))))
+        shards += [
+            Shard(problem.draws, support, replace, first, min(step, supports - first), compiled)
+            for first in range(0, supports, step)
+        ]
+    return shards
+
+
+def run_shard(sample: EncodedSample, shard: Shard, shape: tuple[int, int, int]) -> Integers:
+    """The kernel's output for one shard."""
+    kernel: Callable[..., Any] = walk_supports
+    if shard.compiled:
+        from treelemma.impl.enumeration.compiled import compiled_walk
+
+        kernel = compiled_walk
+    counts, weights, _ = shard.bags
+    output = np.zeros(shape, np.int64)
+    slots = 0 if shard.replace or sample.mode == SPLITS else min(shard.supports | 1, MOST_WAITING)
+    buffers = buffers_for(sample, len(weights), shape[2], slots)
+    tile = tile_for(LANES if shard.replace else 1)
+    first = mask(combination_at(shard.first, shard.support))
+    kernel(sample, buffers, tile, counts, weights.copy(), first, shard.supports, output)
+    return output
+
+
+def load_kernel(sample: EncodedSample, shard: Shard) -> None:
+    """Load the compiled kernel, if it will be used, so that workers do not each compile it."""
+    if shard.compiled:
+        run_shard(sample, shard._replace(supports=0), (1, 1, 1))
+
+
+def sparse_tally(
+    sample: EncodedSample, shard: Shard, shape: tuple[int, int, int]
+) -> tuple[Integers, Integers, int]:
+    tally = run_shard(sample, shard, shape).ravel()
+    places = np.flatnonzero(tally)
+    return places, tally[places], shard.bags.scale
+
+
+def shard_tallies(
+    sample: EncodedSample, shards: Sequence[Shard], shape: tuple[int, int, int], jobs: int
+) -> Iterator[tuple[Integers, Integers, int]]:
+    """Each shard's places in the flattened tally, their weights and the weights' scale, in any order."""
+    if not shards[0].compiled:
+        yield from (sparse_tally(sample, shard, shape) for shard in shards)
+        return
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(n_jobs=jobs, prefer="threads", return_as="generator_unordered")
+    yield from parallel(delayed(sparse_tally)(sample, shard, shape) for shard in shards)

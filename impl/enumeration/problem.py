@@ -1,10 +1,11 @@
 """What is to be enumerated: a sample, and how trees are drawn, grown and combined."""
 
-from collections.abc import Hashable
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import comb
+from math import comb, lcm
 from typing import Literal
 
 from treelemma.impl.errors import InputError
@@ -14,7 +15,7 @@ Point = tuple[Fraction, ...]
 
 
 @dataclass(frozen=True)
-class Problem:
+class BaggingProblem:
     features: tuple[Point, ...]
     targets: tuple[Fraction, ...]  # A class is a number too.
     voting: Voting = "hard"
@@ -70,3 +71,14 @@ class Problem:
     def ways(self) -> int:
         """How many equally likely ways there are to draw a bag."""
         return self.vectors if self.subsample else int(self.size**self.size)
+
+
+def whole_numbers(values: Sequence[Fraction]) -> tuple[list[int], int]:
+    """The numerators over a common denominator, and that denominator."""
+    unit = lcm(*(value.denominator for value in values))
+    return [value.numerator * (unit // value.denominator) for value in values], unit
+
+
+def largest(fits: Callable[[int], bool], most: int) -> int:
+    """The greatest of 1 … most that fits, or 0, given that whatever is below a fit is one."""
+    return bisect_left(range(1, most + 1), True, key=lambda value: not fits(value))

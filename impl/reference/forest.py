@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.options import whole
 from treelemma.impl.reference import inputs
 from treelemma.impl.reference.cart import class_trees, regression_trees
-from treelemma.impl.reference.kernel.layout import EPSILON
+from treelemma.impl.reference.kernel import EPSILON
 from treelemma.impl.reference.tree import Tree
 
-Voters = NDArray[np.bool_]  # Entry [b, i]: whether tree b has a say on row i.
+Voters = Flags  # Entry [b, i]: whether tree b has a say on row i.
 
 
 def out_of_bag(counts: Integers) -> Voters:

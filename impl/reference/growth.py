@@ -8,25 +8,26 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.arrays import NONE, Floats, Integers
+from treelemma.impl.reference import kernel
+from treelemma.impl.reference.dispatch import dispatch
 from treelemma.impl.reference.exact import Rationals
-from treelemma.impl.reference.kernel import gains, nodes, suited
-from treelemma.impl.reference.kernel.layout import CONTENDER, EPSILON, IN_DOUBT, NODE, NONE, Sample, Scratch
+from treelemma.impl.reference.kernel import CANDIDATE, EPSILON, NODE, UNDECIDED, GrowthBuffers, SortedSample
 from treelemma.impl.reference.thresholds import midpoints
 from treelemma.impl.reference.tree import Tree
 
 
 class Targets(NamedTuple):
-    """What a tree is grown to explain: the fields of the kernel's `Sample`, and the truth behind them."""
+    """What a tree is grown to explain: the fields of the kernel's `SortedSample`, and the truth behind them."""
 
     values: Floats
     columns: NDArray[np.uint32]
-    exact: Callable[[], Rationals]  # Asked for only at a node that floating point leaves in doubt.
-    blur: float = 0.0
+    exact: Callable[[], Rationals]  # Asked for only at a node that floating point leaves undecided.
+    target_error: float = 0.0
 
     @classmethod
-    def of_numbers(cls, values: Floats, exact: Callable[[], Rationals], blur: float = 0.0) -> Self:
-        return cls(values.copy(), np.zeros(len(values), np.uint32), exact, blur)
+    def of_numbers(cls, values: Floats, exact: Callable[[], Rationals], target_error: float = 0.0) -> Self:
+        return cls(values.copy(), np.zeros(len(values), np.uint32), exact, target_error)
 
     @classmethod
     def of_classes(cls, codes: Integers) -> Self:
@@ -59,28 +60,29 @@ class Grower:
         order = order.reshape(len(features), -1)
         rows = order.shape[1]
         # Past these, a limit changes nothing, and might not fit the kernel's integers.
-        limits = (
-            min(self.min_leaf, int(counts.sum())),
-            rows if self.max_depth is None else min(self.max_depth, rows),
+        depth = rows if self.max_depth is None else min(self.max_depth, rows)
+        limits = min(self.min_leaf, int(counts.sum())), depth
+        sample = SortedSample(
+            features, order, counts, targets.values, targets.columns, targets.target_error, *limits
         )
-        sample = Sample(features, order, counts, targets.values, targets.columns, targets.blur, *limits)
-        scratch, records = _scratch_for(sample, int(targets.columns.max()) + 1), np.zeros(2 * rows + 1, NODE)
-        records["end"][0] = rows
-        advance, judge = suited(nodes.advance, self.X.size), _Judge(sample, scratch, targets.exact)
-        done, made, chosen = 0, 1, IN_DOUBT
+        buffers, nodes = _buffers_for(sample, int(targets.columns.max()) + 1), np.zeros(2 * rows + 1, NODE)
+        nodes["end"][0] = rows
+        split_nodes = dispatch(kernel.split_nodes, self.X.size)
+        splitter = _ExactSplitter(sample, buffers, targets.exact)
+        done, made, chosen = 0, 1, UNDECIDED
         while done < made:
-            done, made, found = advance(sample, scratch, records, done, made, chosen)
-            chosen = judge.decide(records["start"][done], records["end"][done], found) if found else IN_DOUBT
-        grown = records[:made]
+            done, made, found = split_nodes(sample, buffers, nodes, done, made, chosen)
+            chosen = splitter.decide(nodes["start"][done], nodes["end"][done], found) if found else UNDECIDED
+        grown = nodes[:made]
         return Tree.level_by_level(grown["feature"].copy(), self.place(grown["below"], grown["above"]))
 
 
 @dataclass(eq=False)
-class _Judge:
-    """Decides, in unbounded integers, the nodes that the kernel leaves in doubt."""
+class _ExactSplitter:
+    """Decides, in unbounded integers, the nodes that the kernel leaves undecided."""
 
-    sample: Sample
-    scratch: Scratch
+    sample: SortedSample
+    buffers: GrowthBuffers
     exact: Callable[[], Rationals]
 
     @cached_property
@@ -88,30 +90,32 @@ class _Judge:
         return self.sample.counts.astype(object), self.exact().numerators
 
     def decide(self, start: int, end: int, found: int) -> int:
-        sample, scratch, (counts, units) = self.sample, self.scratch, self._integers
+        sample, buffers, (counts, units) = self.sample, self.buffers, self._integers
         order = sample.order[:, start:end]
-        if sample.blur:  # Floats that are made afresh for this node may rule out far more cuts.
+        if sample.target_error:  # Floats that are made afresh for this node may rule out far more cuts.
             shifted = units[order[0]] - units[order[0, 0]]
             if not (largest := np.abs(shifted).max()):
                 return NONE
-            scratch.amounts[order[0]] = shifted / largest
-            blur = EPSILON * float(sample.counts[order[0]].sum()) ** 0.5
-            sharper = sample._replace(targets=scratch.amounts.copy(), blur=blur)
-            chosen, found = suited(gains.choose, sample.features.size)(sharper, scratch, start, end)
-            if chosen != IN_DOUBT:
+            buffers.amounts[order[0]] = shifted / largest
+            target_error = EPSILON * float(sample.counts[order[0]].sum()) ** 0.5
+            rescaled = sample._replace(targets=buffers.amounts.copy(), target_error=target_error)
+            chosen, found = dispatch(kernel.best_cut, sample.features.size)(rescaled, buffers, start, end)
+            if chosen != UNDECIDED:
                 return int(chosen)
-        space = np.empty(scratch.sums.shape, dtype=object)
-        return gains.settle(order, counts, units, sample.columns, scratch.contenders[:found], space)
+        space = np.empty(buffers.sums.shape, dtype=object)
+        return kernel.best_cut_exactly(
+            order, counts, units, sample.columns, buffers.candidates[:found], space
+        )
 
 
-def _scratch_for(sample: Sample, width: int) -> Scratch:
+def _buffers_for(sample: SortedSample, width: int) -> GrowthBuffers:
     rows = len(sample.counts)
-    return Scratch(
+    return GrowthBuffers(
         np.empty(rows),
         np.empty(rows, np.int64),
         np.empty(rows, np.uint8),
         np.empty(rows, np.uint32),
         np.empty((2, width)),
         np.empty((2, width), np.int64),
-        np.empty(sample.order.size, CONTENDER),  # Few of its pages are ever touched.
+        np.empty(sample.order.size, CANDIDATE),  # Few of its pages are ever touched.
     )

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from treelemma.impl.arrays import NONE, Floats, Integers
 from treelemma.impl.errors import InputError
-from treelemma.impl.reference.kernel import routing, suited
+from treelemma.impl.reference import kernel
+from treelemma.impl.reference.dispatch import dispatch
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +27,15 @@ class Tree:
         """The tree whose nodes are listed in that order, with the feature NONE at leaves, and no values yet."""
         is_split = feature != NONE
         right = 2 * is_split.cumsum()
-        children = np.where(is_split, (right - 1, right), NONE)
-        return Tree(
-            feature,
-            np.where(is_split, threshold, np.nan),
-            children[0],
-            children[1],
-            np.full(len(feature), np.nan),
-        )
+        left, right = np.where(is_split, (right - 1, right), NONE)
+        values = np.full(len(feature), np.nan)
+        return Tree(feature, np.where(is_split, threshold, np.nan), left, right, values)
 
     def apply(self, X: ArrayLike) -> Integers:
         """The node number of the leaf that each row reaches."""
         table = np.ascontiguousarray(X, dtype=np.float64)
-        reached, moving = np.zeros(len(table), np.int64), np.empty(routing.ROWS_AT_ONCE, np.uint64)
-        route = suited(routing.route, len(table))
+        reached, moving = np.zeros(len(table), np.int64), np.empty(kernel.ROWS_AT_ONCE, np.uint64)
+        route = dispatch(kernel.route, len(table))
         if table.ndim != 2 or not route(
             self.feature, self.threshold, self.left, self.right, table, reached, moving
         ):

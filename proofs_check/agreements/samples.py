@@ -26,7 +26,7 @@ TARGETS = (WHOLE, TENTHS, ADJACENT, LOPSIDED)
 CLASSES = ((0.0, 1.0), (0.0, 1.0, 2.0), (7.0, -3.0, 2.0))
 
 
-class Sample(NamedTuple):
+class SmallSample(NamedTuple):
     X: list[list[float]]
     y: list[float]
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
         return max(map(abs, self.y))
 
 
-Bagged: TypeAlias = tuple[Sample, list[list[int]]]  # A sample, and a count vector for each tree.
+Bagged: TypeAlias = tuple[SmallSample, list[list[int]]]  # A sample, and a count vector for each tree.
 
 
 def exactly(point: Sequence[float]) -> tuple[Fraction, ...]:
@@ -54,7 +54,7 @@ def samples(
     *,
     least: int = 1,
     most: int = 8,
-) -> Sample:
+) -> SmallSample:
     size = draw(strategies.integers(least, most))
 
     def column(palettes: Sequence[Palette]) -> list[float]:
@@ -62,11 +62,11 @@ def samples(
         return draw(strategies.lists(values, min_size=size, max_size=size))
 
     columns = [column(features) for _ in range(draw(strategies.integers(1, 2)))]
-    return Sample([list(point) for point in zip(*columns, strict=True)], column(targets))
+    return SmallSample([list(point) for point in zip(*columns, strict=True)], column(targets))
 
 
 @strategies.composite
-def bagged(draw: strategies.DrawFn, cases: strategies.SearchStrategy[Sample], *, trees: int) -> Bagged:
+def bagged(draw: strategies.DrawFn, cases: strategies.SearchStrategy[SmallSample], *, trees: int) -> Bagged:
     """A sample, and up to this many count vectors for it."""
     sample = draw(cases)
     size = len(sample.y)

@@ -1,15 +1,21 @@
-"""CART trees and honest trees."""
+"""Linear leaves and soft thresholds; partial dependence and integrated risk; CART and honest trees."""
 
+import math
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement, compress, product
 
 from hypothesis import strategies
 
-from treelemma.impl.reference.cart import TreeClassifier, TreeRegressor
-from treelemma.impl.reference.honest import HonestTreeRegressor
-from treelemma.proofs_check.agreements.agreement import Case, agreement
-from treelemma.proofs_check.agreements.comparison import (
+from treelemma.impl.arrays import NONE
+from treelemma.impl.reference import measures
+from treelemma.impl.reference.boosting import BoostingRegressor
+from treelemma.impl.reference.cart import HonestTreeRegressor, TreeClassifier, TreeRegressor
+from treelemma.impl.reference.remedies import LinearLeafRegressor, SoftTreeRegressor
+from treelemma.impl.reference.tree import Tree
+from treelemma.proofs_check.agreements.agreement import (
+    Arguments,
+    agreement,
     close,
     probes,
     same,
@@ -17,10 +23,13 @@ from treelemma.proofs_check.agreements.comparison import (
     same_tree,
     tree_at,
 )
+from treelemma.proofs_check.agreements.ensembles import Schedule, schedules
 from treelemma.proofs_check.agreements.samples import (
     CLASSES,
+    PLAIN,
+    TENTHS,
     Bagged,
-    Sample,
+    SmallSample,
     bagged,
     depths,
     exactly,
@@ -28,17 +37,90 @@ from treelemma.proofs_check.agreements.samples import (
     samples,
 )
 from treelemma.spec.definitions import cart
+from treelemma.spec.definitions import measures as spec
 from treelemma.spec.definitions.bagging import in_bag
-from treelemma.spec.definitions.cart import Growth
+from treelemma.spec.definitions.cart import Growth, grow, mean_target, squared_error
 from treelemma.spec.definitions.estimation import honest_tree
+from treelemma.spec.definitions.remedies import linear_leaves, soft_prediction
+from treelemma.spec.definitions.trees import Leaf, Split
+from treelemma.spec.language.values import Built
 
 
-def small_samples(targets: tuple[float, ...], thorough: bool) -> tuple[str, list[Case]]:
+@agreement(
+    "linear-leaves",
+    "LinearLeafRegressor has the spec's least-squares line in each of CART's leaves.",
+    sample=samples(features=PLAIN, least=2),
+    depth=depths,
+    min_leaf=min_leaves,
+    examples=40,
+)
+def linear(sample: SmallSample, depth: int | None, min_leaf: int) -> None:
+    feature = len(sample.X[0]) - 1
+    model = LinearLeafRegressor(feature=feature, max_depth=depth, min_samples_leaf=min_leaf).fit(*sample)
+    spec = linear_leaves(sample.rows, feature, Growth(squared_error, depth, min_leaf))
+    same_predictions(spec, model, probes(sample, [model.tree_]), 200 * sample.scale)
+
+
+@agreement(
+    "soft-thresholds",
+    "SoftTreeRegressor is the spec's CART tree, read through a sigmoid gate.",
+    sample=samples(features=PLAIN, least=2, most=6),
+    depth=depths,
+    width=strategies.sampled_from((1.0, 0.25, 3.0)),
+    examples=40,
+)
+def soft(sample: SmallSample, depth: int | None, width: float) -> None:
+    model = SoftTreeRegressor(width=width, max_depth=depth).fit(*sample)
+    tree = grow(sample.rows, Growth(squared_error, depth)).labelled(mean_target)
+
+    def sigmoid(distance: Fraction) -> Fraction:
+        return 1 / (1 + Fraction(math.exp(-distance / width)))
+
+    points = probes(sample, [model.tree_])
+    same_predictions(lambda point: soft_prediction(tree, point, sigmoid), model, points, sample.scale)
+
+
+def as_spec(tree: Tree, node: int = 0) -> Built:
+    if tree.left[node] == NONE:
+        return Built(Leaf, (Fraction(tree.value[node]),))
+    children = as_spec(tree, tree.left[node]), as_spec(tree, tree.right[node])
+    return Built(Split, (int(tree.feature[node]), Fraction(tree.threshold[node]), *children))
+
+
+@agreement(
+    "partial-dependence",
+    "partial_dependence of a boosted model is the spec's mean over the rows.",
+    sample=samples(features=PLAIN, least=3, most=6),
+    schedule=schedules(None),
+    feature=strategies.integers(0, 1),
+    examples=40,
+)
+def dependence(sample: SmallSample, schedule: Schedule, feature: int) -> None:
+    feature, values = feature % len(sample.X[0]), [-1.0, 0.25, 0.5, 2.5, 9.0]
+    model, ensemble = schedule.fit(BoostingRegressor(), sample), schedule.learn(sample.rows)
+    curve = measures.partial_dependence(model, sample.X, feature=feature, values=values)
+    for value, height in zip(values, curve, strict=True):
+        expected = spec.partial_dependence(ensemble, list(map(exactly, sample.X)), feature, Fraction(value))
+        close(f"the partial dependence at {value}", expected, height, sample.scale)
+
+
+@agreement(
+    "integrated-risk",
+    "integrated_risk and partition_risk equal the spec's integrals over the unit cube, as fractions.",
+    sample=samples(features=[TENTHS, (0.5, -1.0, 0.25, 0.875, 3.0)], least=2),
+)
+def risk(sample: SmallSample) -> None:
+    tree = TreeRegressor().fit(*sample).tree_
+    same("the integrated risk", spec.integrated_risk(as_spec(tree)), measures.integrated_risk(tree))
+    same("the partition's risk", spec.partition_risk(as_spec(tree)), measures.partition_risk(tree))
+
+
+def small_samples(targets: tuple[float, ...], thorough: bool) -> tuple[str, list[Arguments]]:
     most = 6 if thorough else 4
-    cases: list[Case] = []
+    cases: list[Arguments] = []
     for size, min_leaf in product(range(1, most + 1), (1, 2)):
         for rows in combinations_with_replacement(product((0.0, 1.0, 2.0), targets), size):
-            sample = Sample([[x] for x, _ in rows], [y for _, y in rows])
+            sample = SmallSample([[x] for x, _ in rows], [y for _, y in rows])
             cases.append({"data": (sample, [[1] * size]), "depth": None, "min_leaf": min_leaf})
     return f"cases of up to {most} rows on 3 points, with 2 targets and a minimum leaf of 1 or 2", cases
 

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from treelemma import InputError, enumerate_bagging
 from treelemma.commands import application
 from treelemma.impl.enumeration import analysis
+from treelemma.jobs.enumerate.document import RELATED_CLAIMS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TWO_ROWS = [str(EXAMPLES / "two_rows.csv"), "--target", "y", "--trees", "2", "--depth", "0"]
@@ -38,6 +39,43 @@ def test_two_rows_in_words():
     assert "Rows count from 0" in text
 
 
+@pytest.mark.parametrize(
+    ("target", "options", "told", "untold"),
+    [
+        (
+            [0, 1],
+            {"depth": 0},
+            r"likeliest to differ at row 0, with probability 3/8 .* never differ at row 1\. "
+            r"With probability 9/16 .* tends to 1 at row 0\.$",
+            "Yes",
+        ),
+        ([0, 1], {"depth": 0, "voting": "soft"}, "with probability 1/8", "tends to"),  # The limit is a tie.
+        ([0, 1], {"trees": 1}, "^Yes, for this sample and 1 tree: .* probability 3/4", "likeliest"),
+        ([0, 1], {"trees": 3000}, r"≈1 − \S+ \(over 99%\).* \(under 0.1%\)", r"\b(100|0)%"),
+        (
+            [0, 1],
+            {"subsample": 1, "voting": "soft", "trees": 3},
+            "At each row, .* probability 3/8",
+            "likeliest",
+        ),
+        ([0, 1, 1], {"trees": 3}, "least likely at row", "never"),
+        ([0, 1], {"subsample": 2}, "^There is nothing to compare", "Yes"),
+        (
+            [0, 0.5],
+            {"depth": 0},
+            "squared difference is 3/112 at every row.* values at rows 0 and 1",
+            "greatest",
+        ),
+        ([0, 0.5, 9], {}, "squared difference is greatest, .* at row 2", "chance"),
+    ],
+)
+def test_the_answer_says_what_the_numbers_do(target, options, told, untold):
+    rows = [[place] for place in range(len(target))]
+    answer = enumerate_bagging(rows, target, **{"trees": 2, **options}).document().answer
+    assert re.search(told, answer)
+    assert not re.search(untold, answer)
+
+
 def test_two_rows_in_json():
     found = json.loads(command(*TWO_ROWS, "--json"))
     assert [found["rows"][0][key] for key in ("row", "undefined", "agree", "differ")] == [
@@ -58,8 +96,11 @@ def test_two_rows_in_json():
     assert sum(Fraction(outcome["probability"]) for outcome in found["outcomes"]) == 1
 
 
-def test_small_cases_do_not_load_numba():
-    code = "import sys, treelemma as t; t.enumerate_bagging([[0], [1]], [0, 1], trees=2); print('numba' in sys.modules)"
+def test_small_cases_load_neither_numba_nor_matplotlib():
+    code = (
+        "import sys, treelemma as t; str(t.enumerate_bagging([[0], [1]], [0, 1], trees=2));"
+        "print('numba' in sys.modules or 'matplotlib' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 
@@ -124,9 +165,11 @@ def test_more_queries_than_one_walk_takes():
 
 
 @pytest.mark.parametrize("table", ["eight_students.csv", "five_doses.csv"])
-def test_the_reproduction_reproduces(table):
+def test_the_reproduction_reproduces(table, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)
     target = (EXAMPLES / table).read_text().split()[0].split(",")[-1]
     report = enumerate_bagging(EXAMPLES / table, target, trees=3, depth=2, min_leaf=2, subsample=4)
+    assert report.reproduction.startswith(f"treelemma enumerate {table} ")
     assert json.loads(command(*shlex.split(report.reproduction)[2:], "--json")) == report.to_json()
     columns = dict(zip(report.sample.features, zip(*report.sample.rows, strict=True), strict=True))
     live = enumerate_bagging(columns, report.sample.targets, trees=3, depth=2, min_leaf=2, subsample=4)
@@ -135,21 +178,35 @@ def test_the_reproduction_reproduces(table):
     assert names["report"].rows == report.rows
 
 
+def test_the_page_links_its_claims_and_shows_no_folder(tmp_path):
+    for name in ("-t.csv", "q.csv", "other/q.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("x,y\n0,0\n1,1\n")
+    report = enumerate_bagging(tmp_path / "-t.csv", "y", trees=2, queries=tmp_path / "q.csv")
+    assert re.fullmatch(r"treelemma enumerate \./-t\.csv .* --queries q\.csv", report.reproduction)
+    page = report._repr_html_()
+    assert tmp_path.name not in page
+    assert all(f'href="#claim-{id}"' in page for id in RELATED_CLAIMS)
+    namesakes = enumerate_bagging(tmp_path / "q.csv", "y", trees=2, queries=tmp_path / "other/q.csv")
+    assert "treelemma.enumerate_bagging(" in namesakes.reproduction
+
+
 def test_the_page_keeps_text_as_text(tmp_path):
     name = "<script>$x$ [red]\x1b[0m"
-    report = enumerate_bagging({name: [0, 1, 2], "y": ["<b>", "a'", "<b>"]}, "y", trees=3, queries=[[1]])
+    report = enumerate_bagging({name: [0, 1, 2], "y": ["<i>", "a'", "<i>"]}, "y", trees=3, queries=[[1]])
     report.write_html(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert page.count("<svg") == 2
     assert "&lt;script&gt;$x$" in page
-    assert not re.search('<script|<b>|\x1b|(src|href)="[^#]', page)
+    assert not re.search('<script|<i>|\x1b|(src|href)="[^#]', page)
     assert "$x$ [red]" in str(report)
     assert "\x1b" not in str(report)
 
 
 def test_the_page_names_the_columns_as_the_table_does(tmp_path):
     enumerate_bagging({"age": [0, 1], ">50K": [0, 1]}, ">50K", trees=2).write_html(tmp_path / "page.html")
-    headings = re.findall(r"<th [^>]*>(.*?)</th>", (tmp_path / "page.html").read_text(encoding="utf-8"))
+    sample = (tmp_path / "page.html").read_text(encoding="utf-8").split("<h2>The sample")[1]
+    headings = re.findall(r"<th\b[^>]*>(.*?)</th>", sample)
     assert headings[:3] == ["row", "age", "&gt;50K"]
 
 
@@ -200,7 +257,7 @@ def test_laws_that_are_too_long_are_refused():
         report.joint_vote_law(0)
 
 
-def test_a_refusal_on_a_foretaste_names_the_size_that_the_whole_walk_would(monkeypatch):
+def test_a_refusal_on_a_pilot_run_names_the_size_that_the_whole_walk_would(monkeypatch):
     def refusal():
         with pytest.raises(InputError, match="trees fit") as raised:
             enumerate_bagging(*noise(10, 3), trees=1000)
@@ -208,7 +265,7 @@ def test_a_refusal_on_a_foretaste_names_the_size_that_the_whole_walk_would(monke
 
     whole = refusal()
     monkeypatch.setattr(analysis, "SHARD_SECONDS", 1e-6)
-    monkeypatch.setattr(analysis, "FORETASTE_SECONDS", 2e-4)
+    monkeypatch.setattr(analysis, "PILOT_SECONDS", 2e-4)
     assert refusal() == whole
 
 
@@ -232,4 +289,4 @@ def test_a_dask_cluster_gives_the_same_answer(monkeypatch):
     cluster = Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
     with cluster, joblib.parallel_config(backend="dask"):
         assert enumerate_bagging(*noise(10), trees=5).rows == expected
-        assert cluster.run(lambda: "treelemma.impl.enumeration.kernel.compiled" in sys.modules).popitem()[1]
+        assert cluster.run(lambda: "treelemma.impl.enumeration.compiled" in sys.modules).popitem()[1]

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from treelemma.impl.enumeration import cost
-from treelemma.impl.enumeration.problem import Problem, Voting
+from treelemma.impl.enumeration.problem import BaggingProblem, Voting
 from treelemma.impl.errors import InputError
 from treelemma.tables import Column, Reading, Table, read_table, task_of
 from treelemma.tables.memory import column_of
@@ -15,7 +15,7 @@ Cell = Fraction | str
 
 
 @dataclass(frozen=True)
-class Sample:
+class NamedSample:
     """The input as its owner would know it."""
 
     features: tuple[str, ...]
@@ -35,7 +35,7 @@ def read_sample(
     voting: str | None,
     subsample: int | None,
     reading: Reading,
-) -> tuple[Sample, Problem]:
+) -> tuple[NamedSample, BaggingProblem]:
     table, in_table = read_table(data, reading), isinstance(target, str)
     answer = table.column(target) if in_table else column_of("target", target)
     if len(answer.values) != table.rows:
@@ -71,7 +71,7 @@ def read_sample(
         _numbers(column, own, further) for column, own, further in zip(columns, cells, asked, strict=True)
     ]
     points = tuple(zip(*numbers, strict=True))
-    sample = Sample(
+    sample = NamedSample(
         features=tuple(column.name for column in columns),
         target=answer.name,
         rows=tuple(zip(*cells, strict=True)),
@@ -80,7 +80,7 @@ def read_sample(
         target_in_table=in_table,
     )
     rows, further = points[: table.rows], points[table.rows :]
-    return sample, Problem(
+    return sample, BaggingProblem(
         rows, tuple(targets), rule, subsample=subsample, queries=further, class_names=tuple(classes)
     )
 
@@ -89,7 +89,8 @@ def _voting(task: str, voting: str | None) -> Voting:
     if task == "regression":
         if voting is not None:
             raise InputError(
-                "Regression trees are averaged, and do not vote. Drop --voting, or give --task classification."
+                "Regression trees are averaged, and do not vote. "
+                'Drop `voting=`, or give `task="classification"`.'
             )
         return "mean"
     if voting not in (None, "hard", "soft"):
@@ -125,7 +126,7 @@ def _numbers(column: Column, own: list[Cell], asked: list[Cell]) -> list[Fractio
     if len(labels) > 2:
         raise InputError(
             f"Column {column.name!r} holds text, such as {labels[0]!r}, which has no order to cut. "
-            "Code it as numbers, or name the columns to use with --feature (features= in Python)."
+            "Code it as numbers, or name the columns to use with `features=`."
         )
     for value in asked:
         if value not in labels if labels else isinstance(value, str):

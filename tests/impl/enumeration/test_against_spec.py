@@ -9,18 +9,18 @@ from math import comb
 
 import pytest
 
-from treelemma.impl.enumeration import analysis, count_vectors, oob_chances, shards
+from treelemma.impl.enumeration import analysis, count_vectors, one_tree, oob_chances
 from treelemma.impl.enumeration.analysis import analyse
+from treelemma.impl.enumeration.encoding import LANES
 from treelemma.impl.enumeration.forests import every_forest, every_tree
-from treelemma.impl.enumeration.kernel import layout
-from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.enumeration.problem import BaggingProblem
 from treelemma.impl.progress import silent
 from treelemma.spec.definitions import bagging, cart
 
 
 @pytest.fixture(params=["interpreted", "compiled"])
 def kernel(request, monkeypatch):
-    monkeypatch.setattr(shards, "INTERPRETED_WORK", 10**9 if request.param == "interpreted" else 0)
+    monkeypatch.setattr(one_tree, "INTERPRETED_WORK", 10**9 if request.param == "interpreted" else 0)
     return request.param
 
 
@@ -39,7 +39,7 @@ def generated(seed, size, voting):
     else:
         classes = chance.choice([2, 2, 3, 4])
         targets = [chance.randrange(classes) for _ in range(size)]
-    return Problem(
+    return BaggingProblem(
         features=tuple(point(1) for _ in range(size)),
         targets=tuple(map(Fraction, targets)),
         voting=voting,
@@ -139,7 +139,7 @@ def test_regression_by_moments_alone(seed, kernel, monkeypatch):
 @pytest.mark.parametrize(("size", "drawn", "slots"), [(8, 4, 3), (8, 5, 101), (40, 1, 7), (13, 12, 1)])
 def test_subsamples_whose_nodes_are_merged(size, drawn, slots, voting, kernel, monkeypatch):
     """With few slots, nodes are put out of the table before all their equals have come."""
-    monkeypatch.setattr(shards, "MOST_WAITING", slots)
+    monkeypatch.setattr(one_tree, "MOST_WAITING", slots)
     if voting == "moments":
         monkeypatch.setattr(analysis, "REGRESSION_HISTOGRAMS", 0)
     problem = generated(drawn, size, "mean" if voting == "moments" else voting)
@@ -147,15 +147,15 @@ def test_subsamples_whose_nodes_are_merged(size, drawn, slots, voting, kernel, m
 
 
 def test_a_shard_of_subsamples_is_as_long_as_asked():
-    plan = shards.plan(replace(generated(0, 20, "hard"), subsample=10), 50_000)
+    plan = one_tree.plan_shards(replace(generated(0, 20, "hard"), subsample=10), 50_000)
     assert [shard.supports for shard in plan] == [50_000] * 3 + [comb(20, 10) - 150_000]
 
 
 def test_gains_closer_than_floats_can_tell(kernel):
     # The cuts at 1/2 and 3/2 would tie but for the last target's final digit.
     big = 10**40
-    problem = Problem(((Fraction(0),), (Fraction(1),), (Fraction(2),)), (-big, 0, big + 1), "mean", 1)
-    tree = next(tree for tree, _ in every_tree(problem, silent) if tree.counts == (1, 1, 1))
+    problem = BaggingProblem(((Fraction(0),), (Fraction(1),), (Fraction(2),)), (-big, 0, big + 1), "mean", 1)
+    tree = next(tree for tree, _ in every_tree(problem) if tree.counts == (1, 1, 1))
     assert tree.root.threshold == Fraction(3, 2)
 
 
@@ -163,16 +163,16 @@ def test_gains_closer_than_floats_can_tell(kernel):
 def test_groups_of_many_tiles(voting):
     """At eleven rows a support has more vectors than are scored at once; the spec checks a sample of the trees."""
     chance, size = random.Random(voting), 11
-    assert comb(size - 1, size // 2) > layout.LANES
+    assert comb(size - 1, size // 2) > LANES
     points = tuple((Fraction(chance.randrange(8)), Fraction(chance.randrange(8))) for _ in range(size))
     wide = voting == "mean"
     targets = tuple(
         Fraction(chance.randrange(3) * 10 ** (20 * wide) + wide * (row % 2)) for row in range(size)
     )
-    problem = Problem(points, targets, voting, 3)
+    problem = BaggingProblem(points, targets, voting, 3)
     sample = [cart.Row(*row) for row in zip(points, targets, strict=True)]
     growth = cart.Growth(cart.squared_error if wide else cart.class_impurity, 3)
-    checked = [tree for tree, _ in every_tree(problem, silent) if chance.random() < 1 / 3000]
+    checked = [tree for tree, _ in every_tree(problem) if chance.random() < 1 / 3000]
     assert len(checked) > 80
     for tree in checked:
         leaves = [[sample[row] for row in leaf for _ in range(tree.counts[row])] for leaf in tree.leaves]

@@ -8,12 +8,12 @@ from math import comb
 
 import pytest
 
-from treelemma.impl.enumeration import convolution, oob_chances, two_classes, votes
+from treelemma.impl.enumeration import convolution, oob_chances, two_classes
+from treelemma.impl.enumeration.aggregation import agreement
 from treelemma.impl.enumeration.analysis import analyse
-from treelemma.impl.enumeration.classification import agreement
-from treelemma.impl.enumeration.exact import ratio
 from treelemma.impl.enumeration.one_tree import VoteLaw
-from treelemma.impl.enumeration.problem import Problem
+from treelemma.impl.enumeration.problem import BaggingProblem
+from treelemma.impl.enumeration.results import ratio
 
 
 def law_from(choices, ways, unit=1):
@@ -46,7 +46,7 @@ def test_the_two_class_series_matches_convolution(present):
 )
 def test_agreement_matches_the_joint_law_of_votes(choices, unit):
     law, found = law_from(choices, [5, 3, 7, 2, 4, 1], unit), Counter()
-    for (whole, partial, count), chance in votes.joint_votes(law, 8).items():
+    for (whole, partial, count), chance in convolution.joint_votes(law, 8).items():
         found[whole.index(max(whole)) == partial.index(max(partial)) if count else None] += chance
     assert agreement(law, 8) == (found[None], found[True], found[False])
 
@@ -59,7 +59,7 @@ def test_two_rows_and_a_thousand_trees():
 
 def test_weights_past_64_bits():
     """At 16 rows they total 2⁶⁴. The root votes 1 when the one row of class 1 is drawn over 8 times."""
-    problem = Problem(((Fraction(0),),) * 16, (Fraction(1),) + (Fraction(0),) * 15, "hard", 0)
+    problem = BaggingProblem(((Fraction(0),),) * 16, (Fraction(1),) + (Fraction(0),) * 15, "hard", 0)
     first = analyse(problem, 1).rows[0]
     assert first.forest[1] == Fraction(
         sum(comb(16, times) * 15 ** (16 - times) for times in range(9, 17)), 2**64
@@ -69,7 +69,7 @@ def test_weights_past_64_bits():
 
 def test_the_bagged_mean_has_the_bootstrap_variance():
     targets = tuple(Fraction(3**row, 7) for row in range(12))
-    row = analyse(Problem(((Fraction(0),),) * 12, targets, "mean", 0), 5).rows[3]
+    row = analyse(BaggingProblem(((Fraction(0),),) * 12, targets, "mean", 0), 5).rows[3]
     mean = sum(targets) / 12
     assert (row.mean, row.variance) == (mean, sum((target - mean) ** 2 for target in targets) / 12**2 / 5)
     assert row.infinite_out_of_bag.prediction == (sum(targets) - targets[3]) / 11

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 from treelemma import InputError
-from treelemma.impl.reference import growth, kernel, thresholds
+from treelemma.impl.reference import dispatch, growth, kernel, thresholds
+from treelemma.impl.reference.boosting import Residuals
 from treelemma.impl.reference.exact import Rationals
-from treelemma.impl.reference.residuals import Residuals
 from treelemma.models import BoostingRegressor, ForestRegressor, TreeClassifier, TreeRegressor
-from treelemma.proofs_check.agreements.boosting import Schedule
-from treelemma.proofs_check.agreements.samples import Sample
+from treelemma.proofs_check.agreements.ensembles import Schedule
+from treelemma.proofs_check.agreements.samples import SmallSample
 from treelemma.proofs_check.reference import AGREEMENTS
 
 STEP, TINY, LARGEST = sys.float_info.epsilon, math.ulp(0.0), sys.float_info.max
@@ -35,12 +35,12 @@ TARGETS = {
 
 @pytest.fixture(params=[math.inf, -1], ids=["interpreted", "compiled"])
 def either_way(request, monkeypatch):
-    monkeypatch.setattr(kernel, "_allowance", request.param)
+    monkeypatch.setattr(dispatch, "_allowance", request.param)
 
 
 def drawn(random, targets, rows):
     X = random.integers(4, size=(rows, 2)).astype(float)
-    return Sample(
+    return SmallSample(
         np.column_stack([X, -X[:, 0]]).tolist(), random.choice(targets, rows).astype(float).tolist()
     )
 
@@ -65,18 +65,18 @@ def test_late_rounds_of_boosting_cut_as_in_the_spec(either_way, targets):
 
 @pytest.mark.parametrize("scale", [1, 2.0**-1070, 2.0**490])
 @pytest.mark.parametrize("rate", [Fraction(1, 10), Fraction(2)])
-def test_the_residuals_stay_within_their_blur(scale, rate):
+def test_the_residuals_stay_within_their_error_bound(scale, rate):
     random = np.random.default_rng(2)
     X = random.random((20, 1))
     residuals = Residuals(X, Rationals.of(random.normal(size=20) * scale), rate)
     for _ in range(30):
         residuals.subtract(TreeRegressor(max_depth=2).fit(X, random.random(20)).tree_)
-        values, _, exact, blur = residuals.targets
+        values, _, exact, bound = residuals.targets
         errors = [
             Fraction(v) - Fraction(n, exact().denominator)
             for v, n in zip(values, exact().numerators, strict=True)
         ]
-        assert sum(error**2 for error in errors) <= Fraction(blur) ** 2
+        assert sum(error**2 for error in errors) <= Fraction(bound) ** 2
 
 
 @pytest.mark.parametrize("many", [10, 10**3, 10**4, 10**5, 10**6, 10**8, 10**11])
@@ -91,7 +91,7 @@ def test_great_counts_and_targets_do_not_overflow_the_kernels_integers(either_wa
 
 
 def test_common_ties_need_no_unbounded_integers(monkeypatch):
-    monkeypatch.delattr(growth._Judge, "decide")
+    monkeypatch.delattr(growth._ExactSplitter, "decide")
     random = np.random.default_rng(3)
     X = random.random((2_000, 4))
     ForestRegressor(2, random_state=0).fit(X, random.normal(size=2_000))
@@ -102,9 +102,9 @@ def test_common_ties_need_no_unbounded_integers(monkeypatch):
 
 
 def test_growth_goes_on_where_it_paused(monkeypatch):
-    monkeypatch.setattr(kernel, "_allowance", math.inf)
+    monkeypatch.setattr(dispatch, "_allowance", math.inf)
     sample = drawn(np.random.default_rng(4), TARGETS["tenths"], 12)
-    monkeypatch.setattr(growth.nodes, "CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(kernel, "CELLS_AT_ONCE", 1)
     AGREEMENTS["tree-regressor"].compare((sample, [[1] * 12]), None, 1)
 
 

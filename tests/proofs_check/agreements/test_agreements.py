@@ -9,21 +9,20 @@ from treelemma import InputError, models
 from treelemma.impl.reference import (
     boosting,
     cart,
+    dispatch,
     forest,
     growth,
     kernel,
     measures,
     random_partition,
     remedies,
-    residuals,
     thresholds,
 )
-from treelemma.impl.reference.kernel import gains, nodes, routing
 from treelemma.proofs_check.reference import AGREEMENTS, check_agreement
 
 # By name: the agreement that must notice, and an edit to the source of one function.
 FAULTS = {
-    "< for <=": ("tree-classifier", routing.route, "<= threshold", "< threshold"),
+    "< for <=": ("tree-classifier", kernel.route, "<= threshold", "< threshold"),
     "leaf ties to the last class": (
         "tree-classifier",
         cart.with_classes,
@@ -32,13 +31,13 @@ FAULTS = {
     ),
     "minimum leaf one too many": (
         "tree-classifier",
-        gains._screen,
+        kernel._screen,
         "< sample.min_leaf",
         "<= sample.min_leaf",
     ),
     "minimum leaf one too few": (
         "tree-regressor",
-        gains._screen,
+        kernel._screen,
         "< sample.min_leaf",
         "< sample.min_leaf - 1",
     ),
@@ -50,18 +49,18 @@ FAULTS = {
     ),
     "depth one too many": (
         "tree-regressor",
-        nodes.advance,
+        kernel.split_nodes,
         'node["depth"] + 1',
         'node["depth"] + (done > 0)',
     ),
     "gain ties to the last cut": (
         "tree-classifier",
-        gains.settle,
+        kernel.best_cut_exactly,
         "if above * best_below >",
         "if above and above * best_below >=",
     ),
-    "splits on zero gain": ("tree-classifier", gains.settle, "NONE, 0, 1", "NONE, -1, 1"),
-    "gains compared in floats": ("tree-regressor", gains._weigh, "return 4", "return 0"),
+    "splits on zero gain": ("tree-classifier", kernel.best_cut_exactly, "NONE, 0, 1", "NONE, -1, 1"),
+    "gains compared in floats": ("tree-regressor", kernel._normalise, "return 4", "return 0"),
     "threshold rounded to nearest": ("tree-regressor", thresholds.midpoints, "> lost", "> np.inf"),
     "vote ties to the last class": (
         "forest-classifier",
@@ -102,7 +101,7 @@ FAULTS = {
     "one draw too many": ("forest-regressor", forest._Forest._bags, "size=rows", "size=rows + 1"),
     "residuals ignore the rate": (
         "boosting",
-        residuals.Residuals.subtract,
+        boosting.Residuals.subtract,
         "- steps[leaf]",
         "- steps[leaf] / float(self._rate)",
     ),
@@ -171,7 +170,7 @@ def test_the_models_agree_with_the_spec(id):
 
 @pytest.mark.parametrize(("id", "function", "right", "wrong"), FAULTS.values(), ids=FAULTS)
 def test_a_planted_fault_is_caught(id, function, right, wrong, monkeypatch):
-    monkeypatch.setattr(kernel, "_allowance", math.inf)  # Machine code would not see the edit.
+    monkeypatch.setattr(dispatch, "_allowance", math.inf)  # Machine code would not see the edit.
     source, made = textwrap.dedent(inspect.getsource(function)), {}
     assert source.count(right) == 1
     exec(source.replace(right, wrong), function.__globals__, made)
