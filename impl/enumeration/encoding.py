@@ -105,7 +105,7 @@ def buffers_for(sample: EncodedSample, vectors: int, outcomes: int, slots: int) 
 
 
 def encode(problem: BaggingProblem, mode: int, queries: tuple[Point, ...] = ()) -> EncodedSample:
-    """Only the order of values and midpoints matters, so it is settled here, exactly."""
+    """Only the order of values and midpoints matters, so routing is settled here, exactly, as bit masks."""
     size, labels = problem.size, np.array(problem.labels, np.int64)
     columns = [whole_numbers(column)[0] for column in zip(*problem.features, *queries, strict=True)]
     regression = problem.voting == "mean"

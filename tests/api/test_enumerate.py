@@ -51,11 +51,11 @@ def test_two_rows_in_words():
         ),
         ([0, 1], {"depth": 0, "voting": "soft"}, "with probability 1/8", "tends to"),  # The limit is a tie.
         ([0, 1], {"trees": 1}, "^Yes, for this sample and 1 tree: .* probability 3/4", "likeliest"),
-        ([0, 1], {"trees": 3000}, r"≈1 − \S+ \(over 99%\).* \(under 0.1%\)", r"\b(100|0)%"),
+        ([0, 1], {"trees": 3000}, "over 99%.* under 0.1%", r"\b(100|0)%"),
         (
             [0, 1],
             {"subsample": 1, "voting": "soft", "trees": 3},
-            "At each row, .* probability 3/8",
+            "at each row .* probability 3/8",
             "likeliest",
         ),
         ([0, 1, 1], {"trees": 3}, "least likely at row", "never"),
@@ -63,10 +63,10 @@ def test_two_rows_in_words():
         (
             [0, 0.5],
             {"depth": 0},
-            "squared difference is 3/112 at every row.* values at rows 0 and 1",
+            "squared difference, .* is 3/112 at every row.* values at rows 0 and 1",
             "greatest",
         ),
-        ([0, 0.5, 9], {}, "squared difference is greatest, .* at row 2", "chance"),
+        ([0, 0.5, 9], {}, "squared difference, .* is greatest, .* at row 2", "chance"),
     ],
 )
 def test_the_answer_says_what_the_numbers_do(target, options, told, untold):
@@ -231,6 +231,7 @@ def test_the_table_is_never_overwritten(tmp_path):
         ([[0], [1]], [0, 1], {"queries": [["a"]]}, "Give a number"),
         ([["a"], ["b"], ["c"]], [0, 1, 0], {}, "no order to cut"),
         ({"y": [0, 1]}, "y", {}, "at least one feature"),
+        ({"x": [0, 1], "y": [0, 1]}, "y", {"features": ["x", "Y"]}, "cannot also be a feature"),
         ([[0], [1], [2]], [1e-100, 2, 1e100], {}, "span over 120 digits"),
         (*noise(21), {}, "20 are the limit"),
         (*noise(41), {"subsample": 2}, "41 rows .* at most 40"),

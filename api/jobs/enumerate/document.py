@@ -80,16 +80,16 @@ def describe(
         ],
         body=[
             _comparison(analysis.rows, regression),
-            *([] if analysis.outcomes is None else _outcomes(analysis.outcomes, all_outcomes)),
             *_predictions(sample, analysis),
             *([_trend(analysis.rows, ranked, measure, regression)] if analysis.trees > 1 else []),
+            *([] if analysis.outcomes is None else _outcomes(analysis.outcomes, all_outcomes)),
             *(doc.Section(heading, [block], in_terminal=False) for heading, block in background.items()),
         ],
     )
 
 
 def _conclusions(analysis: Analysis, ranked: Sequence[RowResult], measure: Measure) -> Iterator[str]:
-    """`ranked` has the rows by falling disagreement."""
+    """The answer, in pieces. `ranked` has the rows by falling disagreement."""
     most, least, regression = measure(ranked[0]), measure(ranked[-1]), analysis.problem.voting == "mean"
     undefined = ranked[0].undefined  # Bags treat all rows alike.
     if undefined == 1:
@@ -100,15 +100,17 @@ def _conclusions(analysis: Analysis, ranked: Sequence[RowResult], measure: Measu
         rows = [row.row for row in ranked if measure(row) == value]
         return "at every row" if most == least else f"at {wording.rows(rows, len(rows))}"
 
+    trees = counted(analysis.trees, "tree")
     if not most:
-        yield f"Yes, for this sample and {counted(analysis.trees, 'tree')}: where both exist, they never differ."
+        yield f"Yes, for this sample and {trees}: where both exist, they never differ."
     elif regression:
         extent = _shown(most) if most == least else f"greatest, {_shown(most)},"
-        yield f"Not always. Where both predictions exist, their mean squared difference is {extent} {at(most)}."
+        yield f"Not always. With {trees}, their mean squared difference, where both exist, is {extent} {at(most)}."
     elif most == least:
-        yield f"Not always. At each row, the two predictions differ with probability {_probability(most)}."
+        yield f"Not always. With {trees}, at each row the two differ with probability {_probability(most)}."
     else:
-        yield f"Not always. The two are likeliest to differ {at(most)}, with probability {_probability(most)}."
+        yield f"Not always. With {trees}, the two are likeliest to differ {at(most)},"
+        yield f"with probability {_probability(most)}."
         if least:
             yield f"That is least likely {at(least)}, with probability {_probability(least)}."
         else:
@@ -156,15 +158,21 @@ def _outcomes(outcomes: Sequence[ForestOutcome], list_all: bool) -> Iterator[doc
         return doc.Table(["probability", "each tree draws", *columns, "differs at"], rows)
 
     disagreeing = [outcome for outcome in outcomes if outcome.differ]
-    note = f"{len(disagreeing):,} of the {counted(len(outcomes), 'outcome')} disagree on some row."
+    note: list[doc.Text] = [
+        f"{len(disagreeing):,} of the {counted(len(outcomes), 'outcome')} disagree on some row."
+    ]
     if list_all or disagreeing:
-        note += " (2,0) means that a tree drew row 0 twice and row 1 never."
+        note.append(" (2,0) means that a tree drew row 0 twice and row 1 never.")
     if list_all:
         yield doc.Section("Every outcome", [doc.Note(note), table(outcomes)])
         return
     further = disagreeing[OUTCOMES_IN_TERMINAL:OUTCOMES_ON_PAGE]
     if further:
-        note += f" These are the first {OUTCOMES_IN_TERMINAL}; the option `outcomes` lists all."
+        note += [
+            f" These are the first {OUTCOMES_IN_TERMINAL}; the option ",
+            doc.code("outcomes"),
+            " lists all.",
+        ]
     yield doc.Section("Disagreeing outcomes", [table(disagreeing[:OUTCOMES_IN_TERMINAL]), doc.Note(note)])
     yield doc.Section(f"The next {counted(len(further), 'outcome')}", [table(further)], in_terminal=False)
 
@@ -204,9 +212,9 @@ def _trend(
     # One tree is left out: it cannot differ from itself.
     kept = sorted({1 + round(step * (len(steps) - 2) / (SIZES_SHOWN - 1)) for step in range(SIZES_SHOWN)})
     cells = [[str(row.row), *(_shown(measure(row.by_trees[place])) for place in kept)] for row in rows]
-    table = doc.Table(_columns("row", *(f"B = {steps[place].trees:,}" for place in kept)), cells)
-    heading = f"{name}, by the number of trees B"
-    caption = "The named rows end highest; the others are grey." if len(rows) > ROWS_NAMED else ""
+    table = doc.Table(_columns("row", *(counted(steps[place].trees, "tree") for place in kept)), cells)
+    heading = f"{name}, by the number of trees"
+    caption = "The other rows, in grey, end no higher." if len(rows) > ROWS_NAMED else ""
     figure = doc.Figure(partial(_plot_trend, ranked, measure, name.lower()), heading, caption)
     return doc.Section(heading, [figure, table])
 
@@ -251,7 +259,7 @@ def _plot_trend(ranked: Sequence[RowResult], measure: Measure, name: str, axes: 
     ticks = [
         size
         for size in sizes
-        if size == sizes[-1] or (size in (1, 3, 10, 100, 1000) and 2 * size <= sizes[-1])
+        if size == sizes[-1] or (size in (1, 2, 5, 10, 100, 1000) and 1.5 * size <= sizes[-1])
     ]
     axes.set_xticks(ticks, labels=[f"{size:,}" for size in ticks])
     axes.minorticks_off()
@@ -267,9 +275,9 @@ def _columns(first: str, *numbers: str) -> list[str | doc.Numbers]:
 
 
 def _probability(value: Fraction) -> str:
-    """For one strictly between 0 and 1, to which a float may round it."""
+    """For one strictly between 0 and 1, to which a float may round it. Very near either, words say more."""
     percent = wording.percent(min(max(float(value), 1e-9), 1 - 1e-9))
-    return f"{_shown(value)} ({'about ' if percent[0].isdigit() else ''}{percent})"
+    return f"{_shown(value)} (about {percent})" if percent[0].isdigit() else percent
 
 
 def _shown(value: object) -> str:

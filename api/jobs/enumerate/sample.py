@@ -9,7 +9,7 @@ from treelemma.impl.enumeration import cost
 from treelemma.impl.enumeration.problem import BaggingProblem, Voting
 from treelemma.impl.errors import InputError
 from treelemma.tables import Column, Reading, Table, read_table, task_of
-from treelemma.tables.memory import column_of
+from treelemma.tables.targets import feature_columns, target_column
 
 Cell = Fraction | str
 
@@ -37,11 +37,7 @@ def read_sample(
     reading: Reading,
 ) -> tuple[NamedSample, BaggingProblem]:
     table, in_table = read_table(data, reading), isinstance(target, str)
-    answer = table.column(target) if in_table else column_of("target", target)
-    if len(answer.values) != table.rows:
-        raise InputError(
-            f"There are {table.rows} rows but {len(answer.values)} targets. Give one for each row."
-        )
+    answer = target_column(table, target)
     if subsample and subsample > table.rows:
         raise InputError(
             f"{subsample} rows cannot be drawn without replacement from {table.rows}. Draw fewer."
@@ -49,13 +45,10 @@ def read_sample(
     cost.check_rows(table.rows, subsample)
     if features is None:
         features = table.names_except(target) if in_table else table.names
-    features = [features] if isinstance(features, str) else features
-    cost.check_count("features", len(features), cost.MOST_FEATURES)
-    columns = list(dict.fromkeys(map(table.column, features)))
-    if not columns or answer in columns:
-        raise InputError(
-            "There must be at least one feature, and the target cannot be one. Check the columns."
-        )
+    cost.check_count("features", 1 if isinstance(features, str) else len(features), cost.MOST_FEATURES)
+    if answer in table.columns(features):
+        raise InputError(f"The target {answer.name!r} cannot also be a feature. Leave it out of `features=`.")
+    columns = feature_columns(table, features, answer)
 
     answer.require_complete()
     rule = _voting(task_of(answer, task), voting)
@@ -99,6 +92,7 @@ def _voting(task: str, voting: str | None) -> Voting:
 
 
 def _cells(column: Column) -> list[Cell]:
+    """Exact, and with no gaps: the rows that a fitted model routes are floats, which would move midpoints."""
     column.require_complete()
     return list(column.values if column.is_text else column.fractions())
 
