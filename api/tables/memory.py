@@ -23,19 +23,13 @@ def from_memory(source: Any) -> Table:
     if isinstance(frame, narwhals.DataFrame):
         names, series = list(map(str, frame.columns)), list(map(frame.get_column, frame.columns))
         categorical = [own.dtype in (narwhals.Categorical, narwhals.Enum) for own in series]
-        return Table(
-            names,
-            len(frame),
-            lambda place: column_of(names[place], series[place]),
-            series=series,
-            categorical=categorical,
-        )
+        return _table(names, len(frame), series, series=series, categorical=categorical)
     if isinstance(source, Mapping):
         names, cells = list(map(str, source)), list(source.values())
         lengths = {len(column) if hasattr(column, "__len__") else -1 for column in cells}
         if len(lengths) > 1 or -1 in lengths:
             raise InputError("The columns are not sequences of one length. Give each a value for every row.")
-        return Table(names, max(lengths, default=0), lambda place: column_of(names[place], cells[place]))
+        return _table(names, max(lengths, default=0), cells)
     grid = _array(source)
     if grid.dtype.names:
         return from_memory({name: grid[name] for name in grid.dtype.names})
@@ -44,8 +38,11 @@ def from_memory(source: Any) -> Table:
             f"This {type(source).__name__} is not a table. Give a path, a data frame, a mapping of columns, "
             "or rows of equal length; write a single feature as [[1], [2], …]."
         )
-    names = [f"x{place}" for place in range(grid.shape[1])]
-    return Table(names, len(grid), lambda place: column_of(names[place], grid[:, place]), named=False)
+    return _table([f"x{place}" for place in range(grid.shape[1])], len(grid), grid.T, named=False)
+
+
+def _table(names: list[str], rows: int, columns: Any, **options: Any) -> Table:
+    return Table(names, rows, lambda place: column_of(names[place], columns[place]), **options)
 
 
 def _array(cells: Any) -> np.ndarray[Any, Any]:
@@ -60,9 +57,8 @@ def column_of(name: str, cells: Any) -> Column:
         # Each kind of series marks its gaps in its own way, so they are taken out first.
         present = ~series.is_null().to_numpy()
         given = series if present.all() else series.drop_nulls()
-        is_label = (
-            given.dtype.is_temporal() or given.dtype.is_nested()
-        )  # Each is written as Python writes it.
+        # Each of these is written as Python writes it.
+        is_label = given.dtype.is_temporal() or given.dtype.is_nested()
         values = np.fromiter(given.to_list(), object, len(given)) if is_label else given.to_numpy()
         return with_gaps(column_of(name, values), present)
 

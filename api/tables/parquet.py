@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from treelemma.impl.errors import InputError
-from treelemma.tables.arrow import as_numpy, as_objects
+from treelemma.tables.cells import as_numpy, as_objects
 from treelemma.tables.memory import column_of
 from treelemma.tables.table import Column, Table, with_gaps
 
@@ -17,10 +17,8 @@ def read_parquet(content: bytes, path: str) -> Table:
         file = ParquetFile(pa.BufferReader(content))
         # pandas stores its row labels under such a name.
         fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
-        names, categorical = (
-            [own.name for own in fields],
-            [pa.types.is_dictionary(own.type) for own in fields],
-        )
+        names = [own.name for own in fields]
+        categorical = [pa.types.is_dictionary(own.type) for own in fields]
 
     def load(place: int) -> Column:
         with _well_formed(path):

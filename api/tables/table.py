@@ -1,5 +1,6 @@
 """A table and its columns, whatever they were read from."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, cached_property
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,28 @@ from numpy.typing import NDArray
 
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
-from treelemma.tables.quantities import require_labels
 
 MOST_DIGITS = 400  # Of an exact number, and of its exponent. Every float64 fits.
+
+# Text that stands for ordered values, which it would be a misreading to take for labels.
+DIGITS = r"[+−-]?[.,]?\d[\d.,\s’']*(e[+-]?\d+)?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+SIGNS = r"[^\w<>≤≥+]*"  # Bands, such as <18, 18-64 and 65+, are labels.
+UNIT = r"(?!(st|nd|rd|th)$)[^\W\d][^\s\d]{0,11}\d?"
+# Only a list tells CAD 12 from LOT 12. The case and the space keep rs123, RS 4 and CAD-12 as labels.
+CURRENCY = (
+    r"(?-i:[Kk]r|Rs|Rp|zł|Kč|AED|ARS|AUD|BRL|CAD|CLP|CNY|CZK|DKK|EGP|HKD|HUF|IDR|ILS|INR|ISK|KES|KRW|MXN|MYR"
+    r"|NGN|NOK|NZD|PKR|PLN|RMB|RUB|SEK|SGD|THB|TWD|UAH|VND|ZAR)[.\s]"
+)
+MONEY = r"[a-z.]+\s(dollar|pound|franc|peso|rupee|krone)r?s?"  # A unit of two words, unlike 12 Main Street.
+NUMBER = re.compile(DIGITS, re.IGNORECASE)
+AMOUNT = re.compile(
+    rf"([a-z]{{1,2}}\$|usd|eur|gbp|chf|jpy|{CURRENCY})?{SIGNS}{DIGITS}{SIGNS}({UNIT}|{MONEY})?", re.IGNORECASE
+)
+DATE = re.compile(
+    rf"(\d+[-/.]\d+[-/.]\d|\d{{4}}-w?\d\d\b|\d+/\d|(\d+\W)?{MONTH}\W+\d|\d+\W{MONTH}$|(.*\s)?\d+:\d\d).*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +52,17 @@ class Reading:
     # Columns to keep as written, though they look like numbers, like dates or like missing values.
     text: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        if isinstance(self.text, str):
+            object.__setattr__(self, "text", (self.text,))
+
+
+def ambiguous(message: str) -> InputError:
+    """An error that names an option of `Reading`. Its note shows in a traceback, and not on the command line."""
+    error = InputError(message)
+    error.add_note("Such options are the fields of treelemma.Reading: give one as reading=.")
+    return error
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -40,7 +71,7 @@ class Column:
     values: NDArray[Any]
     # The numbers in full, where floats may have rounded them.
     written: Callable[[], Sequence[Any]] | None = None
-    typed_in: bool = False  # Text from a file, which nobody has said to take as written.
+    check_spelling: bool = False  # Text from a file, which nobody has said to take as written.
 
     @property
     def is_text(self) -> bool:
@@ -199,3 +230,29 @@ class Table:
     def names_except(self, name: str) -> tuple[str, ...]:
         place = find(self.names, name)
         return self.names[:place] + self.names[place + 1 :]
+
+
+def is_quantity(cell: str) -> bool:
+    return len(cell) <= 60 and bool(AMOUNT.fullmatch(cell) or DATE.fullmatch(cell))
+
+
+def require_labels(name: str, cells: list[str | None]) -> None:
+    """Refuse a column where quantities are half of the rows, or half of the different values."""
+    # A mark such as ? or - says nothing about the column, however many rows it fills.
+    words = [cell for cell in islice(dict.fromkeys(cells), 1000) if cell and re.search(r"\w", cell)]
+    if not (found := list(filter(is_quantity, words))):
+        return
+    rows = Counter(cells).__getitem__
+    if 2 * len(found) < len(words) and 2 * sum(map(rows, found)) < sum(map(rows, words)):
+        return
+    stray = next((cell for cell in cells if cell and not NUMBER.fullmatch(cell)), found[0])
+    remedy = (
+        "Write a date or a time as a number, such as the days since a start"
+        if DATE.fullmatch(stray[:60])
+        else "Write a plain number there, with no unit or percent sign, or empty the cell if it has no value"
+    )
+    raise ambiguous(
+        f"Column {name!r} holds {stray[:40]!r} in row {cells.index(stray)} (rows count from 0), so its values "
+        f"would lose their order. {remedy}. Or leave the column out; or, if it holds labels, give "
+        f"`text={name!r}`."
+    )

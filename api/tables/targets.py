@@ -9,7 +9,7 @@ import numpy as np
 from treelemma.impl.arrays import Floats
 from treelemma.impl.errors import InputError
 from treelemma.impl.limits import LARGEST_TARGET
-from treelemma.tables.table import Column, Table
+from treelemma.tables.table import Column, Table, ambiguous
 
 Task = Literal["classification", "regression"]
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -61,7 +61,7 @@ def task_of(target: Column, task: str | None) -> Task:
         return "regression"
     if task not in (None, "classification"):
         raise InputError(f"There is no task {task!r}. Choose 'classification' or 'regression'.")
-    if target.typed_in:
+    if target.check_spelling:
         _check_spelling(target)
     if task or target.is_text:
         return "classification"
@@ -71,7 +71,7 @@ def task_of(target: Column, task: str | None) -> Task:
     if distinct > 20 or distinct > max(5, len(target.values) // 2):
         raise InputError(
             f"The target {target.name!r} has {distinct:,} different whole numbers, which could be classes or "
-            "quantities. Say which with --task classification or --task regression (task= in Python)."
+            'quantities. Say which with `task="classification"` or `task="regression"`.'
         )
     return "classification"
 
@@ -82,7 +82,7 @@ def _check_spelling(target: Column) -> None:
     for label in target.coded()[1]:
         other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(". \0"), label)
         if other != label:
-            raise InputError(
+            raise ambiguous(
                 f"The target {target.name!r} holds both {other!r} and {label!r}. Spell them alike if they are "
-                f"one class; if they are two, give --text {target.name!r}."
+                f"one class; if they are two, give `text={target.name!r}`."
             )

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
 from treelemma.tables.delimited import as_utf8, read_text
-from treelemma.tables.table import Reading, Table
+from treelemma.tables.table import Reading, Table, ambiguous
 
 MOST_UNPACKED = 2**30
 
@@ -57,7 +57,7 @@ def _sheet_name(book: CalamineWorkbook, given: str | None) -> str:
     shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     names = [own.name for own in book.sheets_metadata if (own.typ, own.visible) == shown]
     if len(names) != 1:
-        raise InputError(f"The workbook has the sheets {book.sheet_names[:12]}. Name one with --sheet.")
+        raise ambiguous(f"The workbook has the sheets {book.sheet_names[:12]}. Name one with `sheet=`.")
     return names[0]
 
 
@@ -66,4 +66,6 @@ def _written(cell: object, decimal: str | None) -> str:
         return cell.value if isinstance(cell, CellError) else str(cell)
     # A stored number is never in doubt, so 1.234 is written as 1.2340.
     digits = repr(cell).removesuffix(".0")
-    return (digits + "0" * (digits[-4:-3] == "." and "e" not in digits)).replace(".", decimal or ".")
+    if digits[-4:-3] == "." and "e" not in digits:
+        digits += "0"
+    return digits.replace(".", decimal or ".")

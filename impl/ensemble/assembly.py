@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from treelemma.impl.arrays import NONE, Flags, Floats, Integers
-from treelemma.impl.ensemble.errors import require
-from treelemma.impl.ensemble.limits import SET_SPAN, limited
+from treelemma.impl.ensemble.errors import SET_SPAN, limited, require
 from treelemma.impl.ensemble.nodes import CategorySets, Indices, Nodes
 
 CACHED = 2**14  # Thresholds folded at once, so that the steps of a fold stay in the cache.

@@ -13,14 +13,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.arrays import Floats
-from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.arrays import NONE, Flags, Floats, Integers
+from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Unavailable
 from treelemma.impl.ensemble.features import OTHER
-from treelemma.impl.ensemble.original import Answers, Unavailable
-from treelemma.impl.ensemble.probes import probes, row_budget
+from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32
 from treelemma.impl.errors import InputError
 
 MOST_SHOWN = 20  # Features of a row, in a refusal.
+MOST_ROWS, LEAST_ROWS = 4_000, 200  # In one comparison.
+MOST_CELLS = 1_000_000  # Rows times trees, or times features.
+ANY_NUMBER = np.inf  # In a probe that is being built: any number will do here.
+FAR_VALUES = (-1e30, -1e6, -9999, -999, -99, -1, 99, 999, 9999, 1e6, 1e30)
 _PROBED: WeakKeyDictionary[Ensemble, int] = WeakKeyDictionary()
 
 
@@ -92,9 +95,9 @@ class Comparison:
                 f"{ensemble.library} refuses rows that our reading of the model accepts, so the two cannot be "
                 f"compared: {type(error).__name__}: {str(error)[:300]}. Give a plain model of that library."
             ) from error
-        slack = 1e-9 * (1 + np.abs(scores)) if self._own_scores else 2 * ensemble.rounding()
+        tolerance = 1e-9 * (1 + np.abs(scores)) if self._own_scores else 2 * ensemble.rounding()
         with np.errstate(all="ignore"):
-            for what, theirs, ours, agrees in _judged(ensemble, scores, slack, answers):
+            for what, theirs, ours, agrees in _agreements(ensemble, scores, tolerance, answers):
                 if not agrees.all():
                     row = int(np.argmin(agrees.reshape(len(rows), -1).all(axis=1)))
                     raise self._mismatch(
@@ -121,9 +124,9 @@ class Comparison:
                 column[~np.isin(column, list(spellings))] = OTHER
                 labels[place] = [spellings[code] for code in column.tolist()]
             elif feature.categories:
-                labels[place] = [
-                    math.nan if math.isnan(code) else feature.decode(code) for code in column.tolist()
-                ]
+                codes, places = np.unique(column, return_inverse=True)
+                decoded = [math.nan if math.isnan(code) else feature.decode(code) for code in codes.tolist()]
+                labels[place] = [decoded[k] for k in places.tolist()]
         return rows, labels
 
     def _mismatch(self, what: str, row: Floats, labels: dict[int, Any], theirs: Any, ours: Any) -> Mismatch:
@@ -141,26 +144,23 @@ class Comparison:
         )
 
 
-def _judged(
-    ensemble: Ensemble, scores: Floats, slack: Floats, answers: Answers
+def _agreements(
+    ensemble: Ensemble, scores: Floats, tolerance: Floats, answers: Answers
 ) -> Iterable[tuple[str, NDArray[Any], NDArray[Any], NDArray[np.bool_]]]:
-    """For each kind of answer: its name, theirs, ours, and where they agree to within `slack` in the scores."""
+    """For each kind of answer: its name, theirs, ours, and where they agree to within `tolerance` in the scores."""
     scoring = ensemble.scoring
     if answers.scores is not None:
         scale = scoring.divisor if scoring.raw_is_sum else 1
         theirs = _like(scores, answers.scores)
-        yield "raw score", theirs, scale * scores, np.abs(theirs / scale - scores) <= slack
+        yield "raw score", theirs, scale * scores, np.abs(theirs / scale - scores) <= tolerance
     predictions, precision = scoring.link(scores), np.finfo(scoring.dtype)
     # The link's own rounding, which exp multiplies by the size of its argument, is added to that of the scores.
     error = (16 if scoring.dtype == np.float32 else 4096) * float(precision.eps)
-    relative = error * (1 + np.abs(scoring.link.slope * scores) * (scoring.link.name == "exp"))
-    spread = np.abs(scoring.link(scores + slack) - scoring.link(scores - slack))
+    relative = error * (1 + np.abs(scoring.link.slope * scores)) if scoring.link.name == "exp" else error
+    spread = np.abs(scoring.link(scores + tolerance) - scoring.link(scores - tolerance))
     if scoring.link.name == "softmax":
-        spread = (
-            spread
-            + 2 * np.max(slack, axis=-1, keepdims=True)
-            + error * np.abs(scores).max(axis=1, keepdims=True)
-        )
+        spread += 2 * np.max(tolerance, axis=-1, keepdims=True)
+        spread += error * np.abs(scores).max(axis=1, keepdims=True)
     floor = error if scoring.link.name in {"logistic", "softmax", "softplus"} else float(precision.tiny)
     allowed = spread + relative * np.abs(predictions) + floor
     if answers.predictions is not None:
@@ -170,7 +170,7 @@ def _judged(
     if answers.classes is not None and scoring.classes is not None:
         theirs, ours = np.ravel(answers.classes), scoring.classes[scoring.decide(scores)]
         if scoring.outputs == 1:
-            is_close = np.abs(scores - scoring.cutoff)[:, 0] <= np.max(slack, axis=-1) + error
+            is_close = np.abs(scores - scoring.cutoff)[:, 0] <= np.max(tolerance, axis=-1) + error
         else:
             leading = predictions + allowed >= (predictions - allowed).max(axis=1, keepdims=True)
             is_close = (leading & (scoring.classes == theirs[:, None])).any(axis=1)
@@ -189,17 +189,121 @@ def _digest(ensemble: Ensemble) -> str:
     digest = hashlib.sha256(
         repr((ensemble.feature_names, scoring.link, scoring.divisor)).encode(errors="replace")
     )
-    for array in (
-        *(
-            nodes.starts,
-            nodes.feature,
-            nodes.left,
-            nodes.right,
-            nodes.threshold,
-            nodes.missing_left,
-            nodes.value,
-        ),
-        *(nodes.sets.nodes, nodes.sets.starts, nodes.sets.codes, scoring.base, scoring.first_output),
-    ):
+    shape = nodes.starts, nodes.feature, nodes.left, nodes.right, nodes.threshold, nodes.missing_left
+    sets = nodes.sets.nodes, nodes.sets.starts, nodes.sets.codes
+    for array in (*shape, nodes.value, *sets, scoring.base, scoring.first_output):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+# Probes are rows on which a misread model is likely to show: at both sides of its splits, with gaps and with
+# every label.
+
+
+def row_budget(ensemble: Ensemble) -> int:
+    return int(np.clip(MOST_CELLS // max(ensemble.tree_count, len(ensemble.features)), LEAST_ROWS, MOST_ROWS))
+
+
+def probes(ensemble: Ensemble) -> Floats:
+    """Four coded rows for each split, as far as the budget goes: just left of it, just right, missing there, and 0."""
+    nodes, budget, random = ensemble.nodes, row_budget(ensemble), np.random.default_rng(0)
+    splits = np.flatnonzero(~nodes.is_leaf)
+    if not len(splits):
+        return np.zeros((1, len(ensemble.features)))
+    chosen = random.choice(splits, min(len(splits), budget // 4), replace=False)
+    sides, tested = _Sides(ensemble), nodes.feature[chosen]
+    beside = np.array([sides.taking(chosen, np.full(len(chosen), side)) for side in (True, False)])
+    reaching = _reaching(ensemble, sides, chosen, beside, random)
+    variants = [_with(reaching, tested, each) for each in (*beside, sides.gaps[tested], 0)]
+    # Far from every threshold, where a subclass may clip its input or take a number for a gap.
+    numeric = [place for place, feature in enumerate(ensemble.features) if not feature.categories]
+    if numeric:
+        far = random.permutation(len(numeric) * len(FAR_VALUES))[: budget // 4]
+        rows = reaching[np.arange(len(far)) % len(reaching)]
+        which, value = np.divmod(far, len(FAR_VALUES))
+        variants.append(_with(rows, np.take(numeric, which), np.take(FAR_VALUES, value)))
+    labelled = [
+        (place, code)
+        for place, feature in enumerate(ensemble.features)
+        if feature.categories
+        for code in range(len(feature.categories.labels))
+    ]
+    if labelled:
+        places, codes = random.permutation(labelled)[:budget].T
+        # A row that reaches a split of the feature, if there is one.
+        hosts = np.zeros(len(ensemble.features), np.int64)
+        hosts[tested] = np.arange(len(tested))
+        variants.append(_with(reaching[hosts[places]], places, codes))
+    return np.concatenate(variants)
+
+
+def _with(rows: Floats, places: NDArray[np.integer], values: Floats | int) -> Floats:
+    changed = rows.copy()
+    at = np.arange(len(rows)), places
+    changed[at] = _or_else(np.asarray(values, np.float64), rows[at])
+    return changed
+
+
+class _Sides:
+    """Values that take a given side of a split, and lie as near the other side as can be."""
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        self.nodes, kinds = ensemble.nodes, [feature.categories for feature in ensemble.features]
+        self.gaps = np.array([np.nan if feature.accepts_missing else 0.0 for feature in ensemble.features])
+        self._is_ordered = np.array([own is not None and own.ordered for own in kinds])
+        self._label_counts = np.array([len(own.labels) if own else 0 for own in kinds])
+        self._codes: dict[tuple[int, bool], float] = {}  # Many probes pass through the splits near a root.
+
+    def taking(self, splits: Integers, goes_left: Flags) -> Floats:
+        owners, thresholds = self.nodes.feature[splits], self.nodes.threshold[splits]
+        values = np.where(goes_left, thresholds, np.nextafter(thresholds, np.inf))
+        if (ordered := self._is_ordered[owners]).any():
+            codes = np.clip(np.floor(thresholds) + ~goes_left, 0, self._label_counts[owners] - 1)
+            values[ordered] = codes[ordered]
+        if (by_set := np.isnan(thresholds)).any():
+            values[by_set] = list(map(self._code, splits[by_set].tolist(), goes_left[by_set].tolist()))
+        # A threshold that is out of range parts the gaps from all numbers.
+        is_usable, is_any = np.abs(values) <= LARGEST_FLOAT32, (thresholds > 0) == goes_left
+        return np.where(is_usable, values, np.where(is_any & ~by_set, ANY_NUMBER, self.gaps[owners]))
+
+    def _code(self, split: int, goes_left: bool) -> float:
+        """A known category that takes this side, or NaN if none does."""
+        if (split, goes_left) not in self._codes:
+            sets, count = self.nodes.sets, self._label_counts[self.nodes.feature[split]]
+            place = sets.nodes.searchsorted(split)
+            codes = sets.codes[sets.starts[place] : sets.starts[place + 1]]
+            if count or not goes_left:
+                is_listed = np.zeros(count or len(codes) + 1, np.bool_)
+                is_listed[codes[codes < len(is_listed)]] = True
+                (codes,) = (is_listed == goes_left).nonzero()
+            self._codes[split, goes_left] = codes[split % len(codes)] if len(codes) else np.nan
+        return self._codes[split, goes_left]
+
+
+def _reaching(
+    ensemble: Ensemble, sides: _Sides, splits: Integers, beside: Floats, random: np.random.Generator
+) -> Floats:
+    """For each split, a row that reaches it. The nearest test of a feature above it is the tightest."""
+    nodes, tested = ensemble.nodes, ensemble.nodes.feature[splits]
+    rows = np.zeros((len(splits), len(ensemble.features)))
+    is_set = np.zeros(rows.shape, np.bool_)
+    # The other features lie beside thresholds too, so that each row takes its own way through the other trees.
+    for place in np.unique(tested):
+        rows[:, place] = random.choice(beside[:, np.flatnonzero(tested == place)[:16]].ravel(), len(rows))
+    rows[rows == ANY_NUMBER] = 0
+    row, child = np.arange(len(splits)), splits
+    while (has_parent := nodes.parent[child] != NONE).any():
+        row, child = row[has_parent], child[has_parent]
+        parent = nodes.parent[child].astype(np.int64)
+        new = ~is_set[row, nodes.feature[parent]]
+        at = row[new], nodes.feature[parent[new]]
+        values = sides.taking(parent[new], nodes.left[parent[new]] == child[new])
+        rows[at], is_set[at] = _or_else(values, rows[at]), values != ANY_NUMBER
+        child = parent
+    return rows
+
+
+def _or_else(values: Floats, current: Floats) -> Floats:
+    """Where any number will do, the one that is there stays."""
+    is_any = values == ANY_NUMBER
+    return np.where(is_any, np.nan_to_num(current), values) if is_any.any() else values

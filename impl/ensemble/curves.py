@@ -33,19 +33,19 @@ class Steps:
 
 def cuts_of(model: Ensemble, feature: int) -> Floats:
     """Increasing: each c such that c and the next float take different branches at some split."""
-    thresholds, band = model.thresholds(feature), model.features[feature].missing_range
+    thresholds, missing_range = model.thresholds(feature), model.features[feature].missing_range
     cuts = thresholds[(thresholds >= -LARGEST) & (thresholds < LARGEST)]
-    if band is None or not len(thresholds):
+    if missing_range is None or not len(thresholds):
         return cuts
-    # The values in the band go with the missing ones, so its edges may be cuts, and nothing inside it is.
-    below, above = math.nextafter(band[0], -math.inf), math.nextafter(band[1], math.inf)
+    # The values in the missing range go with the missing ones, so its edges may be cuts, and nothing inside it is.
+    below, above = math.nextafter(missing_range[0], -math.inf), math.nextafter(missing_range[1], math.inf)
     own = model.splits(feature)
     edges = [
         cut
-        for cut, outside in ((below, below), (band[1], above))
+        for cut, outside in ((below, below), (missing_range[1], above))
         if abs(outside) <= LARGEST and (model.goes_left(own, outside) != model.goes_left(own, np.nan)).any()
     ]
-    return np.union1d(cuts[(cuts < below) | (cuts > band[1])], edges)
+    return np.union1d(cuts[(cuts < below) | (cuts > missing_range[1])], edges)
 
 
 def flat_ends(model: Ensemble, feature: int) -> tuple[float, float] | None:
@@ -90,10 +90,10 @@ def partial_dependence(model: Ensemble, feature: int, rows: Floats) -> Steps:
             np.add.at(changes, (first, output), value)
             np.add.at(changes, (end, output), -value)
     values = (scoring.base + changes.cumsum(axis=0)[:-1] / len(rows)) / scoring.divisor
-    if band := model.features[feature].missing_range:
+    if missing_range := model.features[feature].missing_range:
         blank = rows.copy()
         blank[:, feature] = np.nan
-        values[is_missing(points, *band)] = model.scores(blank).mean(axis=0)
+        values[is_missing(points, *missing_range)] = model.scores(blank).mean(axis=0)
     return Steps(cuts, values)
 
 

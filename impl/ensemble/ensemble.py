@@ -1,19 +1,18 @@
 """One type for every library's fitted trees."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from treelemma.impl.arrays import Flags, Floats
-from treelemma.impl.ensemble import rows as tables
 from treelemma.impl.ensemble.errors import Unrepresentable, require
 from treelemma.impl.ensemble.features import Feature, is_missing, missing_ranges
 from treelemma.impl.ensemble.nodes import Indices, Nodes
-from treelemma.impl.ensemble.original import Original
+from treelemma.impl.ensemble.rows import accepted, encode_table
 from treelemma.impl.ensemble.scoring import Scoring
 from treelemma.impl.ensemble.settings import Bags, Settings
 
@@ -21,6 +20,31 @@ if TYPE_CHECKING:
     from treelemma.impl.ensemble.routing import Router
 
 BLOCK_LEAVES = 2**24  # 64 MB.
+Labels = Mapping[int, Sequence[Any]]  # For each categorical feature, each row's label.
+
+
+class Answers(NamedTuple):
+    """What a library gives for some rows. None where it has no such method."""
+
+    scores: Any = None
+    predictions: Any = None  # Through the link: for a classifier, the chances.
+    classes: Any = None
+
+
+Ask = Callable[[Floats, Labels], Answers]  # For coded rows, with their labels.
+
+
+class Unavailable(Exception):
+    """The library cannot be asked about a file. The message says why."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Original:
+    """The model that an Ensemble was read from, and how to ask it for its own predictions."""
+
+    ask: Ask
+    version: str | None  # Of the library: the one that saved the file, or that holds the live model.
+    sha256: str | None = None  # Of the file.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -82,11 +106,11 @@ class Ensemble:
 
     def encode(self, X: Any) -> Floats:
         """An array or a data frame as coded rows. A frame's columns match by name, if the model has names."""
-        return tables.encode(self.features, X, by_name=self.named, places=self.places)
+        return encode_table(self.features, X, by_name=self.named, places=self.places)
 
     def apply(self, X: Any, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf, by the number that the library's own leaf lookup gives."""
-        return self._router.leaves(self._accepted(self.encode(X)), threads, labelled=True)
+        return self._router.leaves(accepted(self.features, self.encode(X)), threads, labelled=True)
 
     def predict(self, X: Any, *, threads: int | None = None) -> NDArray[Any]:
         """Each row's class, or its prediction: [row], or [row, output] if there are several."""
@@ -117,18 +141,18 @@ class Ensemble:
 
     def leaves(self, rows: ArrayLike, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf's place in `nodes`. Each tree's column is contiguous."""
-        return self._router.leaves(self._accepted(rows), threads)
+        return self._router.leaves(accepted(self.features, rows), threads)
 
     def blocks(self, rows: ArrayLike, *, threads: int | None = None) -> Iterator[tuple[slice, Indices]]:
         """Runs of rows with their `leaves`, in bounded memory."""
-        table, size = self._accepted(rows), max(BLOCK_LEAVES // self.tree_count, 1)
+        table, size = accepted(self.features, rows), max(BLOCK_LEAVES // self.tree_count, 1)
         for start in range(0, len(table), size):
             run = slice(start, min(start + size, len(table)))
             yield run, self._router.leaves(table[run], threads)
 
     def scores(self, rows: ArrayLike, *, threads: int | None = None) -> Floats:
         """[row, output]: the scores before the link, in bounded memory."""
-        return self._router.scores(self._accepted(rows), threads)
+        return self._router.scores(accepted(self.features, rows), threads)
 
     def thresholds(self, feature: int) -> Floats:
         """The feature's distinct thresholds, increasing. Infinite ones part only the missing values from the rest."""
@@ -175,9 +199,6 @@ class Ensemble:
         """The error for a model that routes as this one does, but predicts by more than its leaves' values."""
         blank = replace(self.nodes, value=np.full_like(self.nodes.value, np.nan))
         return Unrepresentable(construct, remedy, replace(self, nodes=blank))
-
-    def _accepted(self, rows: ArrayLike) -> Floats:
-        return tables.accepted(self.features, rows)
 
     @cached_property
     def _missing_ranges(self) -> Floats | None:

@@ -1,4 +1,4 @@
-"""Why a model could not be read."""
+"""Why a model could not be read, and how large one may be."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -50,3 +50,25 @@ def require(sound: object, fault: str) -> None:
 def require_fitted(model: object, is_fitted: object) -> None:
     if not is_fitted:
         raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
+
+
+SET_SPAN = (
+    "category codes, summed over its splits"  # Up to each split's greatest. Routing takes a bit for each.
+)
+MOST = {
+    "nodes": 200_000_000,
+    "leaf values": 1_000_000_000,  # Nodes times a tree's outputs.
+    "features": 1_000_000,
+    "outputs": 10_000,
+    SET_SPAN: 2**31,
+}
+
+
+def limited(size: int, things: str) -> int:
+    """The size, if it is within its limit. Readers ask before they set memory aside."""
+    require(size >= 0, f"its number of {things} is negative")
+    if size > MOST[things]:
+        raise InputError(
+            f"The model has {size:,} {things}; the limit is {MOST[things]:,}. Use a smaller model."
+        )
+    return size

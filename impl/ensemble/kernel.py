@@ -108,10 +108,10 @@ def is_symmetric(nodes: Any, label: Any, code: Any) -> bool:
     for tree in range(len(starts) - 1):
         root, first, end = starts[tree], starts[tree], starts[tree] + 1
         while end < starts[tree + 1]:
-            turned, alike = left[first] > right[first], True
+            swapped, alike = left[first] > right[first], True
             for node in range(first, end):
                 child = 2 * node + 1 - root
-                alike &= (left[node] == child + turned) & (right[node] == child + 1 - turned)
+                alike &= (left[node] == child + swapped) & (right[node] == child + 1 - swapped)
                 alike &= (feature[node] == feature[first]) & (missing_left[node] == missing_left[first])
                 alike &= (threshold[node] == threshold[first]) | (code[node] == code[first])
             if not alike:

@@ -1,4 +1,7 @@
-"""Sending rows through the trees, in batches that threads share."""
+"""Sending rows through the trees: laid out for the kernels, in batches that threads share.
+
+A slot is a column as the splits read it: see `kernel.spread`.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +14,8 @@ from numpy.typing import NDArray
 
 from treelemma.impl.arrays import Floats
 from treelemma.impl.ensemble import kernel
-from treelemma.impl.ensemble.features import Feature
-from treelemma.impl.ensemble.layouts import layout_of
+from treelemma.impl.ensemble.assembly import offsets, set_spans
+from treelemma.impl.ensemble.features import Feature, missing_ranges
 from treelemma.impl.ensemble.nodes import Indices, Nodes
 from treelemma.impl.ensemble.scoring import Scoring
 from treelemma.impl.errors import InputError
@@ -20,6 +23,100 @@ from treelemma.impl.errors import InputError
 CACHE_BYTES = 2**19  # A batch of rows should stay in the second-level cache while the trees pass through it.
 MOST_LEAVES = 2**22  # Held by one thread at once.
 MOST_ROWS = 4096  # In a batch.
+
+
+SLOT = np.dtype(
+    [("feature", "i8"), ("missing", "f8"), ("low", "f8"), ("high", "f8"), ("code", "f8")], align=True
+)
+STEP = np.dtype([("threshold", "f8"), ("slot", "u4"), ("right", "u4")], align=True)
+SPAN = np.dtype([("start", "u4"), ("size", "u4")], align=True)
+TREE = np.dtype([("root", "u4"), ("end", "u4"), ("depth", "u4"), ("has_sets", "?")], align=True)
+TEST = np.dtype([("threshold", "f8"), ("slot", "u4"), ("move", "i4")], align=True)
+
+
+def layout_of(nodes: Nodes, features: Sequence[Feature]) -> "GeneralLayout | SymmetricLayout":
+    sizes, sets = np.diff(nodes.starts), nodes.sets
+    if not (sizes & (sizes + 1)).any() and (np.diff(sets.starts) == 1).all():
+        code = np.full(len(nodes), np.nan)
+        code[sets.nodes] = sets.codes
+        if kernel.is_symmetric(_arrays(nodes), nodes.label, code):
+            return SymmetricLayout(nodes, features, code)
+    return GeneralLayout(nodes, features)
+
+
+class GeneralLayout:
+    """Siblings lie side by side, so a step is `right - goes_left`. A leaf steps to itself."""
+
+    def __init__(self, nodes: Nodes, features: Sequence[Feature]) -> None:
+        # The last two take the leaves, whose feature is NONE.
+        used = np.zeros(2 * len(features) + 2, np.bool_)
+        used[2 * nodes.feature + nodes.missing_left] = True
+        used[0] |= not used[:-2].any()  # Leaves read slot 0.
+        self.slots = _slots(features, np.flatnonzero(used[:-2]), np.nan)
+        self.steps, self.trees = np.empty(len(nodes), STEP), np.zeros(len(nodes.roots), TREE)
+        self.trees["root"], self.trees["end"] = nodes.roots, nodes.starts[1:]
+        place, self.numbers = np.empty(len(nodes), np.int32), np.empty(len(nodes), np.int32)
+        kernel.lay_out(_arrays(nodes), np.cumsum(used) - 1, self.steps, self.trees, place, self.numbers)
+        self.labels = nodes.label.take(self.numbers)
+        self._lay_out_sets(nodes, place[nodes.sets.nodes])
+
+    def _lay_out_sets(self, nodes: Nodes, places: Indices) -> None:
+        sets, sizes = nodes.sets, set_spans(nodes.sets)
+        starts = offsets(sizes) + 1  # Bit 0 stays clear, for values that are in no set.
+        self.spans = np.zeros(len(nodes) if len(places) else 0, SPAN)
+        self.spans["start"][places], self.spans["size"][places] = starts[:-1], sizes
+        members = np.repeat(starts[:-1], np.diff(sets.starts)) + sets.codes
+        self.bits = np.zeros(starts[-1] // 8 + 1, np.uint8)
+        np.bitwise_or.at(self.bits, members >> 3, (1 << (members & 7)).astype(np.uint8))
+        self.steps["threshold"][places] = -np.inf  # Only a missing value can be that low.
+        self.trees["has_sets"][np.searchsorted(nodes.starts, sets.nodes, side="right") - 1] = True
+
+    def descend(self, rows: Floats, names: Indices, leaves: Indices, start: int) -> None:
+        """Fill leaves[tree, start:] with those that the rows reach, named by `numbers` or by `labels`."""
+        table = np.zeros((-(-len(rows) // kernel.GROUP) * kernel.GROUP, len(self.slots)))
+        kernel.spread(rows, self.slots, table)
+        kernel.descend(
+            table, self.steps, self.spans, self.bits, self.trees, names, leaves, start, start + len(rows)
+        )
+
+
+class SymmetricLayout:
+    """Full trees with one test to a level, as CatBoost's are. `code` is the one category of each split that has one."""
+
+    def __init__(self, nodes: Nodes, features: Sequence[Feature], code: Floats) -> None:
+        self.depths = np.log2(nodes.leaf_counts).round().astype(np.int64)
+        # Levels are taken in pairs, so a test that moves nothing may follow a tree's last.
+        self.tests = np.zeros((len(self.depths), self.depths.max() + 1), TEST)
+        tree, level = np.nonzero(np.arange(self.depths.max()) < self.depths[:, None])
+        first = nodes.roots[tree] + (1 << level) - 1
+
+        keys, codes = 2 * nodes.feature[first] + nodes.missing_left[first], code[first]
+        kinds = (keys.astype(np.int64) << 32) + np.nan_to_num(codes).astype(np.int64)
+        _, examples, slot = np.unique(kinds, return_index=True, return_inverse=True)
+        self.slots = _slots(features, keys[examples], codes[examples])
+        # Going left moves back by the leaves under one child; or on by them, if the left child is listed second.
+        move = (nodes.left[first] - nodes.right[first]) << (self.depths[tree] - 1 - level)
+        self.tests["slot"][tree, level], self.tests["move"][tree, level] = slot, move
+        self.tests["threshold"][tree, level] = np.fmax(nodes.threshold[first], -np.inf)
+        self.numbers = (nodes.starts[1:] - 1 - self.tests["move"].clip(min=0).sum(axis=1)).astype(np.int32)
+        self.labels = nodes.label[self.numbers]
+
+    def descend(self, rows: Floats, names: Indices, leaves: Indices, start: int) -> None:
+        columns = np.empty((len(self.slots), len(rows)))
+        kernel.spread(rows, self.slots, columns.T)
+        kernel.descend_symmetric(columns, self.tests, self.depths, names, leaves, start, start + len(rows))
+
+
+def _arrays(nodes: Nodes) -> tuple[NDArray[Any], ...]:
+    return nodes.starts, nodes.left, nodes.right, nodes.feature, nodes.missing_left, nodes.threshold
+
+
+def _slots(features: Sequence[Feature], keys: NDArray[Any], codes: Floats | float) -> NDArray[Any]:
+    """A key is twice the feature, and one more if missing values go left."""
+    slots = np.zeros(len(keys), SLOT)
+    slots["feature"], slots["missing"], slots["code"] = keys // 2, np.where(keys % 2, -np.inf, np.nan), codes
+    slots["low"], slots["high"] = missing_ranges(features)[slots["feature"]].T
+    return slots
 
 
 class Router:

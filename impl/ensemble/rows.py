@@ -13,7 +13,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.names import find_each
 
 
-def encode(
+def encode_table(
     features: Sequence[Feature], X: Any, *, by_name: bool, places: Sequence[int] | None = None
 ) -> Floats:
     try:

@@ -19,7 +19,7 @@ from treelemma.impl.discovery import defined_in
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.errors import OWN_PREDICTION, Damaged
 from treelemma.impl.errors import InputError
-from treelemma.impl.readers.reader import Choices, Example, Reader
+from treelemma.impl.readers.reader import Reader, ReadOptions, TableHints
 
 MOST_BYTES = 2**33
 OPENING_BYTES = 4096
@@ -48,25 +48,25 @@ def read_model(
     types of a pandas frame, given as `data`, say the same.
     """
     if rounds not in (None, "best", "all"):
-        raise InputError(f"rounds is {rounds!r}. Give best or all.")
+        raise InputError(f'There is no choice of rounds {rounds!r}. Give `rounds="best"` or `rounds="all"`.')
     if isinstance(category_columns, str):
         category_columns = category_columns.split(",")
     if hasattr(data, "select_dtypes"):
-        data = Example([str(name) for name in data.select_dtypes("category").columns])
-    example = data if isinstance(data, Example) else None
-    choices = Choices(rounds=rounds, category_columns=category_columns, example=example)
+        data = TableHints([str(name) for name in data.select_dtypes("category").columns])
+    hints = data if isinstance(data, TableHints) else None
+    options = ReadOptions(rounds=rounds, category_columns=category_columns, hints=hints)
     if isinstance(model, Ensemble):
         ensemble = model
     elif isinstance(model, str | os.PathLike):
-        ensemble = _read_file(Path(model), trust_pickle, choices)
+        ensemble = _read_file(Path(model), trust_pickle, options)
     else:
-        ensemble = read_object(model, choices)
+        ensemble = read_object(model, options)
     for option, choice, library in (
         ("rounds", rounds, "XGBoost"),
         ("category_columns", category_columns, "LightGBM"),
     ):
         if choice is not None and (ensemble.library != library or ensemble is model):
-            raise InputError(f"{option} is for reading a model of {library}. Leave it out.")
+            raise InputError(f"`{option}=` is for reading a model of {library}. Leave it out.")
     return ensemble
 
 
@@ -75,7 +75,7 @@ def all_readers() -> list[Reader]:
     return defined_in(readers.__name__, Reader)
 
 
-def read_object(model: Any, choices: Choices) -> Ensemble:
+def read_object(model: Any, options: ReadOptions) -> Ensemble:
     lineage = type(model).__mro__
     for place, ancestor in enumerate(lineage):
         for reader in all_readers():
@@ -84,7 +84,7 @@ def read_object(model: Any, choices: Choices) -> Ensemble:
                 and "Mixin" not in ancestor.__name__
             ):
                 with _as_damage():
-                    ensemble = reader.read(model, choices)
+                    ensemble = reader.read(model, options)
                 if any((PREDICTING | ON_THE_WAY) & vars(own).keys() for own in (model, *lineage[:place])):
                     raise ensemble.refusal(OWN_PREDICTION, f"Give a plain {ancestor.__name__}.")
                 return ensemble
@@ -94,7 +94,7 @@ def read_object(model: Any, choices: Choices) -> Ensemble:
     )
 
 
-def _read_file(path: Path, trust_pickle: bool, choices: Choices) -> Ensemble:
+def _read_file(path: Path, trust_pickle: bool, options: ReadOptions) -> Ensemble:
     formats = {name: form for reader in all_readers() for name, form in reader.formats.items()}
     try:
         if path.stat().st_size > MOST_BYTES:
@@ -104,11 +104,11 @@ def _read_file(path: Path, trust_pickle: bool, choices: Choices) -> Ensemble:
         for form in formats.values():
             if re.match(form.opening, opening):
                 with _as_damage():
-                    return _from_file(path, form.read(path.read_bytes().removeprefix(BOM_UTF8), choices))
+                    return _from_file(path, form.read(path.read_bytes().removeprefix(BOM_UTF8), options))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if re.match(PICKLE, opening):
-        return _from_file(path, read_object(_unpickled(path, trust_pickle), choices))
+        return _from_file(path, read_object(_unpickled(path, trust_pickle), options))
     raise InputError(f"{path} is not a model file that can be read. Save the model as {', '.join(formats)}.")
 
 
@@ -122,7 +122,7 @@ def _unpickled(path: Path, trusted: bool) -> Any:
     if not trusted:
         raise InputError(
             f"{path} looks like a pickle or joblib file, which runs code when it is opened. If you trust its "
-            "source, pass --trust-pickle (trust_pickle=True); or save the model in its library's format or skops."
+            "source, give `trust_pickle=True`; or save the model in its library's format or skops."
         )
     import joblib
 

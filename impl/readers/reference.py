@@ -10,15 +10,13 @@ import numpy as np
 from treelemma.impl.arrays import Floats
 from treelemma.impl.ensemble.assembly import Draft, assemble, joined
 from treelemma.impl.ensemble.ensemble import Ensemble
-from treelemma.impl.ensemble.errors import LINEAR_LEAVES
+from treelemma.impl.ensemble.errors import LINEAR_LEAVES, limited
 from treelemma.impl.ensemble.features import Feature, default_names
-from treelemma.impl.ensemble.limits import limited
-from treelemma.impl.ensemble.original import of_estimator
 from treelemma.impl.ensemble.scoring import Link, Scoring
 from treelemma.impl.ensemble.settings import Bags, Settings
 from treelemma.impl.ensemble.thresholds import unchanged
 from treelemma.impl.errors import InputError
-from treelemma.impl.readers.reader import NO_CHOICES, Choices, Reader
+from treelemma.impl.readers.reader import NO_OPTIONS, Reader, ReadOptions, of_estimator
 from treelemma.impl.reference.tree import Tree
 
 # The models that are more than a sum of constant leaves, which is their purpose.
@@ -30,7 +28,7 @@ CONSTRUCTS = {
 }
 
 
-def read(model: Any, _: Choices = NO_CHOICES) -> Ensemble:
+def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
     trees: list[Tree] = [model.tree_] if hasattr(model, "tree_") else getattr(model, "trees_", [])
     if not trees:
         raise InputError(f"This {type(model).__name__} has no trees. Fit it, with one tree or more.")

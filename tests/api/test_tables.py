@@ -17,6 +17,7 @@ import pytest
 
 from treelemma import InputError
 from treelemma.tables import Reading, read_table, task_of
+from treelemma.tables.targets import feature_columns, target_column, target_numbers
 
 CLEAN = "size,weight,town\n0.1,1200.5,Köln\n-2,3,São Paulo\n1.5,45000,Köln\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -208,50 +209,50 @@ def test_a_column_settles_its_own_mark(content, value, read):
 @pytest.mark.parametrize(
     ("content", "message", "options", "values"),
     [
-        ("x;y\n1.234;1\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
-        ('x,y\n"1,234",1\n', "'1,234' in row 0.*--decimal", {"decimal": "."}, [1234]),
+        ("x;y\n1.234;1\n", "'1.234' in row 0.*`decimal=", {"decimal": ","}, [1234]),
+        ('x,y\n"1,234",1\n', "'1,234' in row 0.*`decimal=", {"decimal": "."}, [1234]),
         (
             "x;Tag;y\n1.250;14.03;a\n990;15.03;b\n",
-            "'1.250' in row 0.*--decimal",
+            "'1.250' in row 0.*`decimal=",
             {"decimal": ","},
             [1250, 990],
         ),
-        ("x;y\n1,250;0,5\n990;1\n", "'1,250' in row 0.*--decimal", {"decimal": ","}, [1.25, 990]),
-        ("x\ty\n1.250\ta\n990\tb\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
-        ("x|y\n990|a\n1.250|b\n", "'1.250' in row 1.*--decimal", {"decimal": "."}, [990, 1.25]),
-        ("x\n1.250\n990\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
-        ("x;y\n£1.250;a\n£990;b\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
-        ('x,y\n"1,250","1,2"\n990,"2,3"\n', "'1,250' in row 0.*--decimal", {"decimal": "."}, [1250, 990]),
-        ('x,y\n"1,2",a\n"1,250",b\n', "'1,250' in row 1.*--decimal", {"decimal": ","}, [1.2, 1.25]),
-        ('x,y\n1.250,"0,5"\n990,1\n', "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
+        ("x;y\n1,250;0,5\n990;1\n", "'1,250' in row 0.*`decimal=", {"decimal": ","}, [1.25, 990]),
+        ("x\ty\n1.250\ta\n990\tb\n", "'1.250' in row 0.*`decimal=", {"decimal": ","}, [1250, 990]),
+        ("x|y\n990|a\n1.250|b\n", "'1.250' in row 1.*`decimal=", {"decimal": "."}, [990, 1.25]),
+        ("x\n1.250\n990\n", "'1.250' in row 0.*`decimal=", {"decimal": ","}, [1250, 990]),
+        ("x;y\n£1.250;a\n£990;b\n", "'1.250' in row 0.*`decimal=", {"decimal": ","}, [1250, 990]),
+        ('x,y\n"1,250","1,2"\n990,"2,3"\n', "'1,250' in row 0.*`decimal=", {"decimal": "."}, [1250, 990]),
+        ('x,y\n"1,2",a\n"1,250",b\n', "'1,250' in row 1.*`decimal=", {"decimal": ","}, [1.2, 1.25]),
+        ('x,y\n1.250,"0,5"\n990,1\n', "'1.250' in row 0.*`decimal=", {"decimal": ","}, [1250, 990]),
         ("x;y\n1.5;a\n2,5;b\n", "'2,5' in row 1.*one way", {"text": ["x"]}, ["1.5", "2,5"]),
-        ("Survey, spring\nx,y\n1,a\n2,b\n", "Line 1 or line 2.*--header-line", {"header_line": 2}, [1, 2]),
+        ("Survey, spring\nx,y\n1,a\n2,b\n", "Line 1 or line 2.*`header_line=", {"header_line": 2}, [1, 2]),
         ("Survey, spring\nx,y\nu,a\nv,b\n", "Line 1 or line 2", {"header_line": 2}, ["u", "v"]),
         ("x, y\n\nred,a\nblue,b\nred,b\n", "Line 1 or line 3", {"header_line": 1}, ["red", "blue", "red"]),
-        ("x, y\n\nred,a\nblue,b\n", "Line 1 or line 3.*--header-line", {"header_line": 1}, ["red", "blue"]),
+        ("x, y\n\nred,a\nblue,b\n", "Line 1 or line 3.*`header_line=", {"header_line": 1}, ["red", "blue"]),
         ("x, y\n\na,none\nb,1\na,2\n", "Line 1 or line 3", {"header_line": 1}, ["a", "b", "a"]),
         ("x,y\n\na,none\nb,1\nc,2\n", "Line 1 or line 3", {"header_line": 1}, ["a", "b", "c"]),
         ("# y, x\nred,a\nblue,b\n", "Line 1 or line 2", {"header_line": 1}, ["a", "b"]),
         ("Pop, by year\nx,2019\nfr,1\nde,3\n", "Line 1 or line 2", {"header_line": 2}, ["fr", "de"]),
         ("Pop, by year\n\nx,2019\nfr,1\nde,3\n", "Line 1 or line 3", {"header_line": 3}, ["fr", "de"]),
         ("Survey, spring\nx,24h\na,1\nb,3\n", "Line 1 or line 2", {"header_line": 2}, ["a", "b"]),
-        ("x,y\n€1.250,a\n€990,b\n", "'1.250' in row 0.*--decimal", {"decimal": ","}, [1250, 990]),
-        ("x,y\n2 €,a\n1.259 €,b\n", "'1.259' in row 1.*--decimal", {"decimal": "."}, [2, 1.259]),
+        ("x,y\n€1.250,a\n€990,b\n", "'1.250' in row 0.*`decimal=", {"decimal": ","}, [1250, 990]),
+        ("x,y\n2 €,a\n1.259 €,b\n", "'1.259' in row 1.*`decimal=", {"decimal": "."}, [2, 1.259]),
         ("\nSurvey;2020\nx;y\n1;£2\n", "Line 2 or line 3", {"header_line": 3}, [1]),
         (",a,a\n,x,y\n0,1,2\n1,3,4\n", "Line 1 or line 2", {"header_line": 2}, [1, 3]),
         ("Sales\nx,2019\nu,5\n", "Line 2 holds data", {"header_line": 2}, ["u"]),
-        ("Sales, May\n\nx;mass, kg\n1;2,5\n2;3,5\n", "--separator", {"separator": ";"}, [1, 2]),
-        ("x,y\n1,0\n2,0\n3+,1\n", r"'3\+' in row 2.*--text", {"text": ["X"]}, ["1", "2", "3+"]),
-        ("x\ty\tz\n1.234\t0,5\t0.5\n", "'1.234' in row 0.*--decimal", {"decimal": ","}, [1234]),
-        ("Sales, May\n\nx\tmass, kg\na\tb\n", "--separator", {"separator": "tab"}, ["a"]),
+        ("Sales, May\n\nx;mass, kg\n1;2,5\n2;3,5\n", "`separator=", {"separator": ";"}, [1, 2]),
+        ("x,y\n1,0\n2,0\n3+,1\n", r"'3\+' in row 2.*`text=", {"text": ["X"]}, ["1", "2", "3+"]),
+        ("x\ty\tz\n1.234\t0,5\t0.5\n", "'1.234' in row 0.*`decimal=", {"decimal": ","}, [1234]),
+        ("Sales, May\n\nx\tmass, kg\na\tb\n", "`separator=", {"separator": "tab"}, ["a"]),
         ("x,y\n12 US dollars,0\n", "lose their order", {"text": ["x"]}, ["12 US dollars"]),
-        ("x,y\n1,0\nmany,0\n", "'many' in row 1.*--text", {"text": ["x"]}, ["1", "many"]),
-        ("x,y\nKöln,1\n".encode("cp1252"), "--encoding cp1252", {"encoding": "cp1252"}, ["Köln"]),
-        ("x,y\nŁódź,1\n".encode("cp1250"), "--encoding", {"encoding": "cp1250"}, ["Łódź"]),
-        ("x\n0,5\n1,5\n", "--separator", {"separator": ";"}, [0.5, 1.5]),
+        ("x,y\n1,0\nmany,0\n", "'many' in row 1.*`text=", {"text": ["x"]}, ["1", "many"]),
+        ("x,y\nKöln,1\n".encode("cp1252"), "`encoding=.cp1252.`", {"encoding": "cp1252"}, ["Köln"]),
+        ("x,y\nŁódź,1\n".encode("cp1250"), "`encoding=", {"encoding": "cp1250"}, ["Łódź"]),
+        ("x\n0,5\n1,5\n", "`separator=", {"separator": ";"}, [0.5, 1.5]),
         (
             "x,рост,класс\nда,1,2\nнет,3,4\n".encode("cp1251"),
-            "--encoding",
+            "`encoding=",
             {"encoding": "cp1251"},
             ["да", "нет"],
         ),
@@ -340,14 +341,14 @@ def test_the_task_follows_the_target():
     assert task(["a", "b"]) == task([0.0, 1.0]) == task([True, False]) == "classification"
     assert task([0.5, 1]) == task([0, 1], "regression") == "regression"
     assert task(range(30), "classification") == "classification"
-    with pytest.raises(InputError, match="--task"):
+    with pytest.raises(InputError, match="`task="):
         task(range(30))
 
 
 @pytest.mark.parametrize("slip", ["YES", "yes.", "ｙｅｓ"])
 def test_classes_spelled_two_ways(slip, read):
     content = f"y\nyes\nno\n{slip}\n"
-    with pytest.raises(InputError, match=r"holds both .*--text"):
+    with pytest.raises(InputError, match=r"holds both .*`text="):
         task_of(read(content).column("y"), None)
     assert task_of(read(content, text=["y"]).column("y"), None) == "classification"
 
@@ -386,7 +387,7 @@ def test_ordered_values_never_pass_for_labels(kind, read, tmp_path):
     frame.write_csv(text := tmp_path / "t.csv")
     frame.write_parquet(parquet := tmp_path / "t.parquet")
     for source in (text, parquet, frame, {"x": cells}):
-        with pytest.raises(InputError, match=r"in row 0 .*lose their order.*--text 'x'"):
+        with pytest.raises(InputError, match=r"in row 0 .*lose their order.*`text='x'`"):
             read_table(source).column("x")
         assert read_table(source, Reading(text=["x"])).column("x").values.tolist() == cells
         assert read_table(source).labels("x", cells).values.tolist() == cells
@@ -484,9 +485,9 @@ def test_a_workbooks_numbers_are_never_in_doubt(decimal, read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (workbook(SHEET, SHEET), "'Sheet1', 'Sheet2'.*--sheet"),
+        (workbook(SHEET, SHEET), "'Sheet1', 'Sheet2'.*`sheet="),
         (workbook([]), "empty"),
-        (workbook([["x", "y"], ["1.250", 1], ["990", 2]]), "'1.250' in row 0.*--decimal"),
+        (workbook([["x", "y"], ["1.250", 1], ["990", 2]]), "'1.250' in row 0.*`decimal="),
         (workbook([["x", "y"], [1, 1], [('t="e"', "<v>#DIV/0!</v>"), 2]]), "'#DIV/0!' in row 1"),
         (workbook([["x", "y"], [('s="1"', "<v>43832</v>"), 1]]), "'2020-01-02' in row 0"),
         (workbook([["x"], [FORMULA]], settings='<calcPr fullCalcOnLoad="1"/>'), "never calculated"),
@@ -501,7 +502,7 @@ def test_workbooks_that_are_refused(content, message, read):
 
 
 def test_nothing_unpacks_without_bound(read, monkeypatch):
-    monkeypatch.setattr("treelemma.tables.files.MOST_BYTES", 10_000)
+    monkeypatch.setattr("treelemma.tables.MOST_BYTES", 10_000)
     monkeypatch.setattr("treelemma.tables.workbook.MOST_UNPACKED", 10_000)
     with pytest.raises(InputError, match="holds over"):
         read(gzip.compress(b"x\n" + b"1\n" * 10_000))
@@ -524,3 +525,25 @@ def test_a_piped_table_under_a_cap_on_memory():
     for script, message in (("cat /dev/zero", "does not fit in memory"), ("true", "Standard input is empty")):
         ran = capped(script)
         assert (ran.returncode, message in ran.stderr) == (2, True), ran.stderr
+
+
+def test_one_name_will_do_for_the_text_columns(tmp_path):
+    (path := tmp_path / "t.csv").write_text("size,y\n1,0\n2,0\n3+,1\n")
+    with pytest.raises(InputError, match="`text='size'`") as refusal:
+        read_table(path).column("size")
+    assert "treelemma.Reading" in refusal.value.__notes__[0]
+    assert read_table(path, Reading(text="size")).column("size").values.tolist() == ["1", "2", "3+"]
+
+
+def test_the_target_and_the_features_of_a_table():
+    table = read_table({"a": [1, 2], "b": ["u", None], "y": [0.5, 1e300]})
+    target = target_column(table, "Y")
+    assert [own.name for own in feature_columns(table, None, target)] == ["a", "b"]
+    assert [own.name for own in feature_columns(table, ["B", "y", "b"], target)] == ["b"]
+    np.testing.assert_array_equal(table.column("b").codes()[0], [0, np.nan])
+    with pytest.raises(InputError, match="No column is left"):
+        feature_columns(table, "y", target)
+    with pytest.raises(InputError, match="2 rows but 3 targets"):
+        target_column(table, [1, 2, 3])
+    with pytest.raises(InputError, match="holds a number past"):
+        target_numbers(target)

@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import InputError, audit_model, read_model, verify
-from treelemma.impl.ensemble import probes as probing
+from treelemma.impl.ensemble import comparison
 from treelemma.impl.ensemble.comparison import Comparison, Mismatch
 from treelemma.impl.ensemble.scoring import Link
 from treelemma.impl.readers import reading
@@ -45,14 +45,14 @@ def test_the_probes_reach_every_node_that_training_did(name, named_case):
     case = named_case(name)
     ensemble = read_model(case.model, data=case.X)
     reached = [
-        set(ensemble.leaves(rows).ravel()) for rows in (ensemble.encode(case.X), probing.probes(ensemble))
+        set(ensemble.leaves(rows).ravel()) for rows in (ensemble.encode(case.X), comparison.probes(ensemble))
     ]
     assert reached[0] <= reached[1]
 
 
 def test_a_large_model_gets_no_more_probes_than_the_budget(named_case, monkeypatch):
-    monkeypatch.setattr(probing, "MOST_ROWS", 200)
-    assert 200 < len(probing.probes(read_model(named_case("sklearn-tree").model))) <= 250
+    monkeypatch.setattr(comparison, "MOST_ROWS", 200)
+    assert 200 < len(comparison.probes(read_model(named_case("sklearn-tree").model))) <= 250
 
 
 def with_nodes(ensemble, **arrays):
@@ -143,7 +143,7 @@ def test_witnesses_and_the_users_rows_are_compared_too(options):
 def test_an_audit_compares_the_users_rows_and_says_how_many():
     model = OddAtSeven().fit([[0], [1]], [0, 1])
     report = audit_model(model, data=[[0], [1]])
-    assert report.to_json()["model"]["compared"] == 4 + len(probing.FAR_VALUES) + 2
+    assert report.to_json()["model"]["compared"] == 4 + len(comparison.FAR_VALUES) + 2
     assert "own predictions on 17 rows" in str(report)
     with pytest.raises(Mismatch, match=r"x0 = 7\.0"):
         audit_model(model, new=[[7]])

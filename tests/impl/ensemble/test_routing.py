@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from treelemma import InputError, read_model
+from treelemma.impl.ensemble import ensemble as ensemble_module
 from treelemma.impl.ensemble.assembly import category_sets
 from treelemma.impl.ensemble.counting import leaf_sizes
-from treelemma.impl.ensemble.layouts import Symmetric, layout_of
+from treelemma.impl.ensemble.routing import SymmetricLayout, layout_of
 
 
 def assert_routes_by_the_rule(ensemble, rows):
@@ -45,7 +46,7 @@ def test_the_arrays_mean_what_the_kernel_does(case):
 @pytest.mark.parametrize("name", ["catboost", "catboost-gaps-high", "catboost-frame"])
 def test_catboost_takes_the_quick_layout(named_case, name):
     ensemble = read_model(named_case(name).model)
-    assert isinstance(layout_of(ensemble.nodes, ensemble.features), Symmetric)
+    assert isinstance(layout_of(ensemble.nodes, ensemble.features), SymmetricLayout)
 
 
 @pytest.mark.parametrize("changed", ["threshold", "feature", "missing_left", "children", "label"])
@@ -84,3 +85,14 @@ def test_category_sets_on_one_level(named_case, codes, missing_left):
 def test_no_threads(named_case, data):
     with pytest.raises(InputError, match="threads is 0"):
         read_model(named_case("catboost").model).apply(data.X, threads=0)
+
+
+def test_threads_and_blocks_change_nothing(named_case, monkeypatch):
+    case = named_case("sklearn-forest")
+    ensemble, rows = read_model(case.model), np.tile(case.X, (41, 1))[3:]
+    monkeypatch.setattr(ensemble_module, "BLOCK_LEAVES", 30_000)
+    runs, blocks = zip(*ensemble.blocks(rows, threads=3), strict=True)
+    assert runs == (slice(0, 5000), slice(5000, len(rows)))
+    np.testing.assert_array_equal(ensemble.nodes.label[np.concatenate(blocks)], case.model.apply(rows))
+    np.testing.assert_array_equal(ensemble.scores(np.asfortranarray(rows), threads=3), case.scores(rows))
+    assert ensemble.leaves(rows[:0]).shape == (0, 6)

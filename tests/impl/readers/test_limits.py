@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from treelemma import InputError, read_model
-from treelemma.impl.ensemble import limits
+from treelemma.impl.ensemble import errors
 
 
 @pytest.fixture
@@ -119,8 +119,8 @@ def test_every_reader_keeps_to_every_limit(named_case, monkeypatch, name, things
         "features": len(ensemble.features),
         "outputs": ensemble.scoring.outputs,
     }
-    monkeypatch.setitem(limits.MOST, things, sizes[things])
+    monkeypatch.setitem(errors.MOST, things, sizes[things])
     read_model(model)
-    monkeypatch.setitem(limits.MOST, things, sizes[things] - 1)
+    monkeypatch.setitem(errors.MOST, things, sizes[things] - 1)
     with pytest.raises(InputError, match=f"{things}; the limit is {sizes[things] - 1:,}"):
         read_model(model)

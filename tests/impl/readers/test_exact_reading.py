@@ -13,7 +13,7 @@ import xgboost
 from sklearn import ensemble, tree
 
 from treelemma import InputError, Unrepresentable, read_model, verify
-from treelemma.impl.readers.scikit_learn import trees
+from treelemma.impl.readers import scikit_learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 QUIET_LIGHTGBM = {"verbose": -1, "n_jobs": 1}
@@ -107,7 +107,7 @@ def shops(labels):
 @pytest.mark.parametrize("labels", [[1, 2, 3, 4, 5], list("12345"), list("vwxyz")], ids=str)
 def test_lightgbms_category_columns_are_never_guessed(labels, cli, tmp_path):
     frame, model = shops(labels)
-    with pytest.raises(Unrepresentable, match="--category-columns"):
+    with pytest.raises(Unrepresentable, match="`category_columns=`"):
         verify(model, "max", within={"shop": 2})
     right = model.predict(frame).max()
     for told in ({"data": frame}, {"category_columns": ["size"]}):
@@ -220,7 +220,7 @@ def test_an_early_stopped_xgboost_file_has_two_readings(saver, cli, tmp_path):
 
 
 def test_an_option_for_another_library_is_refused():
-    with pytest.raises(InputError, match="rounds is for reading a model of XGBoost"):
+    with pytest.raises(InputError, match="`rounds=` is for reading a model of XGBoost"):
         read_model(tree.DecisionTreeRegressor().fit(X, y), rounds="best")
 
 
@@ -323,7 +323,9 @@ def test_what_a_later_catboost_may_add_is_refused(old, new, construct, tmp_path)
 
 
 def test_a_node_field_of_scikit_learn_that_is_not_known_is_refused(monkeypatch):
-    monkeypatch.setattr(trees, "NODE_FIELDS", tuple(set(trees.NODE_FIELDS) - {"missing_go_to_left"}))
+    monkeypatch.setattr(
+        scikit_learn, "NODE_FIELDS", tuple(set(scikit_learn.NODE_FIELDS) - {"missing_go_to_left"})
+    )
     with pytest.raises(Unrepresentable, match="node field 'missing_go_to_left'"):
         read_model(tree.DecisionTreeRegressor().fit(X, y))
 
@@ -339,7 +341,7 @@ def test_words_are_not_given_to_a_column_of_integers_that_could_be_their_codes(t
     )
     model = lightgbm.LGBMRegressor(**QUIET_LIGHTGBM)
     model.fit(frame, 10.0 * (frame.wear == "hi"), categorical_feature=["wear", "shop"])
-    with pytest.raises(Unrepresentable, match="--category-columns"):
+    with pytest.raises(Unrepresentable, match="`category_columns=`"):
         verify(model, "max", within={"wear": ["hi"]})
     frame.to_csv(tmp_path / "table.csv", index=False)
     for data in (frame, tmp_path / "table.csv"):

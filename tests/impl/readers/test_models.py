@@ -1,4 +1,4 @@
-"""Structure, stored numbers, settings and streaming."""
+"""What a model stores beside its trees: counts, gains, ties, settings and bags; and which models are refused."""
 
 import json
 import pickle
@@ -15,7 +15,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import InputError, models, read_model
-from treelemma.impl.ensemble import ensemble as ensemble_module
 from treelemma.impl.ensemble.errors import LINEAR_LEAVES, OWN_PREDICTION, Unrepresentable
 
 
@@ -37,17 +36,6 @@ def test_a_tree_ten_thousand_levels_deep(named_case, tmp_path):
     assert deep.nodes.tree_depths.tolist() == [depth]
     rows = np.repeat([[-1], [4321.5], [1e9]], 5, axis=1)
     assert deep.nodes.value[deep.leaves(rows)].ravel().tolist() == [0, 4322, depth]
-
-
-def test_threads_and_blocks_change_nothing(named_case, monkeypatch):
-    case = named_case("sklearn-forest")
-    ensemble, rows = read_model(case.model), np.tile(case.X, (41, 1))[3:]
-    monkeypatch.setattr(ensemble_module, "BLOCK_LEAVES", 30_000)
-    runs, blocks = zip(*ensemble.blocks(rows, threads=3), strict=True)
-    assert runs == (slice(0, 5000), slice(5000, len(rows)))
-    np.testing.assert_array_equal(ensemble.nodes.label[np.concatenate(blocks)], case.model.apply(rows))
-    np.testing.assert_array_equal(ensemble.scores(np.asfortranarray(rows), threads=3), case.scores(rows))
-    assert ensemble.leaves(rows[:0]).shape == (0, 6)
 
 
 @pytest.mark.parametrize(

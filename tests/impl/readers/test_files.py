@@ -162,7 +162,7 @@ class Touch:
 def test_pickles_open_only_on_trust(named_case, tmp_path, compress):
     path, mark = tmp_path / "model.json", tmp_path / "ran"
     joblib.dump(Touch(mark), path, compress)
-    with pytest.raises(InputError, match="--trust-pickle"):
+    with pytest.raises(InputError, match="`trust_pickle=True`"):
         read_model(path)
     assert not mark.exists()
     joblib.dump(named_case("sklearn-forest").model, path, compress)

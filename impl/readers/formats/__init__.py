@@ -1,1 +1,0 @@
-"""The encodings that model files use."""

@@ -1,0 +1,456 @@
+"""scikit-learn: trees, forests, extra trees, bagged trees and both gradient boostings; live or from skops.
+
+Every reader is imported to read any model, so scikit-learn is imported only inside functions.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from io import BytesIO
+from numbers import Integral
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+
+from treelemma.impl.arrays import NONE, Floats, Integers
+from treelemma.impl.ensemble.assembly import Draft, assemble, bitset_codes, category_sets, joined, offsets
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.errors import (
+    OWN_PREDICTION,
+    Damaged,
+    Unrepresentable,
+    limited,
+    require,
+    require_fitted,
+    require_known,
+)
+from treelemma.impl.ensemble.features import Categories, Feature, default_names
+from treelemma.impl.ensemble.nodes import CategorySets, Nodes
+from treelemma.impl.ensemble.scoring import Link, Scoring
+from treelemma.impl.ensemble.settings import Bags, Settings, directions
+from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32, float32_at_most, unchanged
+from treelemma.impl.errors import InputError
+from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, of_estimator
+
+
+def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
+    from sklearn import __version__, ensemble, tree
+    from sklearn.pipeline import Pipeline
+
+    # For each family: its module, an attribute that fitting sets, and its reader.
+    families = {
+        "DecisionTree": (tree, "tree_", _read_average),
+        "RandomForest": (ensemble, "estimators_", _read_average),
+        "ExtraTrees": (ensemble, "estimators_", _read_average),
+        "Bagging": (ensemble, "estimators_", _read_average),
+        "GradientBoosting": (ensemble, "estimators_", _read_gradient_boosting),
+        "HistGradientBoosting": (ensemble, "_predictors", _read_histogram_boosting),
+    }
+    for family, (module, fitted, read_family) in families.items():
+        if isinstance(model, getattr(module, f"{family}Classifier") | getattr(module, f"{family}Regressor")):
+            require_fitted(model, hasattr(model, fitted))
+            as_read = read_family(model)
+            return replace(as_read, original=of_estimator(model, __version__, as_read))
+    if isinstance(model, Pipeline):
+        raise Unrepresentable(
+            "steps before its trees",
+            "Give the last step, pipeline[-1], and data that has been through pipeline[:-1].transform.",
+        )
+    hint = "its best_estimator_" if hasattr(model, "best_estimator_") else f"one of {', '.join(families)}"
+    raise InputError(f"{type(model).__name__} is not a tree model that can be read. Give {hint}.")
+
+
+def _ensemble(model: Any, features: tuple[Feature, ...], **parts: Any) -> Ensemble:
+    kind = type(model).__name__
+    return Ensemble(
+        library="scikit-learn", estimator=kind, features=features, named=_is_named(model), **parts
+    )
+
+
+# Single trees, forests and bagged trees: the mean of the trees' outputs.
+
+
+def _read_average(model: Any) -> Ensemble:
+    from sklearn.base import is_classifier
+    from sklearn.tree import BaseDecisionTree
+
+    members = getattr(model, "estimators_", [model])
+    if not all(isinstance(member, BaseDecisionTree) for member in members):
+        raise Unrepresentable("members that are not trees", "Bag decision trees or extra trees.")
+    if is_classifier(model) and members[0].n_outputs_ > 1:
+        raise Unrepresentable("several class targets", "Fit one model for each target.")
+    if is_classifier(model) and not is_classifier(members[0]):
+        raise Unrepresentable("regression trees that vote for classes", "Bag classification trees.")
+    if any(getattr(member, "_categorical_encoder", None) for member in members if member is not model):
+        raise Unrepresentable("bagged trees that each code their own categories", "Fit a random forest.")
+    classes = np.asarray(model.classes_) if is_classifier(model) else None
+    records, values = zip(*map(_stored, members), strict=True)
+    # A regressor averages the labels that its members predict.
+    if classes is None and is_classifier(members[0]):
+        values = tuple(
+            np.asarray(member.classes_, np.float64)[own.argmax(axis=1), None]
+            for own, member in zip(values, members, strict=True)
+        )
+    width = limited(values[0].shape[1] if classes is None else len(classes), "outputs")
+    limited(width * sum(map(len, records)), "leaf values")
+    if classes is not None:
+        values = tuple(_for_all_classes(*pair, width) for pair in zip(values, members, strict=True))
+    features = _features(model, members[0])
+    nodes = _nodes(records, np.concatenate(values), features, getattr(model, "estimators_features_", None))
+    # A subclass that draws its own rows, as a balanced forest does, leaves no record of them.
+    rows = None if model is members[0] else getattr(model, "_n_samples", None)
+    bags = None if rows is None else _bags(model, nodes)
+    subsampled = bags is not None or (rows is None and model is not members[0])
+    ensemble = _ensemble(
+        model,
+        features,
+        nodes=nodes,
+        scoring=Scoring(
+            base=np.zeros(width),
+            first_output=np.zeros(len(members), np.int64),
+            divisor=len(members),
+            # Threads add in the order that they finish.
+            sequential=getattr(model, "n_jobs", None) in {None, 1},
+            classes=classes,
+            vote="sum" if classes is None else "soft",
+            cutoff=np.inf,  # One output is one class.
+        ),
+        settings=_settings(
+            model, members[0], nodes, rows=getattr(model, "_n_samples", None), subsampled=subsampled
+        ),
+        bags=bags,
+    )
+    kind = type(members[0])
+    modules = [getattr(kind, name).__module__ for name in ("predict", "predict_proba") if hasattr(kind, name)]
+    if model is not members[0] and not all(module.startswith("sklearn.") for module in modules):
+        raise ensemble.refusal(OWN_PREDICTION, "Bag plain decision trees.")
+    return ensemble
+
+
+def _for_all_classes(value: Floats, member: Any, width: int) -> Floats:
+    """A bagged tree knows only the classes that it was given."""
+    if value.shape[1] == width:
+        return value
+    full = np.zeros((len(value), width))
+    full[:, member.classes_.astype(np.int64)] = value
+    return full
+
+
+def _bags(model: Any, nodes: Nodes) -> Bags | None:
+    rows, is_bagging = int(model._n_samples), hasattr(model, "estimators_features_")
+    draws = model._max_samples if is_bagging else model._n_samples_bootstrap
+    if not model.bootstrap and (not is_bagging or draws == rows):
+        return None
+
+    def counts() -> Iterator[Integers]:
+        # `estimators_samples_` holds every tree's draws at once; this is the generator behind it.
+        drawn = model._get_estimators_indices()
+        assert nodes.count is not None
+        for distinct in nodes.count[nodes.roots]:
+            bag = None
+            if (indices := next(drawn, None)) is not None:
+                bag = np.bincount(indices[1] if is_bagging else indices, minlength=rows)
+            if bag is None or np.count_nonzero(bag) != distinct:
+                raise InputError(
+                    "The bootstrap counts that scikit-learn recomputes are not those that the trees were "
+                    "grown on, as after warm_start, or a change of version. Fit the model afresh."
+                )
+            yield bag
+
+    outputs = getattr(model, "oob_decision_function_", getattr(model, "oob_prediction_", None))
+    return Bags(
+        rows=rows,
+        counts=counts,
+        draws=int(draws),
+        replacement=bool(model.bootstrap),
+        weights=getattr(model, "_sample_weight", None),
+        oob_outputs=outputs,
+        oob_score=getattr(model, "oob_score_", None),
+    )
+
+
+# GradientBoosting, on CART trees, and HistGradientBoosting, in which x <= t goes left.
+
+LINKS = {
+    "IdentityLink": Link(),
+    "LogLink": Link("exp"),
+    "LogitLink": Link("logistic"),
+    "HalfLogitLink": Link("logistic", 2.0),
+    "MultinomialLogit": Link("softmax"),
+}
+HISTOGRAM_FIELDS = (
+    "value", "count", "feature_idx", "num_threshold", "missing_go_to_left", "left", "right", "gain", "depth",
+    "is_leaf", "bin_threshold", "is_categorical", "bitset_idx",
+)  # fmt: skip
+
+
+def _scoring(model: Any, base: Floats, rounds: int, *, cutoff: float) -> Scoring:
+    from sklearn.base import is_classifier
+
+    link = type(model._loss.link).__name__
+    require_known([link], LINKS, "link")
+    return Scoring(
+        base=np.array(base, np.float64).ravel(),
+        first_output=np.tile(np.arange(limited(base.size, "outputs")), rounds),
+        link=LINKS[link],
+        classes=np.asarray(model.classes_) if is_classifier(model) else None,
+        cutoff=np.inf if len(getattr(model, "classes_", ())) == 1 else cutoff,
+    )
+
+
+def _read_gradient_boosting(model: Any) -> Ensemble:
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    start = model.init_
+    random = getattr(start, "strategy", None) == "stratified"
+    if start != "zero" and (type(start) not in {DummyClassifier, DummyRegressor} or random):
+        raise Unrepresentable("an initial estimator that is not constant", "Fit it with init=None.")
+    members = model.estimators_.ravel()
+    records, values = zip(*map(_stored, members), strict=True)
+    features = _features(model, model)
+    nodes = _nodes(records, model.learning_rate * np.concatenate(values), features)
+    # This asks the constant estimator alone. No tree is walked.
+    base = model._raw_predict_init(np.zeros((1, len(features)), np.float32))
+    subsampled = model.subsample < 1 or model.n_iter_no_change is not None
+    assert nodes.count is not None
+    return _ensemble(
+        model,
+        features,
+        nodes=nodes,
+        # A tie goes to the second class.
+        scoring=_scoring(model, base, len(model.estimators_), cutoff=-math.ulp(0)),
+        settings=_settings(model, members[0], nodes, rows=None, subsampled=subsampled),
+    )
+
+
+def _read_histogram_boosting(model: Any) -> Ensemble:
+    predictors = [predictor for round_ in model._predictors for predictor in round_]
+    require_known(
+        {name for each in predictors for name in each.nodes.dtype.names}, HISTOGRAM_FIELDS, "node field"
+    )
+    names = _names(model)
+    categorical = np.zeros(len(names), bool) if model.is_categorical_ is None else model.is_categorical_
+    require(len(categorical) == len(names), "a feature has no kind")
+    # The trees see the categorical columns first.
+    columns = np.argsort(~categorical, kind="stable")
+
+    def column(name: str, dtype: Any) -> Any:
+        return joined((predictor.nodes[name] for predictor in predictors), dtype)
+
+    is_leaf, feature = column("is_leaf", bool), column("feature_idx", np.int64)
+    require(feature.min() >= 0, "a split's feature does not exist")
+    members = [
+        bitset_codes(predictor.raw_left_cat_bitsets[node["bitset_idx"]])
+        for predictor in predictors
+        for node in predictor.nodes[
+            (predictor.nodes["is_categorical"] != 0) & (predictor.nodes["is_leaf"] == 0)
+        ]
+    ]
+    draft = Draft(
+        sizes=np.array([len(predictor.nodes) for predictor in predictors]),
+        left=np.where(is_leaf, NONE, column("left", np.int64)),
+        right=column("right", np.int64),
+        feature=columns[feature],
+        threshold=column("num_threshold", np.float64),
+        missing_left=column("missing_go_to_left", bool),
+        value=column("value", np.float64),
+        count=column("count", np.float64),
+        gain=column("gain", np.float64),
+        sets=category_sets(np.flatnonzero(column("is_categorical", bool) & ~is_leaf), members),
+    )
+    features = tuple(Feature(name=name) for name in names)
+    if categorical.any():
+        features = _with_categories(features, categorical, model._preprocessor.named_transformers_["encoder"])
+    signs = model.monotonic_cst
+    return _ensemble(
+        model,
+        features,
+        nodes=assemble(draft, unchanged),
+        scoring=_scoring(model, model._baseline_prediction, len(model._predictors), cutoff=0.0),
+        settings=Settings(
+            objective=str(model.loss),
+            max_depth=None if model.max_depth is None else int(model.max_depth),
+            max_leaves=None if model.max_leaf_nodes is None else int(model.max_leaf_nodes),
+            min_leaf=int(model.min_samples_leaf),
+            monotone=directions([signs.get(name, 0) for name in names] if isinstance(signs, dict) else signs),
+            subsampled=bool(model.do_early_stopping_ and model._use_validation_data),
+            parameters=model.get_params(deep=False),
+        ),
+    )
+
+
+# CART trees, in which float32(x) <= t goes left, and what their estimators share.
+
+NODE_FIELDS = (
+    "left_child", "right_child", "feature", "threshold", "impurity", "n_node_samples", "weighted_n_node_samples",
+    "missing_go_to_left", "left_cat_bitset", "split_kind",
+)  # fmt: skip
+LEAF, NUMERIC, LISTED, HASHED = -1, 0, 1, 2  # The kinds of split, from scikit-learn 1.10.
+
+
+def _stored(estimator: Any) -> tuple[Any, Floats]:
+    """A tree's node records and its values as [node, output]: views of its own memory."""
+    tree = estimator.tree_
+    require(0 < tree.node_count <= tree.capacity, "a tree has fewer nodes than it says")
+    state = tree.__getstate__()
+    require_known(state["nodes"].dtype.names, NODE_FIELDS, "node field")
+    return state["nodes"], state["values"].reshape(tree.node_count, -1)
+
+
+def _nodes(
+    records: Sequence[Any], value: Floats, features: Sequence[Feature], columns: Sequence[Any] | None = None
+) -> Nodes:
+    """`columns` gives, for each tree, the features that its own numbers stand for."""
+    sizes = np.array([len(own) for own in records])
+    starts, total = offsets(sizes), limited(int(sizes.sum()), "nodes")
+    kinds = {"left_child": "i8", "right_child": "i8", "feature": "i8", "missing_go_to_left": "?"}
+    kinds |= dict.fromkeys(("threshold", "n_node_samples", "weighted_n_node_samples"), "f8")
+    fields, gain = {name: np.empty(total, kind) for name, kind in kinds.items()}, np.empty(total)
+    # Tree by tree, so that the records are fetched from memory once, not once for each field.
+    for own, start, end in zip(records, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
+        for name, column in fields.items():
+            column[start:end] = own[name]
+        loss = own["impurity"] * own["weighted_n_node_samples"]
+        gain[start:end] = loss - loss[own["left_child"]] - loss[own["right_child"]]
+    if columns is not None:
+        chosen = zip(columns, records, strict=True)
+        fields["feature"] = joined(
+            (np.append(kept, [-1, -1])[own["feature"]] for kept, own in chosen), np.int64
+        )
+    draft = Draft(
+        sizes=sizes,
+        left=fields["left_child"],
+        right=fields["right_child"],
+        feature=fields["feature"],
+        threshold=fields["threshold"],
+        missing_left=fields["missing_go_to_left"],
+        value=value,
+        count=fields["n_node_samples"],
+        weight=fields["weighted_n_node_samples"],
+        gain=gain,
+        sets=_sets(records, starts, features),
+    )
+    return assemble(draft, float32_at_most)
+
+
+def _sets(records: Sequence[Any], starts: Integers, features: Sequence[Feature]) -> CategorySets:
+    nodes, members = [], []
+    for own, start in zip(records, starts.tolist(), strict=False):
+        if "split_kind" not in own.dtype.names:
+            break
+        kinds = np.where(own["left_child"] < 0, LEAF, own["split_kind"])
+        require_known(np.unique(kinds).tolist(), (LEAF, NUMERIC, LISTED, HASHED), "split kind")
+        require((kinds[own["left_child"] >= 0] != LEAF).all(), "a split is of no kind")
+        for node in np.flatnonzero(kinds > NUMERIC).tolist():
+            if (categories := features[own["feature"][node]].categories) is None:
+                raise Damaged("a feature is split both as a number and as a category")
+            words = own["left_cat_bitset"][node]
+            nodes.append(start + node)
+            members.append(
+                bitset_codes(words)
+                if kinds[node] == LISTED
+                else _hashed_left(words[0], len(categories.labels))
+            )
+    return category_sets(nodes, members)
+
+
+def _hashed_left(seed: np.uint32, count: int) -> Integers:
+    """An extra tree sends a code left if the lowbias32 hash of it, mixed with the node's seed, is odd."""
+    mixed = np.arange(count, dtype=np.uint32) ^ seed
+    for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1)):
+        mixed = (mixed ^ (mixed >> shift)) * np.uint32(factor)
+    return np.flatnonzero(mixed & 1)
+
+
+def _with_categories(features: Sequence[Feature], is_categorical: Any, encoder: Any) -> tuple[Feature, ...]:
+    """The estimator's own encoder numbers each category's labels, and takes any other label for a gap."""
+    found = list(features)
+    for place, own in zip(np.flatnonzero(is_categorical), encoder.categories_, strict=True):
+        labels = tuple(label for label in own.tolist() if label == label)
+        found[place] = replace(found[place], categories=Categories(labels=labels, unseen="missing"))
+    return tuple(found)
+
+
+def _names(model: Any) -> list[str]:
+    count = limited(model.n_features_in_, "features")
+    names = list(map(str, model.feature_names_in_)) if _is_named(model) else default_names(count)
+    require(len(names) == count, "a feature has no name")
+    return names
+
+
+def _is_named(model: Any) -> bool:
+    return hasattr(model, "feature_names_in_")
+
+
+def _features(model: Any, tagged: Any) -> tuple[Feature, ...]:
+    """`tagged` is the estimator whose tags say whether NaN is taken."""
+    from sklearn.utils import get_tags
+
+    takes = get_tags(tagged).input_tags.allow_nan
+    features = tuple(
+        Feature(name=name, accepts_missing=takes, largest=LARGEST_FLOAT32) for name in _names(model)
+    )
+    encoder = getattr(model, "_categorical_encoder", None)
+    return features if encoder is None else _with_categories(features, model.is_categorical_, encoder)
+
+
+def _settings(model: Any, tree: Any, nodes: Nodes, *, rows: int | None, subsampled: bool) -> Settings:
+    """`tree` is one of the model's trees, and `rows` the length of the table that it was given, if known."""
+    least = tree.min_samples_leaf
+    if not isinstance(least, Integral):
+        least = math.ceil(least * rows) if rows else None
+    assert nodes.weight is not None
+    return Settings(
+        objective=str(getattr(model, "loss", tree.criterion)),
+        max_depth=None if tree.max_depth is None else int(tree.max_depth),
+        max_leaves=None if tree.max_leaf_nodes is None else int(tree.max_leaf_nodes),
+        min_leaf=None if least is None else int(least),
+        min_leaf_counts="distinct rows",
+        min_leaf_weight=float(tree.min_weight_fraction_leaf * nodes.weight[nodes.roots].min()) or None,
+        monotone=directions(getattr(model, "monotonic_cst", None)),
+        subsampled=subsampled,
+        parameters=model.get_params(deep=False),
+    )
+
+
+# skops files hold data and the names of types, and no code.
+
+MOST_BYTES = 2**34  # Unpacked.
+# Beyond what skops trusts. It distrusts the trees because scikit-learn follows their indices unchecked;
+# we check every index before the model is asked for a prediction.
+TRUSTED = [
+    "functools.partial",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
+]
+
+
+def _from_skops(data: bytes) -> Any:
+    try:
+        from skops import io
+    except ImportError as error:
+        raise InputError("Reading a skops file takes skops. Run `pip install skops`.") from error
+    try:
+        with ZipFile(BytesIO(data)) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+                raise InputError(f"The file unpacks to over {MOST_BYTES >> 30} GiB. Use a smaller model.")
+        return io.loads(data, trusted=TRUSTED)
+    except InputError:
+        raise
+    except io.exceptions.UntrustedTypesFoundException as error:
+        others = ", ".join(sorted(set(io.get_untrusted_types(data=data)) - set(TRUSTED)))
+        raise InputError(
+            f"The skops file holds types that are not trusted: {others}. If you trust them, load it with "
+            "skops yourself, and give the object to treelemma.read_model."
+        ) from error
+    except Exception as error:  # The archive, skops and each type's own restoring all raise their own kinds.
+        raise Damaged(str(error)) from error
+
+
+READER = Reader(
+    package="sklearn",
+    read=read,
+    formats={"skops": Format(rb"PK\x03\x04", lambda data, _: read(_from_skops(data)))},
+)
