@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treelemma.impl.names import find
-from treelemma.tables.table import Column, Reading, ambiguous, with_gaps
+from treelemma.tables.table import Column, Reading, ambiguous, row_name, with_gaps
 
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
 BLANKS = " \t\u00a0"
@@ -39,6 +39,17 @@ class PresentCells(NamedTuple):
     def has(self, mark: str) -> NDArray[np.bool_]:
         return as_numpy(pc.match_substring(self.cells, mark))
 
+    def is_certain(self, mark: str) -> bool:
+        """Whether plain numbers with this decimal mark have no other reading, as 1.5 and 12 have none."""
+        head = self._replace(cells=self.cells[:100])
+        return bool((head.has(mark) & ~head.fits(MARKS[mark])).any() or not self.has(mark).any())
+
+    def first(self, name: str, chosen: NDArray[np.bool_]) -> str:
+        """The first of the chosen cells, described for a message."""
+        place = int(chosen.argmax())
+        value, row = self.cells[place].as_py(), np.flatnonzero(self.present)[place]
+        return f"Column {name!r} holds {value[:40]!r} in {row_name(row)}"
+
     def texts(self, name: str, *, check_spelling: bool = False) -> Column:
         return with_gaps(Column(name, as_objects(self.cells), check_spelling=check_spelling), self.present)
 
@@ -62,12 +73,6 @@ def _without_currency(written: PresentCells) -> PresentCells:
             bare = pc.replace_substring_regex(written.cells, pattern, r"\1")
             return written._replace(cells=bare, is_money=True)
     return written
-
-
-def _is_certain(written: PresentCells, mark: str) -> bool:
-    """Whether plain numbers with this decimal mark have no other reading, as 1.5 and 12 have none."""
-    head = written._replace(cells=written.cells[:100])
-    return bool((head.has(mark) & ~head.fits(MARKS[mark])).any() or not written.has(mark).any())
 
 
 class TextColumns:
@@ -108,7 +113,7 @@ class TextColumns:
         usual = self.decimal or ("," if self.separator == ";" else ".")
         with suppress(pa.ArrowInvalid):
             column = written.numbers(name, usual)
-            if self.decimal or _is_certain(written, usual):
+            if self.decimal or written.is_certain(usual):
                 return column
         return None
 
@@ -126,7 +131,7 @@ class TextColumns:
         mark = self.decimal or max(MARKS, key=lambda mark: np.count_nonzero(fits[mark]))
         if not fits[mark].all():
             raise ambiguous(
-                f"{_first(name, written, ~fits[mark])}, which is no number if the decimal mark is {mark!r}. "
+                f"{written.first(name, ~fits[mark])}, which is no number if the decimal mark is {mark!r}. "
                 f"Write its numbers in one way; if the column holds labels, give `text={name!r}`."
             )
         doubtful = fits["."] & fits[","] & (written.has(".") | written.has(","))
@@ -139,16 +144,9 @@ class TextColumns:
         if self.decimal or is_settled or not doubtful.any():
             return mark
         raise ambiguous(
-            f"{_first(name, written, doubtful)}, where the mark could be a decimal mark or could part thousands. "
+            f"{written.first(name, doubtful)}, where the mark could be a decimal mark or could part thousands. "
             f"Name the decimal mark with {EITHER_MARK}"
         )
-
-
-def _first(name: str, written: PresentCells, chosen: NDArray[np.bool_]) -> str:
-    """The first of the chosen cells, described for a message."""
-    place = int(chosen.argmax())
-    value, row = written.cells[place].as_py(), np.flatnonzero(written.present)[place]
-    return f"Column {name!r} holds {value[:40]!r} in row {row} (rows count from 0)"
 
 
 # Arrow's own `to_numpy`, `array` and `scalar` are avoided: they import pandas, which is slow.

@@ -10,11 +10,11 @@ from json import detect_encoding
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+import pyarrow.csv as arrow_csv
 
 from treelemma.impl.errors import InputError
 from treelemma.tables.cells import BLANKS, MISSING, TextColumns
-from treelemma.tables.table import NUMBER, Reading, Table, ambiguous, is_quantity
+from treelemma.tables.table import NUMBER, Reading, Table, ambiguous, is_quantity, row_name
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # For a single column, whose cells may hold any of the others.
@@ -202,13 +202,11 @@ def _is_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _parsed(rows: pa.Buffer, width: int, separator: str, *, has_breaks: bool) -> pa.Table:
     names = list(map(str, range(width)))
-    return pyarrow.csv.read_csv(
+    return arrow_csv.read_csv(
         pa.BufferReader(rows),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=has_breaks, ignore_empty_lines=False
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
+        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=has_breaks, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
 
 
@@ -249,12 +247,12 @@ def _mended(body: str, header: list[str], separator: str) -> str:
                 )
             if writer.writerow((cells + [""] * len(header))[: len(header)]) > LONGEST_ROW:
                 raise InputError(
-                    f"Row {row} (rows count from 0) is too long. Use at most {LONGEST_ROW:,} characters."
+                    f"{row_name(row).capitalize()} is too long. Use at most {LONGEST_ROW:,} characters."
                 )
             row += 1
     except csv.Error as error:
         raise InputError(
-            f"In row {row} (rows count from 0), a quotation mark opens a cell and is never closed at its end, "
+            f"In {row_name(row)}, a quotation mark opens a cell and is never closed at its end, "
             f"or a cell has over {csv.field_size_limit():,} characters. Mend the cell."
         ) from error
     return mended.getvalue()

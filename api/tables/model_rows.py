@@ -28,10 +28,9 @@ def model_rows(
 ) -> ModelRows:
     """Columns match by name if the model and the table both have names; otherwise in order, but for the target."""
     features = ensemble.features
-    is_plain = (
-        type(source) is np.ndarray and source.dtype == np.float64 and source.shape[1:] == (len(features),)
-    )
-    if is_plain and len(source) and target is None and not any(own.categories for own in features):
+    is_array = type(source) is np.ndarray and source.dtype == np.float64
+    is_numeric = target is None and not any(own.categories for own in features)
+    if is_array and is_numeric and source.shape[1:] == (len(features),) and len(source):
         return ModelRows(source, {})
     table = read_table(source, reading)
     names = columns_for(ensemble, table, target)

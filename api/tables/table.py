@@ -64,6 +64,10 @@ def ambiguous(message: str) -> InputError:
     return error
 
 
+def row_name(row: int | np.integer) -> str:
+    return f"row {row} (rows count from 0)"
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -91,10 +95,8 @@ class Column:
 
     def require_complete(self) -> None:
         if self.missing.any():
-            raise InputError(
-                f"Column {self.name!r} has no value in row {self.missing.argmax()} (rows count from 0). "
-                "Fill it in, or leave the row out."
-            )
+            row = row_name(self.missing.argmax())
+            raise InputError(f"Column {self.name!r} has no value in {row}. Fill it in, or leave the row out.")
 
     def numbers(self) -> NDArray[np.float64]:
         """The values as floats, NaN where missing."""
@@ -121,7 +123,7 @@ class Column:
                 usable = False
             if not usable:
                 raise InputError(
-                    f"Column {self.name!r} holds {str(cell)[:40]} in row {row} (rows count from 0). "
+                    f"Column {self.name!r} holds {str(cell)[:40]} in {row_name(row)}. "
                     f"Exact work needs finite numbers of at most {MOST_DIGITS} digits."
                 )
             exact.append(Fraction(number))
@@ -137,9 +139,8 @@ class Column:
             return codes, levels
         # Floats merge labels as large as these.
         if self.written and self.is_whole and np.abs(present).max(initial=0) >= 2**53:
-            present = np.array(
-                [int(Decimal(str(cell))) for cell in compress(self.written(), ~self.missing)], object
-            )
+            cells = compress(self.written(), ~self.missing)
+            present = np.array([int(Decimal(str(cell))) for cell in cells], object)
         distinct, codes[~self.missing] = np.unique(present, return_inverse=True)
         whole = self.is_whole and self.values.dtype != bool
         return codes, list(map(int, distinct)) if whole else distinct.tolist()
@@ -252,7 +253,6 @@ def require_labels(name: str, cells: list[str | None]) -> None:
         else "Write a plain number there, with no unit or percent sign, or empty the cell if it has no value"
     )
     raise ambiguous(
-        f"Column {name!r} holds {stray[:40]!r} in row {cells.index(stray)} (rows count from 0), so its values "
-        f"would lose their order. {remedy}. Or leave the column out; or, if it holds labels, give "
-        f"`text={name!r}`."
+        f"Column {name!r} holds {stray[:40]!r} in {row_name(cells.index(stray))}, so its values would lose their "
+        f"order. {remedy}. Or leave the column out; or, if it holds labels, give `text={name!r}`."
     )

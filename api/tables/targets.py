@@ -56,11 +56,11 @@ def feature_columns(table: Table, names: Iterable[str] | None, target: Column) -
 
 def task_of(target: Column, task: str | None) -> Task:
     """Text and whole numbers are classes, and other numbers quantities, unless the task is given."""
-    if task == "regression":
-        target.numbers()
-        return "regression"
-    if task not in (None, "classification"):
+    if task not in (None, "classification", "regression"):
         raise InputError(f"There is no task {task!r}. Choose 'classification' or 'regression'.")
+    if task == "regression":
+        target.numbers()  # It refuses text.
+        return "regression"
     if target.check_spelling:
         _check_spelling(target)
     if task or target.is_text:

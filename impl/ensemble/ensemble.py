@@ -134,10 +134,11 @@ class Ensemble:
             by_set = np.flatnonzero(np.isnan(thresholds))
             left[by_set] = nodes.sets.contain(splits[by_set], values[by_set])
         ranges = self._missing_ranges
-        if ranges is None:
-            return np.where(np.isnan(values), nodes.missing_left[splits], left)
-        low, high = ranges.take(nodes.feature[splits], axis=1)
-        return np.where(is_missing(values, low, high), nodes.missing_left[splits], left)
+        gaps = (
+            np.isnan(values) if ranges is None else is_missing(values, *ranges.take(nodes.feature[splits], 1))
+        )
+        sides: Flags = np.where(gaps, nodes.missing_left[splits], left)
+        return sides
 
     def leaves(self, rows: ArrayLike, *, threads: int | None = None) -> Indices:
         """[row, tree]: the leaf's place in `nodes`. Each tree's column is contiguous."""

@@ -9,7 +9,6 @@ from dataclasses import replace
 from io import BytesIO
 from numbers import Integral
 from typing import Any
-from zipfile import ZipFile
 
 import numpy as np
 
@@ -61,13 +60,6 @@ def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
     raise InputError(f"{type(model).__name__} is not a tree model that can be read. Give {hint}.")
 
 
-def _ensemble(model: Any, features: tuple[Feature, ...], **parts: Any) -> Ensemble:
-    kind = type(model).__name__
-    return Ensemble(
-        library="scikit-learn", estimator=kind, features=features, named=_is_named(model), **parts
-    )
-
-
 # Single trees, forests and bagged trees: the mean of the trees' outputs.
 
 
@@ -102,9 +94,11 @@ def _read_average(model: Any) -> Ensemble:
     rows = None if model is members[0] else getattr(model, "_n_samples", None)
     bags = None if rows is None else _bags(model, nodes)
     subsampled = bags is not None or (rows is None and model is not members[0])
-    ensemble = _ensemble(
-        model,
-        features,
+    ensemble = Ensemble(
+        library="scikit-learn",
+        estimator=type(model).__name__,
+        features=features,
+        named=_is_named(model),
         nodes=nodes,
         scoring=Scoring(
             base=np.zeros(width),
@@ -214,9 +208,11 @@ def _read_gradient_boosting(model: Any) -> Ensemble:
     base = model._raw_predict_init(np.zeros((1, len(features)), np.float32))
     subsampled = model.subsample < 1 or model.n_iter_no_change is not None
     assert nodes.count is not None
-    return _ensemble(
-        model,
-        features,
+    return Ensemble(
+        library="scikit-learn",
+        estimator=type(model).__name__,
+        features=features,
+        named=_is_named(model),
         nodes=nodes,
         # A tie goes to the second class.
         scoring=_scoring(model, base, len(model.estimators_), cutoff=-math.ulp(0)),
@@ -263,9 +259,11 @@ def _read_histogram_boosting(model: Any) -> Ensemble:
     if categorical.any():
         features = _with_categories(features, categorical, model._preprocessor.named_transformers_["encoder"])
     signs = model.monotonic_cst
-    return _ensemble(
-        model,
-        features,
+    return Ensemble(
+        library="scikit-learn",
+        estimator=type(model).__name__,
+        features=features,
+        named=_is_named(model),
         nodes=assemble(draft, unchanged),
         scoring=_scoring(model, model._baseline_prediction, len(model._predictors), cutoff=0.0),
         settings=Settings(
@@ -428,6 +426,8 @@ TRUSTED = [
 
 
 def _from_skops(data: bytes) -> Any:
+    from zipfile import ZipFile
+
     try:
         from skops import io
     except ImportError as error:
