@@ -1,1 +1,1 @@
-"""What the facts mean. Every `finding.rule` in a module of this package is applied, by being here."""
+"""What the measurements mean. Every `finding.rule` in a module of this package is applied, by being here."""

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from treelemma.audit.facts import Facts
-from treelemma.audit.finding import Said, rule
+from treelemma.audit.finding import Diagnostic, rule
+from treelemma.audit.measurements import Measurements
 from treelemma.audit.measures.bags import OutOfBag
 from treelemma.impl.wording import counted, listed, number, percent, rows
 
@@ -25,10 +25,11 @@ def _is_library_score(oob: OutOfBag, score: float | None) -> bool:
     )
 
 
-def _never(facts: Facts, oob: OutOfBag) -> str:
+def _never(measured: Measurements, oob: OutOfBag) -> str:
     text = f"{oob.never:,} of {oob.rows:,} training rows are in every tree's bag ({rows(oob.first_rows, oob.never)})"
     if oob.expected is not None:
-        text += f"; with {counted(facts.case.model.tree_count, 'tree')} the lemma expects {number(oob.expected, 3)}"
+        trees = counted(measured.inputs.model.tree_count, "tree")
+        text += f"; with {trees} the lemma expects {number(oob.expected, 3)}"
     text += "."
     if _is_due_to_weights(oob):
         heaviest = oob.by_weight[-1]
@@ -49,35 +50,37 @@ def _remedy(oob: OutOfBag) -> str:
     return f"{f'Grow {oob.trees_needed:,} trees or more, or use' if oob.trees_needed else 'Use'} cross-validation."
 
 
-@rule("never-out-of-bag")
-def rows_are_never_out_of_bag(facts: Facts) -> Iterator[Said]:
-    oob = facts.oob
+@rule("never-out-of-bag", "related")
+def rows_are_never_out_of_bag(measured: Measurements) -> Iterator[Diagnostic]:
+    oob = measured.oob
     if oob is None or not oob.never:
         return
-    score, message, recomputed = oob.score, _never(facts, oob), ""
+    score, message, recomputed = oob.score, _never(measured, oob), ""
     if score:
         defined = oob.rows - oob.never
-        some = f"{score.rows:,} of " * (score.rows < defined)
+        some = f"{score.rows:,} of " if score.rows < defined else ""
         recomputed = (
             f" On {some}the {defined:,} rows where it is defined, OOB {score.metric} is {score.defined:.3f}."
         )
     if oob.library_score is None or (score and _is_library_score(oob, score.defined)):
         headline = f"{counted(oob.never, 'row has', 'rows have')} no out-of-bag prediction"
-        yield Said("note", headline, message + recomputed, f"If you need one for every row: {_remedy(oob)}")
+        yield Diagnostic(
+            "note", headline, message + recomputed, f"If you need one for every row: {_remedy(oob)}"
+        )
         return
     message += (
         f" They have no OOB prediction, yet the library scores them, and reports {oob.library_score:.3f}."
     )
     if score and _is_library_score(oob, score.all_rows):
         message += recomputed
-    yield Said("fault", "The out-of-bag score is wrong", message, _remedy(oob))
+    yield Diagnostic("fault", "The out-of-bag score is wrong", message, _remedy(oob))
 
 
-@rule("never-out-of-bag")
-def score_is_not_reproduced(facts: Facts) -> Iterator[Said]:
-    oob = facts.oob
+@rule("never-out-of-bag", "related")
+def score_is_not_reproduced(measured: Measurements) -> Iterator[Diagnostic]:
+    oob = measured.oob
     if oob and oob.comparison and oob.comparison.unlike_library:
-        yield Said(
+        yield Diagnostic(
             "risk",
             "The library's out-of-bag predictions are not those of these rows",
             f"They differ from ours on {oob.comparison.unlike_library:,} of {oob.comparison.rows:,} rows.",
@@ -86,7 +89,7 @@ def score_is_not_reproduced(facts: Facts) -> Iterator[Said]:
     if oob is None or (score := oob.score) is None or oob.library_score is None:
         return
     if not _is_library_score(oob, score.all_rows) and not _is_library_score(oob, score.defined):
-        yield Said(
+        yield Diagnostic(
             "note",
             "The library's out-of-bag score is not for this target and metric",
             f"It reports {oob.library_score:.3f}; with this target, OOB {score.metric} is {score.defined:.3f}.",
@@ -94,15 +97,15 @@ def score_is_not_reproduced(facts: Facts) -> Iterator[Said]:
         )
 
 
-@rule("oob-differs")
-def predictions_differ(facts: Facts) -> Iterator[Said]:
-    if facts.oob and (seen := facts.oob.comparison) and seen.differ:
-        if facts.case.model.scoring.classes is None:
+@rule("oob-differs", "related")
+def predictions_differ(measured: Measurements) -> Iterator[Diagnostic]:
+    if measured.oob and (seen := measured.oob.comparison) and seen.differ:
+        if measured.inputs.model.scoring.classes is None:
             furthest = rows(seen.first_rows[:3], min(seen.differ, 3))
             how = f"by {number(seen.mean_gap, 3)} on average, and most in {furthest}"
         else:
             how = f"in class: {rows(seen.first_rows, seen.differ)}"
-        yield Said(
+        yield Diagnostic(
             "note",
             f"Out-of-bag and full predictions differ on {percent(seen.differ / seen.rows)} of the rows",
             f"On {seen.differ:,} of {seen.rows:,} rows they differ {how}. More trees need not close the gap.",
@@ -110,8 +113,8 @@ def predictions_differ(facts: Facts) -> Iterator[Said]:
         )
 
 
-@rule("bootstrap-count-law")
-def bags_are_lost(facts: Facts) -> Iterator[Said]:
-    if facts.why_no_bags:
+@rule("bootstrap-count-law", "related")
+def bags_are_lost(measured: Measurements) -> Iterator[Diagnostic]:
+    if measured.why_no_bags:
         remedy = "Until then, trust no out-of-bag figure of this model."
-        yield Said("risk", "The bags cannot be recovered", facts.why_no_bags, remedy)
+        yield Diagnostic("risk", "The bags cannot be recovered", measured.why_no_bags, remedy)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treelemma.audit.facts import Facts
-from treelemma.audit.finding import Said, rule
-from treelemma.audit.measures.cuts import SENTINEL
-from treelemma.audit.measures.tails import Reach, Tail
+from treelemma.audit.finding import Diagnostic, rule
+from treelemma.audit.measurements import Measurements
+from treelemma.audit.measures.tails import FeatureProfile, Tail
+from treelemma.impl.ensemble.curves import SENTINEL
 from treelemma.impl.wording import counted, listed, number, percent, rows
 
 IN_ORDER = 0.95  # A rank correlation with the row's number.
@@ -32,13 +32,13 @@ def is_in_order(correlation: float | None) -> bool:
     return correlation is not None and correlation >= IN_ORDER
 
 
-def _stranded(reach: Reach, new_rows: int) -> Tail | None:
+def _tail_of_all_new_rows(feature: FeatureProfile, new_rows: int) -> Tail | None:
     """The tail that holds all the new values, if the feature is like time and most new rows have a value."""
-    tail = next((tail for tail in reach.tails if tail.rows and tail.rows == reach.new_rows), None)
+    tail = next((tail for tail in feature.tails if tail.rows and tail.rows == feature.new_rows), None)
     if tail is None or 2 * (tail.rows or 0) <= new_rows:
         return None
-    named, ordered = is_named_like_time(reach.name), is_in_order(reach.row_order)
-    moves_on = named or is_in_order(reach.new_row_order)
+    named, ordered = is_named_like_time(feature.name), is_in_order(feature.row_order)
+    moves_on = named or is_in_order(feature.new_row_order)
     if tail.outside is None:
         return tail if moves_on else None
     return tail if (tail.outside and (moves_on or ordered)) or (named and ordered) else None
@@ -48,67 +48,67 @@ def _from(tail: Tail) -> str:
     return f"from {number(tail.edge)} {'up' if tail.side == 'above' else 'down'}"
 
 
-@rule("saturation", leads=True)
-def forecast_is_flat(facts: Facts) -> Iterator[Said]:
-    new_rows = len(facts.case.new or ())
-    for reach in facts.reaches:
-        if tail := _stranded(reach, new_rows):
-            behaves = is_in_order(reach.row_order) or is_in_order(reach.new_row_order)
+@rule("saturation", "follows", leads=True)
+def forecast_is_flat(measured: Measurements) -> Iterator[Diagnostic]:
+    new_rows = len(measured.inputs.new or ())
+    for feature in measured.features:
+        if tail := _tail_of_all_new_rows(feature, new_rows):
+            behaves = is_in_order(feature.row_order) or is_in_order(feature.new_row_order)
             message = (
-                f"{reach.name} {'behaves' if behaves else 'is named'} like time, and the model is constant in it "
-                f"{_from(tail)}. Every new row {'that has a value ' * (tail.rows != new_rows)}lies there "
-                f"({tail.rows:,} of {new_rows:,}), so no trend in {reach.name} reaches a prediction."
+                f"{feature.name} {'behaves' if behaves else 'is named'} like time, and the model is constant in it "
+                f"{_from(tail)}. Every new row {'' if tail.rows == new_rows else 'that has a value '}lies there "
+                f"({tail.rows:,} of {new_rows:,}), so no trend in {feature.name} reaches a prediction."
             )
-            if means := facts.new_means:
+            if means := measured.new_means:
                 message += (
                     f" On {counted(means.rows, 'new row')} the model predicts {number(means.predicted, 4)} on "
                     f"average, and the target averages {number(means.observed, 4)}."
                 )
-            yield Said(
-                "risk", f"The forecast is flat in {reach.name}", message, TREND_REMEDIES, (reach.name,)
+            yield Diagnostic(
+                "risk", f"The forecast is flat in {feature.name}", message, TREND_REMEDIES, (feature.name,)
             )
 
 
-@rule("saturation")
-def forecast_will_go_flat(facts: Facts) -> Iterator[Said]:
-    for reach in facts.reaches:
-        could_be_time = is_named_like_time(reach.name) and (
-            reach.row_order is None or is_in_order(reach.row_order)
+@rule("saturation", "follows")
+def forecast_will_go_flat(measured: Measurements) -> Iterator[Diagnostic]:
+    for feature in measured.features:
+        could_be_time = is_named_like_time(feature.name) and (
+            feature.row_order is None or is_in_order(feature.row_order)
         )
-        if reach.tails and could_be_time and reach.new_rows is None:
-            yield Said(
-                "note" if reach.row_order is None else "risk",
-                f"Predictions will stop following {reach.name}",
-                f"{reach.name} looks like time, and the model is constant in it {_from(reach.tails[1])}.",
+        if feature.tails and could_be_time and feature.new_rows is None:
+            yield Diagnostic(
+                "note" if feature.row_order is None else "risk",
+                f"Predictions will stop following {feature.name}",
+                f"{feature.name} looks like time, and the model is constant in it {_from(feature.tails[1])}.",
                 f"If the target has a trend: {TREND_REMEDIES[0].lower()}{TREND_REMEDIES[1:]}",
-                (reach.name,),
+                (feature.name,),
             )
 
 
-@rule("saturation")
-def new_rows_in_flat_tails(facts: Facts) -> Iterator[Said]:
+@rule("saturation", "follows")
+def new_rows_in_flat_tails(measured: Measurements) -> Iterator[Diagnostic]:
     many: list[tuple[int, str, str]] = []
     few: list[tuple[int, str, str]] = []
-    new_rows = len(facts.case.new or ())
-    for reach in facts.reaches:
-        for tail in () if _stranded(reach, new_rows) else reach.tails:
+    new_rows = len(measured.inputs.new or ())
+    for feature in measured.features:
+        for tail in () if _tail_of_all_new_rows(feature, new_rows) else feature.tails:
             if not tail.rows:
                 continue
             count = tail.rows if tail.outside is None else tail.outside
             if tail.outside is None:
-                is_many = count == new_rows >= MANY_ROWS and reach.thresholds >= MANY_THRESHOLDS
+                is_many = count == new_rows >= MANY_ROWS and feature.thresholds >= MANY_THRESHOLDS
             else:
                 is_many = count >= MANY_OUTSIDE * new_rows
             if is_many or tail.outside:
-                text = f"{reach.name} {_from(tail)} ({percent(count / new_rows)}: {rows(tail.first_rows, count)})"
-                (many if is_many else few).append((-count, reach.name, text))
+                text = f"{feature.name} {_from(tail)} ({percent(count / new_rows)}: {rows(tail.first_rows, count)})"
+                (many if is_many else few).append((-count, feature.name, text))
     for found, is_many in (many, True), (few, False):
         if found:
             _, names, texts = zip(*sorted(found), strict=True)
-            yield Said(
+            yield Diagnostic(
                 "risk" if is_many else "note",
                 f"{'Many' if is_many else 'Some'} new rows lie where the model is flat",
-                f"New rows {'' if facts.case.data is None else 'past the range of the data '}lie in flat tails: "
+                f"New rows {'' if measured.inputs.data is None else 'past the range of the data '}lie in flat tails: "
                 f"{listed(texts[:3], len(texts))}. Each is predicted as if it were at the tail's edge.",
                 "Treat those predictions as extrapolation: a flat tail marks the end of the data, not of the effect. "
                 "Refit on rows that cover the range.",
@@ -116,26 +116,26 @@ def new_rows_in_flat_tails(facts: Facts) -> Iterator[Said]:
             )
 
 
-@rule("model-tree-saturates")
-def leaves_are_linear(facts: Facts) -> Iterator[Said]:
-    if not facts.case.has_constant_leaves:
-        yield Said(
+@rule("linear-leaf-unbounded", "follows")
+def leaves_are_linear(measured: Measurements) -> Iterator[Diagnostic]:
+    if not measured.inputs.has_constant_leaves:
+        yield Diagnostic(
             "risk",
             "The leaves are linear, so the model need not have flat tails",
             "The saturation lemma assumes constant leaves, and does not apply. An outer leaf carries its slope "
-            "without limit, so no flat values, step functions or risk floors are given for any of the "
-            f"{counted(len(facts.reaches), 'feature')}.",
+            "without limit, so no flat values, step functions or error floors are given for any of the "
+            f"{counted(len(measured.features), 'feature')}.",
             "Check the predictions at the most extreme inputs that you expect, or clip the inputs.",
         )
 
 
-@rule("flat-at-last-threshold")
-def thresholds_are_rounded(facts: Facts) -> Iterator[Said]:
-    nodes = facts.case.model.nodes
+@rule("flat-at-last-threshold", "related", is_fallacy=True)
+def thresholds_are_rounded(measured: Measurements) -> Iterator[Diagnostic]:
+    nodes = measured.inputs.model.nodes
     ordinary = np.abs(nodes.threshold) < SENTINEL
     right = int(np.count_nonzero(nodes.stated_threshold[ordinary] > nodes.threshold[ordinary]))
     if 0 < right < (splits := np.count_nonzero(ordinary)):
-        yield Said(
+        yield Diagnostic(
             "note",
             "The thresholds that the library shows are not quite its boundaries",
             f"A value equal to a split's own threshold goes right at {right:,} of {splits:,} splits, and left at "

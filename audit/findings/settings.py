@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from treelemma.audit.facts import Facts
-from treelemma.audit.finding import Said, rule
+from treelemma.audit.finding import Diagnostic, rule
+from treelemma.audit.measurements import Measurements
 from treelemma.impl.ensemble.settings import Counted
 from treelemma.impl.wording import counted, listed, number
 
@@ -27,7 +27,7 @@ DOCUMENTED: dict[Counted, tuple[str, str]] = {
     ),
 }
 DOUBTS = {
-    "time": ("The search ran out of time.", "Give it longer with --seconds."),
+    "time": ("The search ran out of time.", "Give it longer with the option `seconds`."),
     "rounding": (
         "Any breach is within the rounding of the library's sums.",
         "Allow for rounding when you compare.",
@@ -36,31 +36,31 @@ DOUBTS = {
 }
 
 
-@rule("leaf-count-bound")
-def minimum_leaf_is_broken(facts: Facts) -> Iterator[Said]:
-    built, model = facts.construction, facts.case.model
-    if not built.under_minimum:
+@rule("leaf-count-bound", "related")
+def minimum_leaf_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
+    sizes, model = measured.tree_sizes, measured.inputs.model
+    if not sizes.under_minimum:
         return
     message = (
-        f"{'At least ' * (built.smallest_stored is None)}{built.under_minimum:,} of {built.count:,} leaves were "
+        f"{'At least ' if sizes.smallest_stored is None else ''}{sizes.under_minimum:,} of {sizes.count:,} leaves were "
         "grown on fewer rows than the declared minimum of "
-        f"{model.settings.min_leaf}; the smallest has {built.smallest_stored or 0}."
+        f"{model.settings.min_leaf}; the smallest has {sizes.smallest_stored or 0}."
     )
-    if built.trees_over_bound:
-        allowed = counted(built.bound or 0, "leaf", "leaves")
+    if sizes.trees_over_bound:
+        allowed = counted(sizes.bound or 0, "leaf", "leaves")
         message += (
-            f" {f'On {built.rows:,} rows the' if built.rows else 'The'} settings allow a tree {allowed}, and "
-            f"{built.trees_over_bound:,} of {model.tree_count:,} trees have more: up to {built.most:,}."
+            f" {f'On {sizes.rows:,} rows the' if sizes.rows else 'The'} settings allow a tree {allowed}, and "
+            f"{sizes.trees_over_bound:,} of {model.tree_count:,} trees have more: up to {sizes.most:,}."
         )
-    if built.smallest_stored is not None and model.nodes.count is None:
+    if sizes.smallest_stored is not None and model.nodes.count is None:
         message += f" {BY_WEIGHT}"
     reason, remedy = DOCUMENTED.get(model.settings.min_leaf_counts, ("", CHANGED_SINCE))
     is_as_documented = (
         model.settings.min_leaf_counts == "rows estimated from hessians"
-        and built.under_minimum <= OCCASIONAL * built.count
-        and not built.trees_over_bound
+        and sizes.under_minimum <= OCCASIONAL * sizes.count
+        and not sizes.trees_over_bound
     )
-    yield Said(
+    yield Diagnostic(
         "risk" if is_as_documented else "fault",
         "The declared minimum leaf size is not kept",
         message + (f" {model.library} documents this: {reason}." if reason else ""),
@@ -68,25 +68,25 @@ def minimum_leaf_is_broken(facts: Facts) -> Iterator[Said]:
     )
 
 
-@rule("leaves-by-size")
-def minimum_weight_is_broken(facts: Facts) -> Iterator[Said]:
-    built, declared = facts.construction, facts.case.model.settings.min_leaf_weight
-    if built.under_minimum_weight and declared:
-        yield Said(
+@rule("leaves-by-size", "related")
+def minimum_weight_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
+    sizes, declared = measured.tree_sizes, measured.inputs.model.settings.min_leaf_weight
+    if sizes.under_minimum_weight and declared:
+        yield Diagnostic(
             "fault",
             "The declared minimum leaf weight is not kept",
-            f"{built.under_minimum_weight:,} of {built.count:,} leaves weigh less than the declared "
-            f"{number(declared, 4)}; the lightest weighs {number(built.least_weight or 0, 4)}.",
+            f"{sizes.under_minimum_weight:,} of {sizes.count:,} leaves weigh less than the declared "
+            f"{number(declared, 4)}; the lightest weighs {number(sizes.least_weight or 0, 4)}.",
             CHANGED_SINCE,
         )
 
 
-@rule("leaves-by-depth")
-def trees_are_too_large(facts: Facts) -> Iterator[Said]:
-    built, settings = facts.construction, facts.case.model.settings
+@rule("leaves-by-depth", "related")
+def trees_are_too_large(measured: Measurements) -> Iterator[Diagnostic]:
+    sizes, settings = measured.tree_sizes, measured.inputs.model.settings
     for what, found, limit in (
-        ("depth", built.depth, settings.max_depth),
-        ("leaf count", built.most, settings.max_leaves),
+        ("depth", sizes.depth, settings.max_depth),
+        ("leaf count", sizes.most, settings.max_leaves),
     ):
         if limit is not None and found > limit:
             message = f"A tree has a {what} of {found:,}, and the declared maximum is {limit:,}."
@@ -94,14 +94,14 @@ def trees_are_too_large(facts: Facts) -> Iterator[Said]:
             if what == "leaf count" and settings.parameters.get("tree_method") == "exact":
                 message += " XGBoost documents this: its exact method does not use the setting."
                 remedy = "Limit the depth instead, or use another tree_method."
-            yield Said("fault", f"The declared maximum {what} is not kept", message, remedy)
+            yield Diagnostic("fault", f"The declared maximum {what} is not kept", message, remedy)
 
 
-@rule("repeats-are-a-weight")
-def weights_are_not_repeats(facts: Facts) -> Iterator[Said]:
-    minimum = facts.case.model.settings.min_leaf or 0
-    if facts.construction.has_whole_weights and minimum > 1:
-        yield Said(
+@rule("repeats-are-a-weight", "related")
+def weights_are_not_repeats(measured: Measurements) -> Iterator[Diagnostic]:
+    minimum = measured.inputs.model.settings.min_leaf or 0
+    if measured.tree_sizes.has_whole_weights and minimum > 1:
+        yield Diagnostic(
             "note",
             "Weighted rows do not count as repeated rows",
             f"The rows had whole-number weights, but the minimum leaf of {minimum} counts rows and not weight. "
@@ -110,57 +110,57 @@ def weights_are_not_repeats(facts: Facts) -> Iterator[Said]:
         )
 
 
-@rule("leaf-count-bound")
-def settings_are_lost(facts: Facts) -> Iterator[Said]:
-    if not facts.case.model.settings.known:
-        yield Said(
+@rule("leaf-count-bound", "related")
+def settings_are_lost(measured: Measurements) -> Iterator[Diagnostic]:
+    if not measured.inputs.model.settings.known:
+        yield Diagnostic(
             "note",
             "The model has not kept its settings",
-            f"Its {counted(facts.case.model.tree_count, 'tree')} cannot be held to any depth, minimum leaf or "
+            f"Its {counted(measured.inputs.model.tree_count, 'tree')} cannot be held to any depth, minimum leaf or "
             "monotone constraint that it was trained with.",
-            "Audit the live estimator with treelemma.audit_model, or test a constraint with `treelemma verify MODEL "
+            "Audit the live estimator with `treelemma.audit_model`, or test a constraint with `treelemma verify MODEL "
             "increasing FEATURE`.",
         )
 
 
-@rule("ordered-ensemble-rises")
-def constraint_is_broken(facts: Facts) -> Iterator[Said]:
-    for each in facts.constraints:
+@rule("ordered-ensemble-rises", "related")
+def constraint_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
+    for each in measured.constraints:
         if each.witness and each.values:
             (first, second), (before, after) = (row[each.feature] for row in each.witness), each.values
             what = "score" if each.is_score else "prediction"
-            what += f" for output {each.output}" * (facts.case.model.scoring.outputs > 1)
+            if measured.inputs.model.scoring.outputs > 1:
+                what += f" for output {each.output}"
             others = [
                 f"{name} = {value!r}" for name, value in each.witness[0].items() if name != each.feature
             ]
-            yield Said(
+            shared = f" The two rows share {listed(others)}; both are in full in the JSON's constraints."
+            yield Diagnostic(
                 "fault",
                 f"The model is declared {each.direction} in {each.feature}, and is not",
                 f"As {each.feature} goes from {first!r} to {second!r}, the {what} "
                 f"{'falls' if after < before else 'rises'} by {number(abs(after - before), 3)}, from {number(before)} "
-                f"to {number(after)}."
-                + f" The two rows share {listed(others)}; both are in full under `constraints` in the JSON."
-                * bool(others),
+                f"to {number(after)}.{shared if others else ''}",
                 "Do not rely on the constraint. Leaves that are linear, or refitted after the splits as under "
                 "quantile or absolute loss, can break it: refit without those, and audit again.",
                 (each.feature,),
             )
 
 
-@rule("ordered-ensemble-rises")
-def constraint_is_undecided(facts: Facts) -> Iterator[Said]:
-    for each in facts.constraints:
+@rule("ordered-ensemble-rises", "related")
+def constraint_is_undecided(measured: Measurements) -> Iterator[Diagnostic]:
+    for each in measured.constraints:
         if each.doubt:
             headline = f"Whether the model is {each.direction} in {each.feature} is undecided"
-            yield Said(
+            yield Diagnostic(
                 "note" if each.doubt == "rounding" else "risk", headline, *DOUBTS[each.doubt], (each.feature,)
             )
 
 
-@rule("ordered-ensemble-rises")
-def constraints_hold(facts: Facts) -> Iterator[Said]:
-    if kept := [each for each in facts.constraints if each.verdict == "proved"]:
-        model, names = facts.case.model, tuple(each.feature for each in kept)
+@rule("ordered-ensemble-rises", "related")
+def constraints_hold(measured: Measurements) -> Iterator[Diagnostic]:
+    if kept := [each for each in measured.constraints if each.verdict == "proved"]:
+        model, names = measured.inputs.model, tuple(each.feature for each in kept)
         ways = listed(f"{each.direction} in {each.feature}" for each in kept)
         if model.scoring.link.name == "softmax":
             message = f"Each class's score is {ways}. The probabilities need not be, since they sum to 1."
@@ -168,8 +168,10 @@ def constraints_hold(facts: Facts) -> Iterator[Said]:
             message = f"The model is {ways}."
         if any(one.missing_range for one in model.features if one.name in names):
             message += " The number that it reads as missing stands outside this order."
-        inputs = "all inputs" + " with known categories" * any(one.lists_categories for one in model.features)
-        yield Said(
+        inputs = "all inputs"
+        if any(one.lists_categories for one in model.features):
+            inputs += " with known categories"
+        yield Diagnostic(
             "note",
             f"{counted(len(kept), 'monotone constraint holds', 'monotone constraints hold')} for {inputs}",
             message,

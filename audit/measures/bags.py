@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treelemma.audit import lemmas
-from treelemma.audit.case import Case, Sample
+from treelemma.audit.inputs import AuditDataset, AuditInputs
 from treelemma.audit.measures.tails import LISTED_ROWS
 from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
@@ -19,14 +19,14 @@ TOLERATED = 0.05  # The expected number of rows that are never OOB, when there a
 
 
 @dataclass(frozen=True, eq=False)
-class Draws:
+class BagMembership:
     never: Flags  # For every training row.
-    chosen: Integers
-    left_out: Flags  # [tree, chosen row]
+    sampled: Integers
+    left_out: Flags  # [tree, sampled row]
 
 
 @dataclass(frozen=True)
-class Group:
+class OobGroup:
     label: str
     rows: int
     never: int
@@ -34,7 +34,7 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score:
+class OobScore:
     metric: str
     defined: float  # On the rows that have an OOB prediction and a target,
     rows: int  # which are this many.
@@ -42,8 +42,8 @@ class Score:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """Our own OOB predictions, on the chosen rows where they are defined."""
+class OobComparison:
+    """Our own OOB predictions, on the sampled rows where they are defined."""
 
     rows: int
     differ: int  # From the whole model's prediction: in class, or in value.
@@ -60,21 +60,21 @@ class OutOfBag:
     expected: float | None
     expected_unweighted: float | None  # None unless weights drive the draws.
     trees_needed: int | None
-    by_class: tuple[Group, ...]
-    by_weight: tuple[Group, ...]
+    by_class: tuple[OobGroup, ...]
+    by_weight: tuple[OobGroup, ...]
     library_score: float | None
-    score: Score | None
-    comparison: Comparison | None
+    score: OobScore | None
+    comparison: OobComparison | None
 
 
-def draws_of(case: Case, bags: Bags) -> Draws:
-    never, chosen, trees = np.ones(bags.rows, np.bool_), case.chosen(bags.rows), case.model.tree_count
-    left_out = np.empty((trees, len(chosen)), np.bool_)
+def membership_of(inputs: AuditInputs, bags: Bags) -> BagMembership:
+    never, sampled, trees = np.ones(bags.rows, np.bool_), inputs.sampled(bags.rows), inputs.model.tree_count
+    left_out = np.empty((trees, len(sampled)), np.bool_)
     for tree, counts in enumerate(bags.counts()):
-        case.progress("Drawing the bags again", tree, trees)
+        inputs.progress("Drawing the bags again", tree, trees)
         never &= counts > 0
-        left_out[tree] = counts[chosen] == 0
-    return Draws(never, chosen, left_out)
+        left_out[tree] = counts[sampled] == 0
+    return BagMembership(never, sampled, left_out)
 
 
 def out_of_bag_scores(model: Ensemble, rows: Floats, left_out: Flags) -> Floats:
@@ -88,35 +88,37 @@ def out_of_bag_scores(model: Ensemble, rows: Floats, left_out: Flags) -> Floats:
     return scores
 
 
-def out_of_bag(case: Case, bags: Bags, draws: Draws, training: Sample | None) -> OutOfBag:
+def out_of_bag(
+    inputs: AuditInputs, bags: Bags, membership: BagMembership, training: AuditDataset | None
+) -> OutOfBag:
     """`training` is the data, if they are known to be the training rows."""
-    trees, classes, weights = case.model.tree_count, case.model.scoring.classes, bags.weights
+    trees, classes, weights = inputs.model.tree_count, inputs.model.scoring.classes, bags.weights
     weights = None if weights is None or (weights == weights[0]).all() else np.asarray(weights, np.float64)
     chances = _chances(bags, weights, trees)
 
-    def groups(labels: list[str], places: Floats | Integers) -> tuple[Group, ...]:
+    def groups(labels: list[str], places: Floats | Integers) -> tuple[OobGroup, ...]:
         members = ((label, places == place) for place, label in enumerate(labels))
         return tuple(
-            Group(label, int(own.sum()), int(draws.never[own].sum()), _total(chances, own))
+            OobGroup(label, int(own.sum()), int(membership.never[own].sum()), _total(chances, own))
             for label, own in members
             if own.any()
         )
 
-    by_class: tuple[Group, ...] = ()
+    by_class: tuple[OobGroup, ...] = ()
     score = comparison = None
     if training is not None:
-        defined = ~draws.never[draws.chosen]
-        rows = draws.chosen[defined]
+        defined = ~membership.never[membership.sampled]
+        rows = membership.sampled[defined]
         if len(rows):
-            ours = out_of_bag_scores(case.model, training.rows[rows], draws.left_out[:, defined])
-            comparison = _compare(case.model, bags, training.rows[rows], rows, ours)
-            score = _score(case.model.scoring, bags, training.target, draws.never, rows, ours)
+            ours = out_of_bag_scores(inputs.model, training.rows[rows], membership.left_out[:, defined])
+            comparison = _compare(inputs.model, bags, training.rows[rows], rows, ours)
+            score = _score(inputs.model.scoring, bags, training.target, membership.never, rows, ours)
         if classes is not None and training.target is not None:
             by_class = groups(list(map(str, classes)), training.target)
     return OutOfBag(
         rows=bags.rows,
-        never=int(draws.never.sum()),
-        first_rows=tuple(np.flatnonzero(draws.never)[:LISTED_ROWS].tolist()),
+        never=int(membership.never.sum()),
+        first_rows=tuple(np.flatnonzero(membership.never)[:LISTED_ROWS].tolist()),
         expected=_total(chances),
         expected_unweighted=None if weights is None else _total(_chances(bags, None, trees)),
         trees_needed=_trees_needed(_chances(bags, weights, 1)),
@@ -161,7 +163,7 @@ def _weight_groups(weights: Floats) -> tuple[list[str], Integers]:
     return [f"up to {top:.4g}" for top in tops], tops.searchsorted(weights)
 
 
-def _compare(model: Ensemble, bags: Bags, table: Floats, rows: Integers, ours: Floats) -> Comparison:
+def _compare(model: Ensemble, bags: Bags, table: Floats, rows: Integers, ours: Floats) -> OobComparison:
     full, scoring, unlike = model.scores(table), model.scoring, None
     gaps = np.abs(full - ours).max(axis=1)
     slack = 2 * model.rounding().max() + 1e-9 * np.abs(full).max()
@@ -172,7 +174,7 @@ def _compare(model: Ensemble, bags: Bags, table: Floats, rows: Integers, ours: F
     if bags.oob_outputs is not None:
         theirs = bags.oob_outputs[rows].reshape(ours.shape)
         unlike = int(np.count_nonzero(~(np.abs(theirs - ours) <= slack).all(axis=1)))
-    return Comparison(
+    return OobComparison(
         rows=len(rows),
         differ=len(differing),
         first_rows=tuple(rows[differing[:LISTED_ROWS]].tolist()),
@@ -183,7 +185,7 @@ def _compare(model: Ensemble, bags: Bags, table: Floats, rows: Integers, ours: F
 
 def _score(
     scoring: Scoring, bags: Bags, target: Floats | None, never: Flags, rows: Integers, ours: Floats
-) -> Score | None:
+) -> OobScore | None:
     if target is None:
         return None
     all_rows = None
@@ -200,7 +202,7 @@ def _score(
         "R²" if scoring.classes is None else "accuracy",
         np.count_nonzero(~np.isnan(target[rows])),
     )
-    return Score(metric=metric, defined=defined, rows=int(scored), all_rows=all_rows)
+    return OobScore(metric=metric, defined=defined, rows=int(scored), all_rows=all_rows)
 
 
 def _metric(scoring: Scoring, target: Floats, scores: Floats) -> float | None:

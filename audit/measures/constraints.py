@@ -7,10 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from treelemma.audit.case import Case
-from treelemma.audit.measures.curves import along
-from treelemma.audit.measures.cuts import ordinary_thresholds
+from treelemma.audit.inputs import AuditInputs
 from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.curves import along, ordinary_thresholds
 
 PROBED_ROWS, PROBED_CUTS = 100, 300
 # A probe's fall must pass this share of the scores' size, which is far above float64's rounding.
@@ -18,7 +17,7 @@ SLACK = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Constraint:
+class ConstraintCheck:
     feature: str
     direction: Literal["increasing", "decreasing"]
     verdict: Literal["proved", "refuted", "undecided"]
@@ -30,8 +29,8 @@ class Constraint:
     is_score: bool = False  # Whether the values are from before the link.
 
 
-def constraints(case: Case) -> tuple[Constraint, ...]:
-    model, end, found = case.model, time.monotonic() + case.seconds, []
+def constraints(inputs: AuditInputs) -> tuple[ConstraintCheck, ...]:
+    model, end, found = inputs.model, time.monotonic() + inputs.seconds, []
     declared = {
         place: sign
         for place, sign in model.settings.monotone.items()
@@ -40,26 +39,26 @@ def constraints(case: Case) -> tuple[Constraint, ...]:
     for left, (place, sign) in zip(range(len(declared), 0, -1), declared.items(), strict=True):
         rows, values, output, is_score = None, None, None, True
         doubt: str | None = None
-        if case.has_constant_leaves:
+        if inputs.has_constant_leaves:
             from treelemma.impl.search.monotonicity import check_constraint
 
-            seconds = max(end - time.monotonic(), case.seconds / len(declared)) / left
-            result = check_constraint(model, place, sign, seconds=seconds, progress=case.progress)
+            seconds = max(end - time.monotonic(), inputs.seconds / len(declared)) / left
+            result = check_constraint(model, place, sign, seconds=seconds, progress=inputs.progress)
             rows, values, doubt = result.rows, result.values, result.doubt
             output, is_score = (result.target.output, result.target.raw) if result.target else (None, False)
-        elif breach := _probe(case, place, sign):
+        elif breach := _probe(inputs, place, sign):
             rows, values, output = breach
         else:
             doubt = "leaves"
         if rows is not None:
-            case.replay(np.asarray(rows))
+            inputs.replay(np.asarray(rows))
         found.append(
-            Constraint(
+            ConstraintCheck(
                 feature=model.features[place].name,
                 direction="increasing" if sign > 0 else "decreasing",
                 verdict="refuted" if rows is not None else "undecided" if doubt else "proved",
                 doubt=doubt,
-                witness=None if rows is None else tuple(_decoded(case, row) for row in rows),
+                witness=None if rows is None else tuple(_decoded(inputs, row) for row in rows),
                 values=values,
                 output=output,
                 is_score=is_score and model.scoring.link.name != "identity",
@@ -68,30 +67,32 @@ def constraints(case: Case) -> tuple[Constraint, ...]:
     return tuple(found)
 
 
-def _decoded(case: Case, row: Floats) -> dict[str, Hashable]:
-    return {one.name: one.decode(value) for one, value in zip(case.model.features, row.tolist(), strict=True)}
+def _decoded(inputs: AuditInputs, row: Floats) -> dict[str, Hashable]:
+    return {
+        one.name: one.decode(value) for one, value in zip(inputs.model.features, row.tolist(), strict=True)
+    }
 
 
-def _probe(case: Case, feature: int, sign: int) -> tuple[Floats, tuple[float, float], int] | None:
+def _probe(inputs: AuditInputs, feature: int, sign: int) -> tuple[Floats, tuple[float, float], int] | None:
     """The search needs constant leaves. Without them, lines through some rows can refute, but never prove."""
-    random, cuts = np.random.default_rng(case.seed), ordinary_thresholds(case.model, feature)
+    random, cuts = np.random.default_rng(inputs.seed), ordinary_thresholds(inputs.model, feature)
     if not len(cuts):
         return None
     cuts = np.sort(random.choice(cuts, min(len(cuts), PROBED_CUTS), replace=False))
     margin = (cuts[-1] - cuts[0]) / 10 or 1.0
     points = np.unique([cuts[0] - margin, *cuts, *np.nextafter(cuts, np.inf), cuts[-1] + margin])
-    points = points[~np.isnan(case.column(along(np.zeros(feature + 1), feature, points), feature))]
-    if sample := case.data or case.new:
-        starts = sample.rows[case.chosen(len(sample), PROBED_ROWS)]
+    points = points[~np.isnan(inputs.model.features[feature].with_gaps(points))]
+    if dataset := inputs.data or inputs.new:
+        starts = dataset.rows[inputs.sampled(len(dataset), PROBED_ROWS)]
     else:
-        options = (ordinary_thresholds(case.model, place) for place in range(len(case.model.features)))
+        options = (ordinary_thresholds(inputs.model, place) for place in range(len(inputs.model.features)))
         starts = np.column_stack([random.choice(own if len(own) else [0.0], PROBED_ROWS) for own in options])
-        starts = np.where([one.categories is None for one in case.model.features], starts, np.floor(starts))
+        starts = np.where([one.categories is None for one in inputs.model.features], starts, np.floor(starts))
     worst, found = 0.0, None
     for done, start in enumerate(starts):
-        case.progress("Probing a constraint", done, len(starts))
+        inputs.progress("Probing a constraint", done, len(starts))
         rows = along(start, feature, points)
-        scores = case.scores(rows)
+        scores = inputs.scores(rows)
         falls = np.maximum.accumulate(sign * scores) - sign * scores
         after, output = map(int, np.unravel_index(falls.argmax(), falls.shape))
         if falls[after, output] > max(worst, SLACK * np.abs(scores).max()):

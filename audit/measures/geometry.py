@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from treelemma.audit import lemmas
-from treelemma.audit.case import Case
-from treelemma.audit.measures.cuts import ordinary_thresholds
-from treelemma.audit.measures.shape import first_trees, summed_up
+from treelemma.audit.inputs import AuditInputs
 from treelemma.impl.arrays import NONE, Floats, Integers
+from treelemma.impl.ensemble.curves import ordinary_thresholds
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.nodes import Nodes
 
@@ -21,7 +20,7 @@ MANY_VALUES = 20  # Fewer are no stand-in for the uniform law that the floors as
 
 
 @dataclass(frozen=True)
-class Gap:
+class ThresholdGap:
     """The most data that lie between two of the whole model's thresholds. None is no end."""
 
     low: float | None
@@ -31,7 +30,7 @@ class Gap:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fineness:
+class FeatureGeometry:
     """One feature. Categories have no widths."""
 
     split_share: float
@@ -40,22 +39,22 @@ class Fineness:
     # If the features are independent and continuous, and the target is this one's rank, of variance 1/12:
     tree_floor: float | None = None  # the least risk of one tree, on average;
     model_floor: float | None = None  # and that of the whole model, from the gaps between all its thresholds.
-    widest_gap: Gap | None = None
+    widest_gap: ThresholdGap | None = None
 
 
 @dataclass(frozen=True)
 class Geometry:
     trees: int  # The first ones, on which the cells were measured.
     rows: int  # That the widths are shares of.
-    features: tuple[Fineness, ...]
+    features: tuple[FeatureGeometry, ...]
 
 
-def geometry(case: Case, sizes: Integers | None) -> Geometry:
+def geometry(inputs: AuditInputs, sizes: Integers | None) -> Geometry:
     """`sizes` are the leaves' on the data. Without them, masses come from what the model stored."""
-    whole = case.model
-    model = first_trees(whole, max(int(whole.nodes.starts.searchsorted(MOST_NODES, "right")) - 1, 1))
-    rows = None if case.data is None else case.data.rows[case.chosen(len(case.data))]
-    columns = [None if rows is None else _present(case.column(rows, k)) for k in range(len(model.features))]
+    whole = inputs.model
+    model = whole.first_trees(max(int(whole.nodes.starts.searchsorted(MOST_NODES, "right")) - 1, 1))
+    rows = None if inputs.data is None else inputs.data.rows[inputs.sampled(len(inputs.data))]
+    columns = [None if rows is None else _present(inputs.column(rows, k)) for k in range(len(model.features))]
     rank = np.full(len(model.nodes), np.nan)
     for place, values in enumerate(columns):
         own, thresholds = model.splits(place), whole.thresholds(place)
@@ -72,11 +71,11 @@ def geometry(case: Case, sizes: Integers | None) -> Geometry:
         is_continuous = (
             values is not None and not feature.categories and len(np.unique(values)) >= MANY_VALUES
         )
-        if values is not None and is_continuous and case.has_constant_leaves:
+        if values is not None and is_continuous and inputs.has_constant_leaves:
             tree_floor = cells and float(cells[1][place])
             gap, model_floor = _gaps(ordinary_thresholds(whole, place), values)
         found.append(
-            Fineness(
+            FeatureGeometry(
                 split_share=len(own) / splits,
                 tree_share=len(np.unique(whole.nodes.tree[own])) / whole.tree_count,
                 cell_width=width,
@@ -97,7 +96,7 @@ def _masses(nodes: Nodes, sizes: Integers | None) -> Floats | None:
     known = [each for each in (sizes, nodes.count, nodes.weight) if each is not None]
     if not known:
         return None
-    totals = summed_up(nodes, np.nan_to_num(known[0][: len(nodes)]))
+    totals = nodes.summed_up(np.nan_to_num(known[0][: len(nodes)]))
     roots = totals[nodes.roots][nodes.tree]
     return np.divide(totals, roots, out=np.zeros(len(nodes)), where=roots > 0)
 
@@ -129,10 +128,10 @@ def _cells(model: Ensemble, rank: Floats, mass: Floats) -> tuple[Floats, Floats]
     return mean(1, masses * widths), mean(float(lemmas.risk_floor(mass=1, width=1)), floors)
 
 
-def _gaps(thresholds: Floats, values: Floats) -> tuple[Gap, float]:
+def _gaps(thresholds: Floats, values: Floats) -> tuple[ThresholdGap, float]:
     ends = np.concatenate([[0], values.searchsorted(thresholds, "right"), [len(values)]])
     widths = np.diff(ends) / len(values)
     widest, edges = int(widths.argmax()), [None, *thresholds.tolist(), None]
     distinct = len(np.unique(values[ends[widest] : ends[widest + 1]]))
-    gap = Gap(edges[widest], edges[widest + 1], float(widths[widest]), distinct)
+    gap = ThresholdGap(edges[widest], edges[widest + 1], float(widths[widest]), distinct)
     return gap, float(lemmas.risk_floor(mass=widths, width=widths).sum())

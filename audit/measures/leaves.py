@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from treelemma.audit import lemmas
-from treelemma.audit.case import Case
+from treelemma.audit.inputs import AuditInputs
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.statistics import intervals
@@ -17,7 +17,7 @@ WEIGHT_SLACK = 1e-3  # Libraries sum hessians in float32, and store them rounded
 
 
 @dataclass(frozen=True, kw_only=True)
-class Construction:
+class TreeSizes:
     count: int  # Leaves, in all the trees.
     most: int  # In one tree.
     depth: int
@@ -32,7 +32,7 @@ class Construction:
 
 
 @dataclass(frozen=True)
-class Filling:
+class RequiredRows:
     """Independent rows that give every leaf enough, except with chance `RISK`."""
 
     least_mass: float
@@ -46,9 +46,11 @@ class Occupancy:
     empty: int
     smallest: int
     short: int  # Leaves with fewer rows than are wanted, the empty ones included.
-    if_masses_known: Filling  # Taking the sample's shares for the masses, and leaving the empty leaves out.
+    if_masses_known: (
+        RequiredRows  # Taking the sample's shares for the masses, and leaving the empty leaves out.
+    )
     # From lower confidence bounds, which take an independent sample with no empty leaf.
-    assured: Filling | None
+    assured: RequiredRows | None
 
 
 def stored_sizes(model: Ensemble) -> Floats | None:
@@ -62,7 +64,7 @@ def stored_sizes(model: Ensemble) -> Floats | None:
     return sizes if (sizes == np.round(sizes)).all() else None
 
 
-def construction(model: Ensemble) -> Construction:
+def tree_sizes(model: Ensemble) -> TreeSizes:
     nodes, settings, sizes = model.nodes, model.settings, stored_sizes(model)
     # A minimum vetoes splits, so it says nothing of a tree that has none.
     split_off = nodes.is_leaf & (nodes.depth > 0)
@@ -78,7 +80,7 @@ def construction(model: Ensemble) -> Construction:
         under = int(np.count_nonzero(nodes.weight[split_off] == 0)) or None
     weights = np.zeros(0) if nodes.weight is None else nodes.weight[split_off]
     least = settings.min_leaf_weight if len(weights) else None
-    return Construction(
+    return TreeSizes(
         count=int(nodes.leaf_counts.sum()),
         most=int(nodes.leaf_counts.max()),
         depth=int(nodes.depth.max()),
@@ -106,26 +108,28 @@ def _has_whole_weights(model: Ensemble) -> bool:
     return bool((weights == np.round(weights)).all() and (weights > nodes.count[nodes.is_leaf]).any())
 
 
-def occupancy(case: Case, sizes: Integers, rows: int, *, is_independent: bool) -> Occupancy:
-    model = case.model
+def occupancy(inputs: AuditInputs, sizes: Integers, rows: int, *, is_independent: bool) -> Occupancy:
+    model = inputs.model
     held = sizes[model.nodes.is_leaf]
     most = int(np.add.reduceat(sizes > 0, model.nodes.roots, dtype=np.int64).max())
 
-    def filling(mass: Fraction, risk: Fraction) -> Filling:
+    def required(mass: Fraction, risk: Fraction) -> RequiredRows:
         # The lemma is about one tree's leaves, so the trees share the risk out.
-        plan = lemmas.rows_to_fill(leaves=most, least_mass=mass, each=case.fill, risk=risk / model.tree_count)
-        return Filling(float(mass), plan.lemma, plan.exact)
+        plan = lemmas.rows_to_fill(
+            leaves=most, least_mass=mass, each=inputs.fill, risk=risk / model.tree_count
+        )
+        return RequiredRows(float(mass), plan.lemma, plan.exact)
 
     assured = None
     if is_independent and held.min() > 0:
         # Each leaf's interval is two-sided, so its lower end errs with half of this chance.
         lower = intervals.share(int(held.min()), rows, error=float(RISK) / len(held)).lower
-        assured = filling(Fraction(lower), RISK / 2)
+        assured = required(Fraction(lower), RISK / 2)
     return Occupancy(
         rows=rows,
         empty=int(np.count_nonzero(held == 0)),
         smallest=int(held.min()),
-        short=int(np.count_nonzero(held < case.fill)),
-        if_masses_known=filling(Fraction(int(held[held > 0].min()), rows), RISK),
+        short=int(np.count_nonzero(held < inputs.fill)),
+        if_masses_known=required(Fraction(int(held[held > 0].min()), rows), RISK),
         assured=assured,
     )

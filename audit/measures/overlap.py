@@ -1,18 +1,50 @@
-"""Whether new rows were copied from the data. Tables of few distinct values also share rows by chance."""
+"""Whether a table is the training rows, and whether new rows were copied from the data. Neither can always be told."""
+
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
-from treelemma.audit.case import Sample
-from treelemma.impl.arrays import Floats
+from treelemma.audit.inputs import AuditDataset
+from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.errors import InputError
 
+TREES = 8
+LEAST_LEAVES = 4  # Fewer could match by chance.
 LEVEL = 0.01  # The chance that each test takes an independent sample for a copy.
 
 Keys = NDArray[np.uint64]
 
 
-def copied_rows(data: Sample, new: Sample) -> int:
+def is_training_data(model: Ensemble, rows: Floats, sizes: Integers) -> bool:
+    """Whether the rows give the first trees' leaves the very sizes that they stored: in bag, if there are bags."""
+    model, bags = model.first_trees(TREES), model.bags
+    nodes, sizes = model.nodes, sizes[: len(model.nodes)]
+    stored = nodes.weight if nodes.count is None else nodes.count
+    if stored is None or (bags is not None and bags.rows != len(rows)):
+        return False
+    if np.count_nonzero(nodes.is_leaf & (nodes.depth > 0)) < LEAST_LEAVES:
+        return False
+    if bags is not None:
+        try:
+            drawn = np.array([bag > 0 for bag in islice(bags.counts(), TREES)]).T
+        except InputError:
+            return False
+        sizes = np.zeros(len(nodes), np.int64)
+        for run, leaves in model.blocks(rows):
+            sizes += np.bincount(leaves[drawn[run]], minlength=len(nodes))
+    if np.array_equal(sizes[nodes.is_leaf], stored[nodes.is_leaf]):
+        return True
+    # In a booster's first tree, all rows have the same hessian.
+    first = np.flatnonzero(nodes.is_leaf[: nodes.starts[1]])
+    shares = stored[first] / (stored[first].sum() or 1)
+    in_proportion = np.abs(shares * len(rows) - sizes[first]).max() < 0.1
+    return bool(nodes.count is None and len(first) >= LEAST_LEAVES and in_proportion)
+
+
+def copied_rows(data: AuditDataset, new: AuditDataset) -> int:
     """How many new rows are also rows of the data; or 0, if chance explains them."""
     old_keys, new_keys = _keys(data.rows), _keys(new.rows)
     if np.array_equal(old_keys, new_keys):

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from treelemma.audit.case import Case, Sample
-from treelemma.audit.measures.cuts import SENTINEL, flat_ends, ordinary_thresholds
+from treelemma.audit.inputs import AuditDataset, AuditInputs
 from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.ensemble.curves import SENTINEL, flat_ends, ordinary_thresholds
 
 LISTED_ROWS = 20
 LEAST_ORDERED_VALUES = 5
@@ -27,7 +27,7 @@ class Tail:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reach:
+class FeatureProfile:
     """One feature. Its tails leave out the splits that only part missing values from the rest."""
 
     name: str
@@ -42,71 +42,73 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Means:
+class NewRowMeans:
     predicted: float
     observed: float
     rows: int
 
 
-def reaches(case: Case) -> tuple[Reach, ...]:
-    data, new = (one.rows[case.chosen(len(one))] if one else None for one in (case.data, case.new))
+def profiles(inputs: AuditInputs) -> tuple[FeatureProfile, ...]:
+    data, new = (one.rows[inputs.sampled(len(one))] if one else None for one in (inputs.data, inputs.new))
     found = []
-    for place, feature in enumerate(case.model.features):
-        thresholds, ends = ordinary_thresholds(case.model, place), None
+    for place, feature in enumerate(inputs.model.features):
+        thresholds, ends = ordinary_thresholds(inputs.model, place), None
         tails: tuple[Tail, ...] = ()
-        if case.has_constant_leaves:
-            ends = flat_ends(case.model, place)
+        if inputs.has_constant_leaves:
+            ends = flat_ends(inputs.model, place)
             if len(thresholds) and feature.categories is None:
                 above = math.nextafter(thresholds[-1], math.inf)
                 tails = Tail("below", float(thresholds[0])), Tail("above", above)
-        values = None if case.new is None else _ordinary(case, case.new, place)
+        values = None if inputs.new is None else _ordinary(inputs, inputs.new, place)
         if values is not None and tails:
-            seen = None if case.data is None else _ordinary(case, case.data, place)
-            tails = tuple(_filled(tail, values, seen) for tail in tails)
+            seen = None if inputs.data is None else _ordinary(inputs, inputs.data, place)
+            tails = tuple(_with_new_rows(tail, values, seen) for tail in tails)
         found.append(
-            Reach(
+            FeatureProfile(
                 name=feature.name,
-                splits=len(case.model.splits(place)),
+                splits=len(inputs.model.splits(place)),
                 thresholds=len(thresholds),
                 flat_below=ends and ends[0],
                 flat_above=ends and ends[1],
                 tails=tails,
                 new_rows=None if values is None else int(np.count_nonzero(values == values)),
-                row_order=_row_order(case, data, place),
-                new_row_order=_row_order(case, new, place),
+                row_order=_row_order(inputs, data, place),
+                new_row_order=_row_order(inputs, new, place),
             )
         )
     return tuple(found)
 
 
-def rows_in_tails(case: Case, sample: Sample, feature: int, tails: tuple[Tail, ...]) -> Integers:
-    values = _ordinary(case, sample, feature)
+def rows_in_tails(
+    inputs: AuditInputs, dataset: AuditDataset, feature: int, tails: tuple[Tail, ...]
+) -> Integers:
+    values = _ordinary(inputs, dataset, feature)
     return np.flatnonzero(np.any([tail.holds(values) for tail in tails], axis=0))
 
 
-def new_means(case: Case) -> Means | None:
+def new_means(inputs: AuditInputs) -> NewRowMeans | None:
     """Of a regression, on the new rows that have a target."""
-    new, scoring = case.new, case.model.scoring
+    new, scoring = inputs.new, inputs.model.scoring
     if (
         new is None
         or new.target is None
         or scoring.classes is not None
-        or not len(rows := case.labelled(new))
+        or not len(rows := inputs.labelled(new))
     ):
         return None
-    predicted = scoring.link(case.scores(new.rows[rows]))
-    return Means(float(predicted.mean()), float(new.target[rows].mean()), len(rows))
+    predicted = scoring.link(inputs.scores(new.rows[rows]))
+    return NewRowMeans(float(predicted.mean()), float(new.target[rows].mean()), len(rows))
 
 
-def _ordinary(case: Case, sample: Sample, feature: int) -> Floats:
+def _ordinary(inputs: AuditInputs, dataset: AuditDataset, feature: int) -> Floats:
     """Without the values that may be routed as missing ones are."""
-    values = case.column(sample.rows, feature)
-    if np.isinf(values).any() or (np.abs(case.model.thresholds(feature)) >= SENTINEL).any():
+    values = inputs.column(dataset.rows, feature)
+    if np.isinf(values).any() or (np.abs(inputs.model.thresholds(feature)) >= SENTINEL).any():
         return np.where(np.abs(values) < SENTINEL, values, np.nan)
     return values
 
 
-def _filled(tail: Tail, values: Floats, seen: Floats | None) -> Tail:
+def _with_new_rows(tail: Tail, values: Floats, seen: Floats | None) -> Tail:
     inside = tail.holds(values)
     listed, outside = inside, None
     if seen is not None:
@@ -117,10 +119,10 @@ def _filled(tail: Tail, values: Floats, seen: Floats | None) -> Tail:
     return Tail(tail.side, tail.edge, int(np.count_nonzero(inside)), outside, first)
 
 
-def _row_order(case: Case, rows: Floats | None, feature: int) -> float | None:
-    if rows is None or case.model.features[feature].is_categorical:
+def _row_order(inputs: AuditInputs, rows: Floats | None, feature: int) -> float | None:
+    if rows is None or inputs.model.features[feature].is_categorical:
         return None
-    values = case.column(rows, feature)
+    values = inputs.column(rows, feature)
     _, places, counts = np.unique(values[values == values], return_inverse=True, return_counts=True)
     if len(counts) < LEAST_ORDERED_VALUES:
         return None

@@ -96,7 +96,8 @@ def test_the_model_alone(cli, saved):
     assert (result["leaves"]["empty"], result["leaves"]["smallest"]) == (None, None)
     assert result["leaves"]["count"] == sum(each["splits"] for each in result["features"]) + 15
     assert "settings-are-lost" in [each["id"] for each in result["findings"]]
-    assert all(f"--{option} would add" in cli("audit", path).out for option in ("data", "target", "new"))
+    text = cli("audit", path).out
+    assert all(f"The option {option} would add" in text for option in ("data", "target", "new"))
 
 
 def test_every_key_of_the_json_is_an_attribute(forest):
@@ -121,6 +122,7 @@ def test_a_file_is_audited_without_loading_what_the_job_does_not_need(saved, tmp
         "import sys, treelemma\n"
         "sys.modules['xgboost'] = None\n"  # The comparison would import it, and it imports scikit-learn.
         "report = treelemma.audit_model(sys.argv[1], data=sys.argv[2], target='species')\n"
+        "str(report)\n"
         "print(report.shuffled_on, {'sklearn', 'matplotlib', 'z3', 'scipy.stats'} & set(sys.modules))"
     )
     line = [sys.executable, "-c", code, saved["json"][1], tmp_path / "table.csv"]
@@ -175,14 +177,14 @@ def test_a_pipeline_is_refused_with_a_way_round_that_works():
     pipeline = make_pipeline(StandardScaler(), RandomForestRegressor(3)).fit(rows, rows[:, 0])
     with pytest.raises(InputError, match=r"pipeline\[-1\].*pipeline\[:-1\].transform"):
         audit_model(pipeline, data=rows)
-    assert audit_model(pipeline[-1], data=pipeline[:-1].transform(rows)).facts.is_training_data
+    assert audit_model(pipeline[-1], data=pipeline[:-1].transform(rows)).measurements.is_training_data
 
 
 def test_a_model_without_names_takes_those_of_the_data(forest):
     data = PENGUINS.dropna()[["bill_length_mm", "body mass", "year"]]
     report = audit_model(forest, data=data, target="body mass", new=data[["year", "bill_length_mm"]])
     assert [each["name"] for each in report.to_json()["features"]] == ["bill_length_mm", "year"]
-    assert report.facts.on_new.empty == 0
+    assert report.measurements.on_new.empty == 0
     by_number, by_table = report.step_function("year", 3), report.step_function("year", data[3:4])
     assert np.array_equal(by_number.values, by_table.values)
 
@@ -191,7 +193,7 @@ def test_rows_without_a_target_are_left_out(forest):
     data = PENGUINS.dropna()[["bill_length_mm", "year"]]
     for known in 0, 1, 40:
         target = np.where(np.arange(len(data)) < known, PENGUINS.dropna()["body mass"], np.nan)
-        assert audit_model(forest, data=data, target=target).facts.selection.shuffled_rows <= known
+        assert audit_model(forest, data=data, target=target).measurements.selection.shuffled_rows <= known
 
 
 def test_an_input_is_never_overwritten(cli, saved):
@@ -225,8 +227,25 @@ def test_each_story_leads_with_its_finding(story, headline, page, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(EXAMPLES / f"{story}.py"))
     page.goto((tmp_path / f"{story}.html").as_uri())
-    assert page.locator("article h3").all_inner_texts() == [headline]
-    assert page.locator("article svg").count() == 1
+    first = page.locator("section").first
+    assert first.locator(".card h3").all_inner_texts() == [headline]
+    assert first.locator(".card svg").count() == 1
+    assert headline.split(" ", 1)[1] in page.inner_text(".answer")
+    assert first.locator(".card a").count() == (4 if story == "flat_forecast" else 1)
+    assert page.locator("details").count() == 0  # What is folded away is lost in print.
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_page_names_files_without_their_paths_and_links_its_claims(saved, tmp_path):
+    PENGUINS.to_csv(tmp_path / "table.csv")
+    path = saved["json"][1]
+    html = audit_model(path, data=tmp_path / "table.csv")._repr_html_()
+    assert all(
+        part in html for part in ("Audit of model.json", "344 rows of table.csv", 'href="#claim-at-least-r"')
+    )
+    assert str(tmp_path) not in html
+    assert str(path.parent) not in html
 
 
 def test_names_stay_text_on_the_page(page, tmp_path):

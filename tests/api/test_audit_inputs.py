@@ -10,7 +10,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from treelemma import InputError, audit_model
-from treelemma.audit.case import Sample
+from treelemma.audit.inputs import AuditDataset
 from treelemma.audit.measures.overlap import copied_rows
 
 RANDOM = np.random.default_rng(0)
@@ -59,7 +59,7 @@ def test_the_data_settle_an_order_that_is_not_sorted(library, options, labels):
     ids=["few rows", "no signal", "a class is absent", "numbers from 1", "new rows"],
 )
 def test_an_order_in_doubt_is_asked_for(tables):
-    with pytest.raises(InputError, match="--classes A,B,C"):
+    with pytest.raises(InputError, match="`classes=`"):
         audit_model(booster(), target="y", **tables)
 
 
@@ -123,7 +123,7 @@ def test_rows_that_are_alike_by_chance_are_told_from_copies(values):
     for _ in range(50):
         rows, target = random.integers(values, size=(900, 3)) * 1.0, random.random(900)
         data, fresh, mixed = (
-            Sample(rows=rows[part], target=target[part])
+            AuditDataset(rows=rows[part], target=target[part])
             for part in (np.s_[:600], np.s_[600:], np.s_[450:750])
         )
         false_alarms += copied_rows(data, fresh) > 0
@@ -136,7 +136,7 @@ def test_a_natural_duplicate_on_both_sides_of_a_split_is_no_copy():
     for seed in range(100):
         old, new = train_test_split(np.arange(150), random_state=seed)
         data, honest, half, whole = (
-            Sample(rows=rows[part], target=target[part] * 1.0)
+            AuditDataset(rows=rows[part], target=target[part] * 1.0)
             for part in (old, new, np.r_[old[:19], new[:19]], old[:38])
         )
         assert copied_rows(data, honest) == 0
@@ -147,12 +147,12 @@ def test_a_natural_duplicate_on_both_sides_of_a_split_is_no_copy():
 @pytest.mark.parametrize(("part", "copies"), [(np.s_[:1], 1), (np.s_[:4], 4), (np.s_[8:12], 2)])
 def test_a_small_table_that_is_half_copied_is_caught(part, copies):
     rows = X.to_numpy()
-    assert copied_rows(Sample(rows=rows[:10]), Sample(rows=rows[part])) == copies
+    assert copied_rows(AuditDataset(rows=rows[:10]), AuditDataset(rows=rows[part])) == copies
 
 
 def test_oversampled_data_and_gaps_do_not_hide_a_copy():
     rows = np.random.default_rng(0).random((400, 2))
     rows[::3, 0] = np.nan
-    data = Sample(rows=np.vstack([rows[:300], rows[:300]]))
-    assert copied_rows(data, Sample(rows=rows[200:])) == 100
-    assert copied_rows(data, Sample(rows=rows[300:])) == 0
+    data = AuditDataset(rows=np.vstack([rows[:300], rows[:300]]))
+    assert copied_rows(data, AuditDataset(rows=rows[200:])) == 100
+    assert copied_rows(data, AuditDataset(rows=rows[300:])) == 0

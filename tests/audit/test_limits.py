@@ -23,7 +23,7 @@ def test_a_target_is_judged_up_to_its_limit_and_refused_past_it(make):
     report = audit_model(model, data=rows, target=target)
     assert 0 < report.features[0].permutation.lower < report.features[0].permutation.upper < np.inf
     assert report.features[0].p_value < 0.01
-    with pytest.raises(InputError, match=r"past 1e\+150"):
+    with pytest.raises(InputError, match=r"past ±1e\+150"):
         audit_model(model, data=rows, target=np.nextafter(target, np.inf))
 
 
@@ -37,7 +37,7 @@ def test_only_so_many_features_are_tested_and_so_many_rows_shuffled(make):
         None,
         None,
     )
-    assert report.facts.selection.shuffled_rows == 1000
+    assert report.measurements.selection.shuffled_rows == 1000
     assert "Only the 50 features" in " ".join(report.scope)
 
 

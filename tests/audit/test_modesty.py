@@ -23,9 +23,9 @@ def test_the_training_rows_given_as_new_ones_are_no_independent_sample(make, fam
         X, y
     )
     report = audit_model(model, data=X if family == "reference" else None, new=X, new_target=y)
-    assert report.facts.on_new.empty == 0
-    assert report.facts.on_new.assured is None
-    assert report.facts.selection.shuffled_on == "the data"
+    assert report.measurements.on_new.empty == 0
+    assert report.measurements.on_new.assured is None
+    assert report.measurements.selection.shuffled_on == "the data"
     assert "no independent sample" in said(report, "rows-that-would-fill-the-leaves")
     assert "The new rows are not new" in " ".join(report.to_json()["scope"])
 
@@ -34,7 +34,7 @@ def test_a_count_of_rows_does_not_confirm_the_training_rows(make):
     for options in {"max_depth": 1}, {"min_samples_leaf": 300}:
         model, other = make("DecisionTree", **options).fit(X, y), X.copy()
         other[:, np.arange(10) != model.tree_.feature[0]] = 0
-        assert not audit_model(model, data=other).facts.is_training_data
+        assert not audit_model(model, data=other).measurements.is_training_data
 
 
 def test_a_leaf_that_was_short_in_training_is_not_blamed_on_other_rows(make):
@@ -50,14 +50,16 @@ def test_a_score_that_is_right_is_no_fault(make):
     rows = labels[:, None] + 0.0
     forest = make("RandomForest", "Classifier", n_estimators=8, oob_score=True).fit(rows, labels)
     report = audit_model(forest, data=rows, target=labels)
-    assert report.facts.oob.never
-    assert forest.oob_score_ == report.facts.oob.score.defined == 1
+    assert report.measurements.oob.never
+    assert forest.oob_score_ == report.measurements.oob.score.defined == 1
     assert report.exit_code == 0
 
 
 def test_a_score_from_a_sample_says_so(make):
     report = audit_model(make("RandomForest", n_estimators=5).fit(X, y), data=X, target=y, sample=100)
-    assert f"On {report.facts.oob.score.rows} of the 399 rows" in said(report, "rows-are-never-out-of-bag")
+    assert f"On {report.measurements.oob.score.rows} of the 399 rows" in said(
+        report, "rows-are-never-out-of-bag"
+    )
 
 
 def test_rows_without_a_value_lie_in_no_tail(make):
@@ -78,7 +80,7 @@ def test_a_name_alone_does_not_show_that_a_feature_behaves_like_time(make):
     assert "wait_time is named like time" in said(audit_model(model, new=rows[:3] + 5), "forecast-is-flat")
     there_and_back = pd.DataFrame({"wait_time": [*range(8), *range(7, -1, -1)]})
     report = audit_model(model, data=there_and_back)
-    assert report.facts.reaches[0].row_order == 0
+    assert report.measurements.features[0].row_order == 0
     assert not said(report, "forecast-will-go-flat")
 
 
@@ -96,13 +98,14 @@ def test_luck_on_a_sample_names_the_sample(make):
     assert not said(audit_model(model, data=rows, target=target), "features-rank-high-on-luck")
     text = said(audit_model(model, data=rows, target=target, sample=100), "features-rank-high-on-luck")
     assert "on 100 of the 5,000 rows" in text
-    assert "--sample" in text
+    assert "the option `sample`" in text
 
 
 def test_split_tests_use_the_table_that_has_the_target(make):
     model = make("XGB", n_estimators=5).fit(X[:300], y[:300])
     assert (
-        audit_model(model, data=X[:300], new=X[300:], new_target=y[300:]).facts.selection.tested_rows == 142
+        audit_model(model, data=X[:300], new=X[300:], new_target=y[300:]).measurements.selection.tested_rows
+        == 142
     )
 
 
@@ -148,3 +151,30 @@ def test_a_feature_that_tells_by_its_gaps_is_not_called_lucky(make):
     report = audit_model(make("XGB", n_estimators=5).fit(rows, target), data=rows, target=target)
     assert "x0" not in said(report, "features-rank-high-on-luck")
     assert [each.missing_p_value for each in report.features] == [pytest.approx(0, abs=0.002), None]
+
+
+def test_a_finding_says_whether_it_follows_from_its_claim(make):
+    report = audit_model(make("RandomForest", n_estimators=5).fit(X, y), new=X[:9] / 2)
+    relations = {each["claim"]: each["claim_relation"] for each in report.to_json()["findings"]}
+    assert (relations["at-least-r"], relations["never-out-of-bag"]) == ("follows", "related")
+    text = str(report)
+    assert "This follows from at-least-r." in text
+    assert "The claim never-out-of-bag is related, but does not imply this." in text
+    assert "The fallacy size-transfers is related, but its refutation does not imply this." in text
+    assert "--" not in text
+
+
+def test_a_feature_that_only_linear_leaves_use_has_no_error_floor():
+    rows = np.column_stack([np.arange(100) % 2, np.random.default_rng(0).random(100)])
+    model = models.LinearLeafRegressor(feature=1, max_depth=1).fit(rows, rows @ [100, 1])
+    assert model.predict([[0, 1]]) - model.predict([[0, 0]]) > 0.9
+    (finding,) = (each for each in audit_model(model).findings if each.id == "features-are-never-split")
+    assert (finding.features, finding.claim_relation) == (("x1",), "related")
+    assert "variance" not in finding.message
+
+
+def test_the_verdict_is_the_worst_finding_and_never_calls_a_model_good(make):
+    model = make("DecisionTree", max_depth=2).fit(X, y)
+    assert "nothing serious found" in str(report := audit_model(model))
+    assert report.document().verdict.role == "tested"
+    assert audit_model(model.set_params(max_depth=1)).document().verdict.text == "fault found"

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import audit_model
 from treelemma.audit.finding import findings_of
-from treelemma.audit.measures.selection import Merit
+from treelemma.audit.measures.selection import FeatureRelevance
 
 X, y = datasets.load_diabetes(return_X_y=True)
 
@@ -18,23 +18,26 @@ X, y = datasets.load_diabetes(return_X_y=True)
 @cache
 def plain():
     model = DecisionTreeRegressor(max_depth=6, random_state=0).fit(X, y)
-    return audit_model(model, data=X, new=X[:20] / 2).facts
+    return audit_model(model, data=X, new=X[:20] / 2).measurements
 
 
-def found(facts, id):
-    return next((each for each in findings_of(facts) if each.id == id), None)
+def found(measured, id):
+    return next((each for each in findings_of(measured) if each.id == id), None)
 
 
-def changed(*merits, tail=None, **reach):
+def changed(*relevances, tail=None, **feature):
     """The facts, with these merits for the first features, and these changes to the very first."""
-    facts = plain()
-    first, merits = facts.reaches[0], (*merits, *[Merit(importance=0.0)] * (10 - len(merits)))
+    measured = plain()
+    first, relevances = (
+        measured.features[0],
+        (*relevances, *[FeatureRelevance(importance=0.0)] * (10 - len(relevances))),
+    )
     if tail:
-        reach["tails"] = first.tails[0], replace(first.tails[1], **tail)
+        feature["tails"] = first.tails[0], replace(first.tails[1], **tail)
     return replace(
-        facts,
-        reaches=(replace(first, **reach), *facts.reaches[1:]),
-        selection=replace(facts.selection, features=merits),
+        measured,
+        features=(replace(first, **feature), *measured.features[1:]),
+        selection=replace(measured.selection, features=relevances),
     )
 
 
@@ -54,7 +57,9 @@ def changed(*merits, tail=None, **reach):
 def test_luck_needs_a_high_rank_and_no_significance(suspect, rival, is_lucky):
     suspect = {"importance": 0.05, "candidates": 100, "p_value": 0.5, "adjusted_p_value": 1.0} | suspect
     rival = {"importance": 0.01, "candidates": 49, "p_value": 0.001, "adjusted_p_value": 0.01} | rival
-    finding = found(changed(Merit(**suspect), Merit(**rival)), "features-rank-high-on-luck")
+    finding = found(
+        changed(FeatureRelevance(**suspect), FeatureRelevance(**rival)), "features-rank-high-on-luck"
+    )
     assert (finding is not None) == is_lucky
     assert not is_lucky or finding.message.startswith("x0 ranks 1 of 10")
 
@@ -64,14 +69,14 @@ def test_luck_needs_a_high_rank_and_no_significance(suspect, rival, is_lucky):
     [("id", 0.03, "risk"), ("id", None, "risk"), ("id", 0.029, "note"), ("year", 0.5, "note")],
 )
 def test_row_order_is_a_risk_unless_it_is_time_or_has_little_gain(name, importance, severity):
-    facts = changed(Merit(importance=importance), name=name, row_order=0.95)
-    assert found(facts, "features-track-row-order").severity == severity
+    measured = changed(FeatureRelevance(importance=importance), name=name, row_order=0.95)
+    assert found(measured, "features-track-row-order").severity == severity
 
 
 @pytest.mark.parametrize(("order", "is_leak"), [(0.94, True), (0.95, False)])
 def test_only_a_time_that_follows_the_rows_may_determine_the_target(order, is_leak):
-    facts = changed(Merit(importance=1.0, explained=0.95), name="year", row_order=order)
-    assert (found(facts, "features-nearly-determine-the-target") is not None) == is_leak
+    measured = changed(FeatureRelevance(importance=1.0, explained=0.95), name="year", row_order=order)
+    assert (found(measured, "features-nearly-determine-the-target") is not None) == is_leak
 
 
 @pytest.mark.parametrize(
@@ -87,8 +92,10 @@ def test_only_a_time_that_follows_the_rows_may_determine_the_target(order, is_le
     ],
 )
 def test_a_flat_forecast_needs_two_signs(name, order, present, outside, says):
-    facts = changed(name=name, row_order=order, new_rows=present, tail={"rows": present, "outside": outside})
-    finding = found(facts, "forecast-is-flat")
+    measured = changed(
+        name=name, row_order=order, new_rows=present, tail={"rows": present, "outside": outside}
+    )
+    finding = found(measured, "forecast-is-flat")
     assert finding.message.startswith(f"{name} {says} like time") if says else finding is None
 
 
@@ -102,35 +109,35 @@ def test_a_time_that_is_never_split_on_does_not_go_flat():
     [(9, 4, 4, "risk"), (9, 4, 3, "note"), (10, 20, None, "risk"), (9, 20, None, None), (10, 19, None, None)],
 )
 def test_how_many_new_rows_in_a_tail_are_many(thresholds, rows, outside, severity):
-    facts = changed(thresholds=thresholds, tail={"rows": rows, "outside": outside, "first_rows": (0,)})
-    finding = found(facts, "new-rows-in-flat-tails")
+    measured = changed(thresholds=thresholds, tail={"rows": rows, "outside": outside, "first_rows": (0,)})
+    finding = found(measured, "new-rows-in-flat-tails")
     assert (finding and finding.severity) == severity
 
 
 def test_weights_are_blamed_only_if_they_matter(make):
     forest = make("RandomForest", n_estimators=5).fit(X, y, sample_weight=1 + np.arange(442) % 2 / 10)
-    facts = audit_model(forest, data=X).facts
-    assert facts.oob.expected > facts.oob.expected_unweighted
-    assert "weights" not in found(facts, "rows-are-never-out-of-bag").message
-    assert f"On {facts.oob.comparison.differ} of" in found(facts, "predictions-differ").message
-    assert "share of the data" in found(facts, "rows-that-would-fill-the-leaves").message
+    measured = audit_model(forest, data=X).measurements
+    assert measured.oob.expected > measured.oob.expected_unweighted
+    assert "weights" not in found(measured, "rows-are-never-out-of-bag").message
+    assert f"On {measured.oob.comparison.differ} of" in found(measured, "predictions-differ").message
+    assert "share of the data" in found(measured, "rows-that-would-fill-the-leaves").message
 
 
 def test_whole_weights_are_repeats_without_a_minimum(make):
     model = make("DecisionTree").fit(X, y, sample_weight=1 + np.arange(442) % 3)
-    assert not found(audit_model(model).facts, "weights-are-not-repeats")
+    assert not found(audit_model(model).measurements, "weights-are-not-repeats")
 
 
 def test_a_cell_of_few_values_is_not_wide(make):
     rows = np.where(np.arange(100) < 60, 0, np.arange(100.0))[:, None]
-    facts = audit_model(make("DecisionTree").fit(rows, rows[:, 0]), data=rows).facts
-    assert facts.geometry.features[0].widest_gap.width == 0.6
-    assert not found(facts, "cells-are-wide")
+    measured = audit_model(make("DecisionTree").fit(rows, rows[:, 0]), data=rows).measurements
+    assert measured.geometry.features[0].widest_gap.width == 0.6
+    assert not found(measured, "cells-are-wide")
 
 
 def test_a_tree_over_the_bound_is_more_than_an_occasional_short_leaf(make):
-    facts = audit_model(make("LGBM", objective="poisson", n_estimators=30).fit(X, y)).facts
-    finding = found(facts, "minimum-leaf-is-broken")
-    assert f"the smallest has {facts.construction.smallest_stored}." in finding.message
-    over = replace(facts, construction=replace(facts.construction, trees_over_bound=1))
+    measured = audit_model(make("LGBM", objective="poisson", n_estimators=30).fit(X, y)).measurements
+    finding = found(measured, "minimum-leaf-is-broken")
+    assert f"the smallest has {measured.tree_sizes.smallest_stored}." in finding.message
+    over = replace(measured, tree_sizes=replace(measured.tree_sizes, trees_over_bound=1))
     assert (finding.severity, found(over, "minimum-leaf-is-broken").severity) == ("risk", "fault")

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from numbers import Real
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
-from treelemma.audit.case import Case
-from treelemma.audit.facts import gather
 from treelemma.audit.finding import findings_of
+from treelemma.audit.inputs import AuditInputs
+from treelemma.audit.measurements import measure
 from treelemma.impl.ensemble.comparison import Comparison
 from treelemma.impl.ensemble.errors import Unrepresentable
 from treelemma.impl.errors import InputError
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress, silent
 from treelemma.impl.readers.reading import read_model
+from treelemma.jobs.audit.datasets import DatasetReader
 from treelemma.jobs.audit.report import AuditReport
-from treelemma.jobs.audit.samples import Sampler
 from treelemma.tables import Reading
 from treelemma.tables.model_rows import example_of, read_once
 
@@ -56,13 +58,12 @@ def audit_model(
     if (target is not None and data is None and (new is None or not is_name)) or (
         new is None and new_target is not None
     ):
-        raise InputError(
-            "There is a target, but no table for it. Give --data or --new (data= or new= in Python)."
-        )
-    tell, own_scores = progress or silent, None
-    tell("Reading the tables", 0, 1)
+        raise InputError("There is a target, but no table for it. Give `data=` or `new=`.")
+    progress, own_scores = progress or silent, None
+    sources = {"model": model, "data": data, "new rows": new}
+    progress("Reading the tables", 0, 1)
     data, new = read_once(data, reading), read_once(new, reading)
-    tell("Reading the model", 0, 1)
+    progress("Reading the model", 0, 1)
     try:
         ensemble = read_model(
             model,
@@ -75,40 +76,39 @@ def audit_model(
         if refusal.scores is None:
             raise
         ensemble, own_scores = refusal.partition, refusal.scores
-    sampler = Sampler(ensemble, reading, target if is_name else None, classes=classes, own_scores=own_scores)
-    tell("Routing the rows", 0, 1)
-    first = (
-        None
-        if data is None
-        else sampler.read(data, "the data", None if is_name else target, needs_target=True)
+    reader = DatasetReader(
+        ensemble, reading, target if is_name else None, classes=classes, own_scores=own_scores
     )
-    second = (
-        None
-        if new is None
-        else sampler.read(new, "the new rows", new_target, needs_target=data is None, may_have_drifted=True)
-    )
-    tell("Comparing with the model", 0, 1)
-    comparison = Comparison(ensemble, sampler.seen, own_scores)
-    for given in (first, second):
+    progress("Routing the rows", 0, 1)
+    if data is not None:
+        data = reader.read(data, "the data", None if is_name else target, needs_target=True)
+    if new is not None:
+        new = reader.read(new, "the new rows", new_target, needs_target=data is None, may_have_drifted=True)
+    progress("Comparing with the model", 0, 1)
+    comparison = Comparison(ensemble, reader.seen, own_scores)
+    for given in (data, new):
         if given is not None:
             comparison.on_sample_of(given.rows)
-    case = Case(
-        model=sampler.model,
+    inputs = AuditInputs(
+        model=reader.model,
         own_scores=own_scores,
-        data=first,
-        new=second,
-        most_rows=sample,
+        data=data,
+        new=new,
+        sample_size=sample,
         fill=fill or ensemble.settings.min_leaf or 1,
         seconds=float(seconds),
         seed=seed,
-        progress=tell,
+        progress=progress,
         replay=comparison.on,
     )
-    facts = gather(case)
+    measured = measure(inputs)
     return AuditReport(
-        facts=facts,
+        measurements=measured,
         identity=comparison.facts(),
-        findings=findings_of(facts),
-        target=sampler.target,
-        assumptions=(comparison.facts().sentence, *sampler.assumptions),
+        findings=findings_of(measured),
+        target=reader.target,
+        file_names={
+            part: Path(source).name for part, source in sources.items() if isinstance(source, str | PathLike)
+        },
+        assumptions=(comparison.facts().sentence, *reader.assumptions),
     )

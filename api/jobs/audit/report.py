@@ -1,51 +1,68 @@
 """The result of an audit."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
-from rich.console import Group, RenderableType
-from rich.padding import Padding
-from rich.text import Text
 
-from treelemma.audit.facts import Facts
-from treelemma.audit.finding import Finding
-from treelemma.audit.measures import curves, tails
+from treelemma.audit.finding import AuditFinding
+from treelemma.audit.measurements import Measurements
+from treelemma.audit.measures import tails
 from treelemma.audit.measures.bags import OutOfBag
-from treelemma.audit.measures.constraints import Constraint
-from treelemma.audit.measures.curves import Steps
-from treelemma.audit.measures.shuffling import Rows
+from treelemma.audit.measures.constraints import ConstraintCheck
+from treelemma.audit.measures.geometry import FeatureGeometry
+from treelemma.audit.measures.leaves import Occupancy, TreeSizes
+from treelemma.audit.measures.selection import FeatureRelevance, ShuffledOn
+from treelemma.audit.measures.tails import FeatureProfile
+from treelemma.document import Document
 from treelemma.impl.arrays import Floats, Integers
+from treelemma.impl.ensemble import curves
 from treelemma.impl.ensemble.comparison import ModelFacts
+from treelemma.impl.ensemble.curves import Steps
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
-from treelemma.impl.wording import counted
 from treelemma.jobs._limits import Limits
-from treelemma.jobs._sections import in_terminal
-from treelemma.jobs.audit import records, sections
-from treelemma.jobs.audit.samples import Sampler
-from treelemma.output_files import write_whole
+from treelemma.jobs.audit import document
+from treelemma.jobs.audit.datasets import DatasetReader
 from treelemma.report import Report
 
-COLOURS = {"fault": "bold red", "risk": "bold yellow", "note": "dim"}
-MOST_IN_TERMINAL = 12  # Features in a table.
 KEYS = (
     *("model", "findings", "features", "leaves", "oob", "constraints"),
     *("is_training_data", "shuffled_on", "scope", "domain"),
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelRecord(ModelFacts):
+    estimator: str
+    constant_leaves: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureRecord(FeatureRelevance, FeatureGeometry, FeatureProfile):
+    """All that was measured of one feature."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeavesRecord(TreeSizes):
+    empty: int | None  # This and `smallest` are over the data.
+    smallest: int | None
+    fill: int
+    data: Occupancy | None
+    new: Occupancy | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AuditReport(Report):
     """Each key of the JSON is an attribute."""
 
-    findings: tuple[Finding, ...]  # What matters most comes first.
-    facts: Facts
+    findings: tuple[AuditFinding, ...]  # What matters most comes first.
+    measurements: Measurements
     identity: ModelFacts
     target: str | None
+    file_names: dict[str, str]  # Of the model, the data and the new rows, if they were files.
     assumptions: tuple[str, ...]  # Made in matching the tables to the model.
 
     def __repr__(self) -> str:
@@ -59,41 +76,53 @@ class AuditReport(Report):
 
     @property
     def summary(self) -> str:
-        severities: list[str] = [finding.severity for finding in self.findings]
-        return ", ".join(counted(severities.count(severity), severity) for severity in COLOURS)
+        return document.summary(self.findings)
 
     @property
-    def subject(self) -> str:
-        sizes = f"{counted(self.model.trees, 'tree')}, {counted(len(self.facts.reaches), 'feature')}"
-        return f"{self.model.library} {self.model.estimator}, {sizes}"
-
-    @property
-    def model(self) -> records.ModelRecord:
-        return records.model_of(self.facts, self.identity)
+    def model(self) -> ModelRecord:
+        inputs = self.measurements.inputs
+        return ModelRecord(
+            **vars(self.identity),
+            estimator=inputs.model.estimator,
+            constant_leaves=inputs.has_constant_leaves,
+        )
 
     @cached_property
-    def features(self) -> tuple[records.FeatureRecord, ...]:
-        return records.features_of(self.facts)
+    def features(self) -> tuple[FeatureRecord, ...]:
+        measured = self.measurements
+        parts = zip(measured.features, measured.geometry.features, measured.selection.features, strict=True)
+        return tuple(
+            FeatureRecord(**vars(profile), **vars(geometry), **vars(relevance))
+            for profile, geometry, relevance in parts
+        )
 
     @property
-    def leaves(self) -> records.LeavesRecord:
-        return records.leaves_of(self.facts)
+    def leaves(self) -> LeavesRecord:
+        measured, data = self.measurements, self.measurements.on_data
+        return LeavesRecord(
+            **vars(measured.tree_sizes),
+            empty=None if data is None else data.empty,
+            smallest=None if data is None else data.smallest,
+            fill=measured.inputs.fill,
+            data=data,
+            new=measured.on_new,
+        )
 
     @property
     def oob(self) -> OutOfBag | None:
-        return self.facts.oob
+        return self.measurements.oob
 
     @property
-    def constraints(self) -> tuple[Constraint, ...]:
-        return self.facts.constraints
+    def constraints(self) -> tuple[ConstraintCheck, ...]:
+        return self.measurements.constraints
 
     @property
     def is_training_data(self) -> bool:
-        return self.facts.is_training_data
+        return self.measurements.is_training_data
 
     @property
-    def shuffled_on(self) -> Rows | None:
-        return self.facts.selection.shuffled_on
+    def shuffled_on(self) -> ShuffledOn | None:
+        return self.measurements.selection.shuffled_on
 
     @property
     def domain(self) -> Limits:
@@ -102,7 +131,7 @@ class AuditReport(Report):
 
     @property
     def scope(self) -> tuple[str, ...]:
-        return tuple(sections.scope(self.facts, self.assumptions).notes)
+        return (*self.assumptions, *document.scope(self.measurements))
 
     def step_function(self, feature: str, row: Any) -> Steps:
         """The exact prediction as the feature varies in a row: a number in the data, or a table of one row."""
@@ -115,23 +144,25 @@ class AuditReport(Report):
             raise InputError(f"The table has {len(rows):,} rows. Give one.")
         else:
             row = 0
-        return curves.step_function(self.facts.case.model, place, rows[row])
+        return curves.step_function(self.measurements.inputs.model, place, rows[row])
 
     def partial_dependence(self, feature: str, rows: Any = None) -> Steps:
         """The exact mean score, before the link, as the feature varies in all the rows: by default, the data's."""
-        return curves.partial_dependence(self.facts.case.model, self._ordered(feature), self._rows(rows))
+        return curves.partial_dependence(
+            self.measurements.inputs.model, self._ordered(feature), self._rows(rows)
+        )
 
     def new_rows_in_tails(self, feature: str) -> Integers:
         """The numbers of all the new rows that lie where the model is flat in this feature."""
-        case, place = self.facts.case, self._ordered(feature)
-        if case.new is None:
-            raise InputError("The audit had no new rows. Give them as new=.")
-        return tails.rows_in_tails(case, case.new, place, self.facts.reaches[place].tails)
+        inputs, place = self.measurements.inputs, self._ordered(feature)
+        if inputs.new is None:
+            raise InputError("The audit had no new rows. Give them as `new=`.")
+        return tails.rows_in_tails(inputs, inputs.new, place, self.measurements.features[place].tails)
 
     def _ordered(self, feature: str) -> int:
-        model = self.facts.case.model
+        model = self.measurements.inputs.model
         place = find(model.feature_names, feature)
-        if not self.facts.case.has_constant_leaves:
+        if not self.measurements.inputs.has_constant_leaves:
             raise InputError(
                 "The model's leaves are linear, so it is no step function. Use its own predictions."
             )
@@ -142,12 +173,12 @@ class AuditReport(Report):
         return place
 
     def _rows(self, table: Any) -> Floats:
-        case = self.facts.case
+        inputs = self.measurements.inputs
         if table is not None:
-            return Sampler(case.model, None, self.target).rows_in(table)
-        if case.data is None:
+            return DatasetReader(inputs.model, None, self.target).rows_in(table)
+        if inputs.data is None:
             raise InputError("The audit had no data. Give a table of rows.")
-        return case.data.rows
+        return inputs.data.rows
 
     def json_fields(self) -> dict[str, Any]:
         fields = {key: getattr(self, key) for key in KEYS}
@@ -156,18 +187,7 @@ class AuditReport(Report):
         )
         return plain
 
-    def __rich__(self) -> RenderableType:
-        parts: list[RenderableType] = [Text(f"{self.subject}: {self.summary}", "bold")]
-        for finding in self.findings:
-            label = (f"{finding.severity:<7}", COLOURS[finding.severity])
-            body = Group(Text(finding.message), Text.assemble(("To do: ", "dim"), finding.remedy))
-            heading = Text.assemble(label, (finding.headline, "bold"), (f"  [{finding.claim}]", "dim"))
-            parts += [Text(), heading, Padding(body, (0, 0, 0, 7))]
-        tables = sections.all_of(self.facts, MOST_IN_TERMINAL)
-        return Group(*parts, Text(), in_terminal([*tables, sections.scope(self.facts, self.assumptions)]))
-
-    def write_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the report as one page that works offline."""
-        from treelemma.jobs.audit.page import page_of
-
-        write_whole(path, page_of(self))
+    def document(self) -> Document:
+        return document.describe(
+            self.measurements, self.findings, self.assumptions, self.target, self.file_names
+        )

@@ -1,4 +1,4 @@
-"""What is audited: a model, its samples, and how much work to spend."""
+"""What is audited: a model, its tables, and how much work to spend."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from treelemma.impl.progress import Progress
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sample:
+class AuditDataset:
     rows: Floats  # Coded as the model takes them.
     target: Floats | None = None  # Numbers, or places in the model's classes. NaN where missing.
     # Labels new to the model, by feature.
@@ -26,19 +26,17 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Case:
+class AuditInputs:
     model: Ensemble
     # Set if the leaves are not constant. The model then holds only the splits, and this gives the scores.
     own_scores: Callable[[Floats], Floats] | None = None
-    data: Sample | None = None  # Perhaps the training rows, so never taken for an independent sample.
-    new: Sample | None = None  # Rows that played no part in the fit.
-    most_rows: int  # For the costly measures.
+    data: AuditDataset | None = None  # Perhaps the training rows, so never taken for an independent sample.
+    new: AuditDataset | None = None  # Rows that played no part in the fit.
+    sample_size: int  # For the costly measures.
     fill: int  # The rows that a leaf should have.
     seconds: float  # For all the monotone constraints together.
     seed: int
-    replay: Callable[[Floats], None] = lambda rows: (
-        None
-    )  # Raises unless the model itself agrees on these rows.
+    replay: Callable[[Floats], None]  # Raises unless the model itself agrees on these rows.
     progress: Progress
 
     @property
@@ -48,17 +46,18 @@ class Case:
     def scores(self, rows: Floats) -> Floats:
         return (self.own_scores or self.model.scores)(rows)
 
-    def chosen(self, rows: int, most: int | None = None) -> Integers:
+    def sampled(self, rows: int, most: int | None = None) -> Integers:
         """The row numbers that a costly measure uses, increasing: all, or a seeded random few."""
-        size = min(rows, self.most_rows, most or rows)
+        size = min(rows, self.sample_size, most or rows)
         return np.sort(np.random.default_rng(self.seed).choice(rows, size, replace=False))
 
-    def labelled(self, sample: Sample, most: int | None = None) -> Integers:
+    def labelled(self, dataset: AuditDataset, most: int | None = None) -> Integers:
         """The same, among the rows that have a target."""
-        present = np.zeros(0, np.int64) if sample.target is None else np.flatnonzero(~np.isnan(sample.target))
-        return present[self.chosen(len(present), most)]
+        present = (
+            np.zeros(0, np.int64) if dataset.target is None else np.flatnonzero(~np.isnan(dataset.target))
+        )
+        return present[self.sampled(len(present), most)]
 
     def column(self, rows: Floats, feature: int) -> Floats:
         """A feature's values, with NaN for all that the model reads as missing."""
-        values, band = np.ascontiguousarray(rows[:, feature]), self.model.features[feature].missing_range
-        return values if band is None else np.where((band[0] <= values) & (values <= band[1]), np.nan, values)
+        return self.model.features[feature].with_gaps(np.ascontiguousarray(rows[:, feature]))

@@ -1,33 +1,30 @@
-"""From users' tables to an audit's samples."""
+"""From users' tables to an audit's datasets: the features' names, the target, and which label is which class."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 
-from treelemma.audit.case import Sample
+from treelemma.audit.inputs import AuditDataset
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.features import OTHER, as_text
 from treelemma.impl.ensemble.rows import accepted
 from treelemma.impl.errors import InputError
-from treelemma.impl.limits import LARGEST_TARGET
 from treelemma.impl.names import place_of
 from treelemma.impl.wording import listed
-from treelemma.jobs.audit.classes import (
-    OPTION,
-    checked_classes,
-    has_numbered_classes,
-    labels_favoured,
-    places_of,
-)
 from treelemma.tables import Column, Reading, Table, read_table
-from treelemma.tables.model_rows import columns_for, labels_in, model_rows, numbers_in, unseen_in
+from treelemma.tables.model_rows import columns_for, labels_in, model_rows, unseen_in
+from treelemma.tables.targets import TRUTHS, target_numbers
+
+MOST_ROWS = 500  # Of each label.
+LEAST_LEAD = 4  # In standard errors. Luck gives one comparison that much about once in 30,000 times.
 
 
-class Sampler:
+class DatasetReader:
     """Reads an audit's tables in turn. A model without names takes them from the first table that has any."""
 
     def __init__(
@@ -55,26 +52,26 @@ class Sampler:
         *,
         needs_target: bool = False,
         may_have_drifted: bool = False,
-    ) -> Sample:
+    ) -> AuditDataset:
         """`values` is the target, unless the table has it."""
         with _within(called):
-            table, name, sample = self._features(source, needs_target)
+            table, name, dataset = self._features(source, needs_target)
             if values is not None:
                 column = _given_column(values, table.rows, are_labels=self.model.scoring.classes is not None)
             elif name is not None:
                 own = self.model.scoring.classes
                 column = labels_in(table, name, self._classes or ([] if own is None else own.tolist()))
             else:
-                return sample
-            return replace(sample, target=self._target(column, sample.rows, may_have_drifted))
+                return dataset
+            return replace(dataset, target=self._target(column, dataset.rows, may_have_drifted))
 
     def rows_in(self, source: Any) -> Floats:
         """A table's features, whatever its target holds."""
         with _within("the rows"):
             return self._features(source, needs_target=False)[2].rows
 
-    def _features(self, source: Any, needs_target: bool) -> tuple[Table, str | None, Sample]:
-        """The table, the name of its target if it has one, and its sample without that."""
+    def _features(self, source: Any, needs_target: bool) -> tuple[Table, str | None, AuditDataset]:
+        """The table, the name of its target if it has one, and its dataset without that."""
         table = read_table(source, self.reading)
         is_there = place_of(table.names, self.target or "") is not None
         name = self.target if is_there or needs_target else None
@@ -83,7 +80,7 @@ class Sampler:
         for place, labels in rows.labels.items():
             self.seen.setdefault(place, set()).update(labels)
         unseen = {self.model.features[k].name: self._unseen(k, own) for k, own in rows.labels.items()}
-        return table, name, Sample(rows=accepted(self.model.features, rows.coded), unseen=unseen)
+        return table, name, AuditDataset(rows=accepted(self.model.features, rows.coded), unseen=unseen)
 
     def _take_names(self, table: Table, names: list[str]) -> None:
         if table.named and not self.model.named and tuple(names) != self.model.feature_names:
@@ -115,17 +112,14 @@ class Sampler:
             raise InputError(
                 f"The model has {scoring.outputs} outputs, and a target is one column. Leave it out."
             )
-        values = numbers_in(column)
-        if (np.abs(values) > LARGEST_TARGET).any():
-            raise InputError(
-                f"The target holds a number past {LARGEST_TARGET:g}. Scale it down, or empty it."
-            )
-        return values
+        return target_numbers(column, truths=True)
 
     def _places(self, levels: list[Any], classes: list[Any]) -> list[int | None]:
         places = places_of(levels, classes)
         if strange := [level for level, place in zip(levels, places, strict=True) if place is None]:
-            or_name_them = f", or name the classes in order with {OPTION}" * has_numbered_classes(self.model)
+            or_name_them = (
+                ", or name the classes in order with `classes=`" if has_numbered_classes(self.model) else ""
+            )
             raise InputError(
                 f"The target holds {listed(map(repr, strange))}, and the model's classes are "
                 f"{listed(map(repr, classes))}. Give the column that it was fitted to, spelt as it was{or_name_them}."
@@ -161,7 +155,7 @@ class Sampler:
         raise InputError(
             f"The model keeps only the numbers of its {len(own):,} classes, and these rows do not settle which is "
             f"which. The target holds {listed(map(repr, levels))}. Give the labels of the classes 0, 1, … in turn, "
-            f"with {OPTION}."
+            "with `classes=`."
         )
 
 
@@ -181,3 +175,77 @@ def _given_column(values: Any, rows: int, *, are_labels: bool) -> Column:
             f"of the {rows:,} rows."
         )
     return table.labels(table.names[0], None) if are_labels else table.column(table.names[0])
+
+
+def has_numbered_classes(model: Ensemble) -> bool:
+    classes = model.scoring.classes
+    return classes is not None and classes.dtype != bool and classes.tolist() == list(range(len(classes)))
+
+
+def checked_classes(given: Any, model: Ensemble) -> list[Any]:
+    """The labels that a user gave for the classes 0, 1, …"""
+    own = model.scoring.classes
+    if own is None:
+        raise InputError("The model predicts no classes. Leave out `classes=`.")
+    if isinstance(given, str | bytes | set | frozenset | dict) or not isinstance(given, Iterable):
+        raise InputError(f"classes is {given!r}. Give a list of labels, in the order of the model's classes.")
+    labels: list[Any] = np.fromiter(given, object).tolist()
+    if len(labels) != len(own) or len(set(map(as_text, labels))) != len(own):
+        raise InputError(
+            f"The model has {len(own):,} classes, and `classes=` has {listed(map(repr, labels)) or 'none'}. "
+            "Give one label for each class, all different."
+        )
+    if not has_numbered_classes(model) and places_of(labels, own.tolist()) != list(range(len(own))):
+        raise InputError(
+            f"The model knows its classes, {listed(map(repr, own.tolist()))}. Leave out `classes=`."
+        )
+    return labels
+
+
+def places_of(labels: Sequence[Any], classes: Sequence[Any]) -> list[int | None]:
+    """Each label's place among the classes: by its spelling, or else by the number or truth value that it spells."""
+    by_text = {as_text(label): place for place, label in enumerate(classes)}
+    values = [_value(label) for label in classes]
+    by_value = {value: place for place, value in enumerate(values) if values.count(value) == 1}
+    return [by_text.get(as_text(label), by_value.get(_value(label))) for label in labels]
+
+
+def _value(label: Any) -> Any:
+    text = str(label).lower()
+    with suppress(InvalidOperation):
+        if (number := Decimal(text)).is_finite():
+            return number
+    return TRUTHS.get(text, label)
+
+
+def labels_favoured(
+    model: Ensemble, scores: Callable[[Floats], Floats], rows: Floats, codes: Integers
+) -> list[int | None]:
+    """For each class, the label whose rows the model favours for it clearly over those of every other, if any.
+
+    If the model's chances are calibrated, only the true order can give every class a label of its own in this way.
+    """
+    random = np.random.default_rng(0)
+    groups = [
+        random.permutation(np.flatnonzero(codes == code))[:MOST_ROWS] for code in range(codes.max() + 1)
+    ]
+    raw = scores(rows[np.concatenate(groups)])
+    chances = np.hstack([-raw, raw]) if model.scoring.outputs == 1 else model.scoring.link(raw)
+    starts = np.cumsum(list(map(len, groups)))[:-1]
+    return [_clear_leader(np.split(column, starts)) for column in chances.T]
+
+
+def _clear_leader(groups: list[Floats]) -> int | None:
+    leader = int(np.argmax([group.mean() for group in groups]))
+    ranked = np.sort(groups[leader])
+    is_clear = all(
+        _lead(ranked, group) >= LEAST_LEAD for place, group in enumerate(groups) if place != leader
+    )
+    return leader if is_clear else None
+
+
+def _lead(ranked: Floats, others: Floats) -> float:
+    """Mann and Whitney's statistic, in standard errors. Ties can only make it too modest."""
+    pairs = len(ranked) * len(others)
+    lost = (ranked.searchsorted(others, "left") + ranked.searchsorted(others, "right")).sum() / 2
+    return float((pairs / 2 - lost) / np.sqrt(pairs * (len(ranked) + len(others) + 1) / 12))
