@@ -55,14 +55,13 @@ def outcomes():
     """Two tables, so that each fits a page: scikit-learn's estimators, and the others."""
     tables = []
     for libraries in (list(LIBRARIES)[:1], list(LIBRARIES)[1:]):
-        columns = [(library, name) for library in libraries for name in LIBRARIES[library]]
-        reports = [conform(name) for _, name in columns]
-        headings = (
-            f"{library} {version_of(library)} `{name.partition(':')[2]}`" for library, name in columns
-        )
-        lines = [row("law", *headings), "|---" * (len(columns) + 1) + "|"]
+        columns = [name for library in libraries for name in LIBRARIES[library]]
+        reports = [conform(name) for name in columns]
+        versions = ", ".join(f"{library} {version_of(library)}" for library in libraries)
+        headings = (f"`{name.partition(':')[2]}`" for name in columns)
+        lines = [f"With {versions}:\n", row("law", *headings), "|---" * (len(columns) + 1) + "|"]
         for results in zip(*(report.laws for report in reports), strict=True):
-            cells = (MARKS[result.outcome] + "†" * bool(result.documented) for result in results)
+            cells = (MARKS[result.outcome] + ("†" if result.documented else "") for result in results)
             lines.append(row(f"`{results[0].id}`", *cells))
         tables.append("\n".join(lines))
     return "\n\n".join(tables)
@@ -71,7 +70,7 @@ def outcomes():
 def seconds(command, folder):
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    assert re.search(rb"holds: \d+|\d+ passed", done.stdout), done.stderr
+    assert re.search(rb"\d+ laws held|\d+ passed", done.stdout), done.stderr
     return f"{time.perf_counter() - start:.1f}"
 
 

@@ -35,7 +35,7 @@ def run(
     html: Html = None,
     as_json: AsJson = False,
 ) -> None:
-    """Test an estimator against the laws that follow from the claims."""
+    """Test an estimator against the laws of trees and forests."""
     given = dict(map(_setting, settings or []))
     reasons = dict(text.partition("=")[::2] for text in expected or [])
     from treelemma.jobs.conform import conform
@@ -55,12 +55,7 @@ def run(
         )
     if html:
         report.write_html(html)
-    scripts = [
-        f"# A script that reproduces the violation of {law.id}:\n{law.reproduction}"
-        for law in report.laws
-        if law.reproduction and law.surprising
-    ]
-    finish(report, as_json, preface="\n".join(scripts))
+    finish(report, as_json)
 
 
 def _setting(text: str) -> tuple[str, object]:

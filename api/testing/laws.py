@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from treelemma.jobs.conform import checked_reasons, conform, require_laws
+from treelemma.jobs.conform import checked_laws, checked_reasons, conform
 from treelemma.proofs_check.conformance.adapter import Adapter
-from treelemma.proofs_check.conformance.runner import LAWS
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ def parametrize_with_laws(
 
     `expected_failures` maps laws to reasons; or it is a function that gives such a mapping for each estimator.
     """
-    chosen = list(LAWS if laws is None else [laws] if isinstance(laws, str) else laws)
-    require_laws(chosen)
+    chosen = checked_laws(laws)
     cases = []
     for estimator in estimators:
         given = expected_failures(estimator) if callable(expected_failures) else expected_failures

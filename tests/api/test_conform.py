@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from importlib.metadata import distribution
@@ -7,10 +8,8 @@ from pathlib import Path
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
-from typer.testing import CliRunner
 
 from treelemma import InputError, conform
-from treelemma.commands import application
 from treelemma.models import ForestClassifier
 from treelemma.testing import parametrize_with_laws
 from treelemma.testing.laws import LawCheck
@@ -29,15 +28,8 @@ class Slope:
 
 
 def treelemma(folder, *arguments):
-    command = [
-        sys.executable,
-        "-P",
-        "-B",
-        "-c",
-        "from treelemma.commands import main; main()",
-        "conform",
-        *arguments,
-    ]
+    main = "from treelemma.commands import main; main()"
+    command = [sys.executable, "-P", "-B", "-c", main, "conform", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
 
 
@@ -47,19 +39,19 @@ def test_a_run_is_the_same_in_every_process(tmp_path):
     done = treelemma(tmp_path, name, "--json", *known, *(f"--law={law}" for law in laws))
     printed = json.loads(done.stdout)
     assert done.returncode == 0
-    assert [(law["id"], law["claim"], law["outcome"]) for law in printed["laws"]] == [
-        ("leaf-count", "leaf-count-bound", "holds"),
-        ("oob-undefined", "never-out-of-bag", "violated"),
+    assert [(law["id"], law["claim"], law["claim_relation"], law["outcome"]) for law in printed["laws"]] == [
+        ("leaf-count", "leaf-count-bound", "related", "holds"),
+        ("oob-undefined", "never-out-of-bag", "related", "violated"),
     ]
     assert printed == conform(name, laws=laws, expected_failures={"oob-undefined": "It gives 0."}).to_json()
 
 
-def test_the_command_takes_an_adapter(monkeypatch):
+def test_the_command_takes_an_adapter(cli, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2] / "examples")
     monkeypatch.setattr(sys, "path", list(sys.path))
     arguments = ["conform", "my_forest:Forest", "--law", "max-depth"]
-    assert CliRunner().invoke(application(), arguments).exit_code == 3
-    assert CliRunner().invoke(application(), [*arguments, "--adapter", "my_adapter:adapter"]).exit_code == 0
+    assert cli(*arguments).code == 3
+    assert cli(*arguments, "--adapter", "my_adapter:adapter").code == 0
 
 
 def test_a_violation_in_a_local_module_prints_a_script_that_runs(tmp_path):
@@ -72,19 +64,38 @@ def test_a_violation_in_a_local_module_prints_a_script_that_runs(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["laws.html", "slope.py"]
     page = (tmp_path / "laws.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;[red]" in page
-    assert "<b>" not in page
-    script, _ = done.stdout.split('\nSlope(rise=2, name="<b>[red]\'")\nlaw', 1)
+    assert "<b>[red]" not in page
+    script = re.search(r"(?ms)^import numpy.*?^assert .*?$", done.stdout)[0]
     replay = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert "AssertionError: expected" in replay.stderr
 
 
-def test_a_setting_without_a_value_is_refused():
-    done = CliRunner().invoke(
-        application(), ["conform", "sklearn.tree:DecisionTreeRegressor", "--set", "max_depth"]
+def test_the_report_leads_with_the_violation_and_names_no_folder(tmp_path):
+    class Reader(DecisionTreeRegressor):
+        def fit(self, X, y, sample_weight=None):
+            if self.monotonic_cst:
+                raise OSError(f"No {tmp_path}/signs.txt")
+            self.log_ = Path(__file__)
+            return super().fit(X, y)
+
+    laws = ["vote-rule", "saturation", "monotone-constraint", "weights-as-repeats"]
+    report = conform(Reader, laws=laws)
+    order = (
+        "breaks 1 of 4.*Violations.*only related.* y +weight.*Blocked.*not proved.*follows from.*not apply"
     )
-    assert isinstance(done.exception, InputError)
+    assert re.search(order, " ".join(str(report).split()))
+    page = report._repr_html_()
+    assert "…/signs.txt" in page
+    assert "…/test_conform.py" in page
+    assert tmp_path.name not in page
+    assert str(Path(__file__).parent) not in page
+
+
+def test_a_setting_without_a_value_is_refused(cli):
+    done = cli("conform", "sklearn.tree:DecisionTreeRegressor", "--set", "max_depth")
+    assert (done.code, "NAME=VALUE" in done.err) == (2, True)
 
 
 def test_json_stays_valid_when_a_model_gives_nan():

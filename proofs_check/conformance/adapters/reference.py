@@ -1,13 +1,21 @@
 """treelemma's own reference models."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from treelemma.impl.readers.reference import read
-from treelemma.proofs_check.conformance.adapter import Adapter, Library, descends
-from treelemma.proofs_check.conformance.adapters.generic import ALONE, CATEGORICAL, FITTING, UNBAGGED
+from treelemma.proofs_check.conformance.adapter import Adapter
+from treelemma.proofs_check.conformance.adapters import (
+    ALONE,
+    CATEGORICAL,
+    FITTING,
+    UNBAGGED,
+    LibraryAdapter,
+    inherits,
+)
 
 PACKAGE = "treelemma.impl.reference"
 _CONSTANT = ("piecewise-constant", "saturation", "monotone-recoding", "leaf-value")
@@ -59,9 +67,7 @@ def ballots(model: Any, X: Any) -> Any:
 
 
 def _family(model: Any) -> Adapter | None:
-    def is_a(*names: str) -> bool:
-        return any(descends(model, PACKAGE, name) for name in names)
-
+    is_a = partial(inherits, model, PACKAGE)
     if is_a("ForestClassifier"):
         return replace(_FOREST, tree_outputs=ballots)
     if is_a("ForestRegressor"):
@@ -87,12 +93,12 @@ def _adapt(model: Any) -> Adapter | None:
         return None
     left = {
         law: reason
-        for kind, (laws, reason) in _PURPOSES.items()
-        if descends(model, PACKAGE, kind)
+        for cls, (laws, reason) in _PURPOSES.items()
+        if inherits(model, PACKAGE, cls)
         for law in laws
     }
     criterion: Any = "gini" if hasattr(model, "predict_proba") else "squared_error"
     return replace(adapter, criterion=criterion, exempt={**adapter.exempt, **left})
 
 
-REFERENCE = Library(PACKAGE, _adapt)
+REFERENCE = LibraryAdapter(PACKAGE, _adapt)

@@ -1,18 +1,20 @@
 """scikit-learn's trees, forests, bagging and boostings."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from treelemma.impl.readers.scikit_learn import read
-from treelemma.proofs_check.conformance.adapter import Adapter, Library, descends
-from treelemma.proofs_check.conformance.adapters.generic import (
+from treelemma.proofs_check.conformance.adapter import Adapter, Criterion
+from treelemma.proofs_check.conformance.adapters import (
     ALONE,
     CATEGORICAL,
     SQUARED_ONLY,
     UNBAGGED,
+    LibraryAdapter,
     altering,
+    inherits,
 )
 
 _CRITERIA: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
@@ -26,13 +28,11 @@ _MINIMUM_IGNORES_WEIGHTS = "scikit-learn's user guide says that min_samples_leaf
 
 
 def _family(model: Any, *names: str) -> bool:
-    return any(
-        descends(model, "sklearn", name + task) for name in names for task in ("Classifier", "Regressor")
-    )
+    return any(inherits(model, "sklearn", f"{name}Classifier", f"{name}Regressor") for name in names)
 
 
 def _is_classifier(model: Any) -> bool:
-    return descends(model, "sklearn", "ClassifierMixin")
+    return inherits(model, "sklearn", "ClassifierMixin")
 
 
 def _set(model: Any, **plain: Any) -> list[str]:
@@ -51,9 +51,7 @@ def _cart(model: Any) -> Adapter:
     return Adapter(
         names=_WEIGHTS,
         read=read,
-        criterion=criterion
-        if criterion in {"squared_error", "absolute_error", "poisson", "gini", "entropy"}
-        else None,
+        criterion=criterion if criterion in get_args(Criterion) else None,
         all_features=repr(model.max_features) in {"None", "1.0"},
         leaves=lambda model, X: model.apply(X),
         quoted=_MEMBERS,
@@ -89,30 +87,25 @@ def member_outputs(model: Any, X: Any) -> Any:
 
 def _around_trees(model: Any) -> Adapter:
     """Bagging and AdaBoost take their trees' settings from an inner estimator, which may be no tree at all."""
-    from sklearn import tree
+    from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 
     is_bagging, inner = _family(model, "Bagging"), model.estimator
     if inner is None:  # The documented defaults.
-        kind, depth = (
-            (tree.DecisionTreeClassifier, 1) if _is_classifier(model) else (tree.DecisionTreeRegressor, 3)
-        )
-        inner = kind(max_depth=None if is_bagging else depth)
+        cls, depth = (DecisionTreeClassifier, 1) if _is_classifier(model) else (DecisionTreeRegressor, 3)
+        inner = cls(max_depth=None if is_bagging else depth)
     trees = Adapter()
-    if isinstance(inner, tree.BaseDecisionTree):
+    if isinstance(inner, BaseDecisionTree):
         names = {name: f"estimator__{name}" for name in _INNER}
         trees = replace(_cart(inner), names=names, settings={"estimator": inner}, steady={})
     if not is_bagging:
         left = ("vote-rule", "leaf-value", "best-split", "min-leaf-size", "monotone-constraint")
+        weighted = dict.fromkeys(left, "AdaBoost weights its rows and its trees.")
         return replace(
             trees,
             read=None,
             leaves=trees.leaves
             and (lambda model, X: np.transpose([tree.apply(X) for tree in model.estimators_])),
-            exempt={
-                **trees.exempt,
-                **UNBAGGED,
-                **dict.fromkeys(left, "AdaBoost weights its rows and its trees."),
-            },
+            exempt={**trees.exempt, **UNBAGGED} | weighted,
         )
     every_column = repr(model.max_features) == "1.0" and not model.bootstrap_features
     exempt = {"weights-as-repeats": "Weights set only the chances of the draw."}
@@ -134,10 +127,8 @@ def _around_trees(model: Any) -> Adapter:
 
 def _boosting(model: Any) -> dict[str, str]:
     others = _set(model, subsample=1.0, init=None, interaction_cst=None)
-    if (
-        getattr(model, "early_stopping", model.n_iter_no_change is not None) is True
-    ):  # Some rows are held back.
-        others.append("early stopping")
+    if getattr(model, "early_stopping", model.n_iter_no_change is not None) is True:
+        others.append("early stopping")  # Some rows are held back.
     return UNBAGGED | altering(others) | ({} if model.loss == "squared_error" else SQUARED_ONLY)
 
 
@@ -168,7 +159,7 @@ def _histogram(model: Any) -> Adapter:
 
 
 def _adapt(model: Any) -> Adapter | None:
-    if descends(model, "sklearn", "BaseDecisionTree"):
+    if inherits(model, "sklearn", "BaseDecisionTree"):
         alone: dict[str, Any] = {
             "depths": lambda model: [model.get_depth()],
             "leaf_counts": lambda model: [model.get_n_leaves()],
@@ -186,4 +177,4 @@ def _adapt(model: Any) -> Adapter | None:
     return _histogram(model) if _family(model, "HistGradientBoosting") else None
 
 
-SCIKIT_LEARN = Library("sklearn", _adapt)
+SCIKIT_LEARN = LibraryAdapter("sklearn", _adapt)

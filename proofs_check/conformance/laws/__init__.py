@@ -1,1 +1,1 @@
-"""The laws, one area to a module. To add one, write a `Law` in any module here."""
+"""The laws, one area to a module. To add one, decorate its check with a `ConformanceLaw` in any module here."""

@@ -90,10 +90,8 @@ def test_leaves_may_be_given_as_classes(result_of, replay):
         return inner.feature[node], inner.threshold[node], *(nested(inner, child) for child in children)
 
     adapter = Adapter(trees=lambda model: [nested(model.inner.tree_)], criterion="gini")
-    assert having(conform(Wrapped, adapter=adapter, laws=["best-split", "leaf-value"]), "holds") == [
-        "best-split",
-        "leaf-value",
-    ]
+    laws = ["best-split", "leaf-value"]
+    assert having(conform(Wrapped, adapter=adapter, laws=laws), "holds") == laws
     wrong = Adapter(
         criterion="gini", trees=lambda model: [(0, 99.0, 0, 0)], leaves=lambda model, X: model.inner.apply(X)
     )

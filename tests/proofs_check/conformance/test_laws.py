@@ -10,8 +10,8 @@ from scipy.stats import binom
 from sklearn import ensemble, tree
 
 from treelemma import Adapter, conform, models
-from treelemma.proofs_check.conformance import cases
-from treelemma.proofs_check.conformance.laws.bootstrap import usual_counts
+from treelemma.proofs_check.conformance import samples
+from treelemma.proofs_check.conformance.laws.ensembles import usual_counts
 from treelemma.proofs_check.conformance.runner import LAWS
 from treelemma.spec.catalogue import catalogue
 
@@ -37,7 +37,7 @@ def test_every_law_has_a_planted_fault_and_a_claim():
     assert set(PLANTED) == set(LAWS)
     assert {law.claim for law in LAWS.values()} <= set(catalogue())
     page = (Path(__file__).parents[3] / "docs" / "conform.md").read_text(encoding="utf-8")
-    assert all(f"| `{law.id}` | `{law.claim}` |" in page for law in LAWS.values())
+    assert all(f"| `{law.id}` | `{law.claim}` | {law.claim_relation}" in page for law in LAWS.values())
 
 
 @pytest.mark.parametrize(("law", "name"), [(law, name) for law in PLANTED for name in PLANTED[law].split()])
@@ -64,9 +64,7 @@ def test_a_planted_fault_is_caught_shrunk_and_reproduced(law, name, result_of, r
         ("catboost:CatBoostRegressor", "depth", {"grow_policy": "Depthwise"}),
     ],
 )
-def test_each_boosting_library_shows_its_faults_in_its_own_terms(
-    parent, depth, settings, replay, monkeypatch
-):
+def test_each_booster_shows_its_faults_in_its_own_terms(parent, depth, settings, replay, monkeypatch):
     module, name = parent.split(":")
     sound = getattr(import_module(module), name)
 
@@ -79,7 +77,7 @@ def test_each_boosting_library_shows_its_faults_in_its_own_terms(
 
     Faulty.__module__ = "planted"
     monkeypatch.setattr(import_module("planted"), "Faulty", Faulty, raising=False)
-    laws = ["max-depth", "leaf-value"] + ["leaf-count", "best-split"] * (module != "catboost")
+    laws = ["max-depth", "leaf-value"] + ([] if module == "catboost" else ["leaf-count", "best-split"])
     for law in laws:
         result = conform(Faulty, settings=settings, laws=[law])[law]
         assert result.outcome == "violated", result
@@ -179,20 +177,15 @@ def test_the_bootstrap_law_states_its_false_alarm_rate(result_of):
 
 @pytest.mark.parametrize(("tries", "chance"), [(100, 0.344), (800, 1 / 27), (800, 1.0), (200, 0.5)])
 def test_the_bootstrap_laws_ranges_are_the_binomial_quantiles(tries, chance):
-    assert usual_counts(tries, chance, 1e-8) == (
-        binom.ppf(1e-8, tries, chance),
-        binom.isf(1e-8, tries, chance),
-    )
+    law = binom(tries, chance)
+    assert usual_counts(tries, chance, 1e-8) == (law.ppf(1e-8), law.isf(1e-8))
 
 
 def test_samples_grow_to_suit_a_minimum_leaf_up_to_the_limit(result_of):
     def outcome(least):
         result = result_of(tree.DecisionTreeRegressor, "min-leaf-size", min_samples_leaf=least)
-        return (
-            result.outcome,
-            "chose its own" in result.detail,
-            re.search(r"up to (\d+) rows", result.detail)[1],
-        )
+        rows = re.search(r"up to (\d+) rows", result.detail)[1]
+        return result.outcome, "chose its own" in result.detail, rows
 
     assert outcome(625)[:2] == ("holds", False)
     assert outcome(626) == outcome(625)
@@ -207,8 +200,8 @@ def test_shrinking_stops_at_its_limit_with_the_smallest_failure_so_far():
         tried.append(case)
         return case if len(case.rows) == 200 else None
 
-    start = cases.Case(tuple(cases.Row((float(row),), row) for row in range(400)))
-    assert len(cases.shrink(start, start, attempt, menus={}, classes=False, fixed_width=False).rows) == 200
+    start = samples.LawCase(tuple(samples.CaseRow((float(row),), row) for row in range(400)))
+    assert len(samples.shrink(start, start, attempt, grid={}, classes=False, fixed_width=False).rows) == 200
     assert len(tried) == 250
 
 

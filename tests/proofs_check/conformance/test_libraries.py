@@ -10,6 +10,7 @@ from treelemma.proofs_check.conformance.runner import LAWS
 
 BAGS = "bootstrap-law oob-prediction oob-undefined"
 FITTING = "best-split leaf-value"
+MONOTONE = "monotone-constraint"
 SIZES = "min-leaf-size leaf-count"
 WEIGHTS = "weights-as-repeats"
 # The laws that are violated, and those that do not apply. All the others hold.
@@ -61,21 +62,11 @@ def test_the_reference_models_pass_every_law_that_applies(name):
     ("name", "settings", "law", "says"),
     [
         ("sklearn.ensemble:RandomForestClassifier", {"class_weight": "balanced"}, "bootstrap-law", "got 0."),
-        (
-            "sklearn.ensemble:HistGradientBoostingRegressor",
-            {"loss": "absolute_error"},
-            "monotone-constraint",
-            "",
-        ),
+        ("sklearn.ensemble:HistGradientBoostingRegressor", {"loss": "absolute_error"}, MONOTONE, ""),
         ("sklearn.tree:DecisionTreeRegressor", {"min_samples_leaf": 2}, WEIGHTS, "user guide says"),
-        ("xgboost:XGBRegressor", {"objective": "reg:absoluteerror"}, "monotone-constraint", ""),
-        (
-            "xgboost:XGBRegressor",
-            {"objective": "reg:quantileerror", "quantile_alpha": 0.5},
-            "monotone-constraint",
-            "",
-        ),
-        ("lightgbm:LGBMRegressor", {"linear_tree": True}, "monotone-constraint", ""),
+        ("xgboost:XGBRegressor", {"objective": "reg:absoluteerror"}, MONOTONE, ""),
+        ("xgboost:XGBRegressor", {"objective": "reg:quantileerror", "quantile_alpha": 0.5}, MONOTONE, ""),
+        ("lightgbm:LGBMRegressor", {"linear_tree": True}, MONOTONE, ""),
         (
             "lightgbm:LGBMRegressor",
             {"linear_tree": True},
