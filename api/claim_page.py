@@ -1,21 +1,48 @@
-"""One claim with its verdict, laid out for a reader. The terminal, JSON and the site all draw on this."""
+"""One claim with its verdict, as `check`, `show` and the site describe it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
-
+from treelemma.claim_pictures import figure_of, table_of
+from treelemma.document import (
+    VERDICT_TONES,
+    Block,
+    Blocks,
+    Card,
+    Document,
+    Facts,
+    Formula,
+    Graph,
+    Items,
+    Note,
+    Paragraph,
+    Section,
+    Span,
+    Text,
+    Tone,
+    Vertex,
+    aside,
+    badge,
+    cite,
+    code,
+    joined,
+    strong,
+)
+from treelemma.document.abbreviations import Abbreviations
+from treelemma.proofs_check.evidence import Sides
 from treelemma.proofs_check.verdicts import ClaimResult
-from treelemma.spec.catalogue import catalogue
+from treelemma.spec.catalogue import catalogue, setting_of, topic_of
 from treelemma.spec.language.claims import Claim
 from treelemma.spec.language.notation import Notation, conjuncts
 from treelemma.spec.language.operators import Computed, Defined, Fold, Operator
 from treelemma.spec.language.proofs import Induction, Step
 from treelemma.spec.language.terms import Term, subterms
+from treelemma.spec.origins import ORIGINS
+
+BY_INDUCTION = "the induction hypothesis"
+Labelled = tuple[Text, Text | Blocks]
 
 
 @dataclass(frozen=True)
@@ -39,14 +66,6 @@ class ClaimPage:
         return notation
 
     @property
-    def conclusions(self) -> tuple[Term, ...]:
-        return conjuncts(self.claim.then)
-
-    @property
-    def quantifier(self) -> str:
-        return "measuring" if self.claim.kind == "empirical" else "for all"
-
-    @property
     def variables(self) -> str:
         if self.claim.kind == "empirical":
             return ", ".join(each.name for each in self.claim.variables)
@@ -63,11 +82,8 @@ class ClaimPage:
         for body in bodies:
             for operator in [each for each in _operators_in(body) if each not in found]:
                 found.append(operator)
-                bodies += [value for _, value in equations_of(operator)]
+                bodies += [value for _, value in _equations_of(operator)]
         return found
-
-    def signature(self, operator: Operator) -> str:
-        return f"{self.notation.name_of(operator)}({', '.join(map(str, operator.variables))})"
 
     @property
     def proof_parts(self) -> list[ProofPart]:
@@ -81,6 +97,9 @@ class ClaimPage:
             return [ProofPart("At the witness", None, counterexample.proof)]
         return [ProofPart("", None, proof)] if proof else []
 
+    def case_of(self, part: ProofPart) -> str:
+        return part.title if part.pattern is None else f"{part.title} {self.notation.text(part.pattern)}"
+
     @property
     def last_step(self) -> str:
         return (
@@ -88,84 +107,227 @@ class ClaimPage:
         )
 
     @property
-    def proof_note(self) -> str:
-        """What stands in for steps, where the claim has none."""
-        if self.claim.kind == "axiom":
-            return "None: it is assumed."
-        if self.claim.kind == "empirical":
-            return "None: it is tested by simulation, which cannot prove it."
-        settling = [each for each in self.result.evidence if each.outcome in ("proved", "refuted")]
-        if not settling:
-            return "None."
-        if (settling[0].method, settling[0].outcome) == ("z3", "proved"):
-            return f"The solver found one, for {settling[0].scope}."
-        return f"Settled by evaluation: {settling[0].scope}."
+    def badge(self) -> Span:
+        return badge(self.result.verdict, self._tone)
 
     @property
-    def axiom_names(self) -> str:
-        return (
-            ", ".join(id if id in catalogue() else f"{id} (yours)" for id in self.result.axioms)
-            or "no axioms"
-        )
+    def _tone(self) -> Tone:
+        return "bad" if self.result.has_conflict else VERDICT_TONES[self.result.verdict]
 
     @property
-    def witness_text(self) -> str:
-        names = {each.name: self.notation.name_of(each) for each in self.claim.variables}
-        return assignments(
-            {names.get(name, name): value for name, value in (self.result.witness or {}).items()}
+    def sentence(self) -> Text:
+        """A false sentence is never left to stand as if it were ours."""
+        return [strong("False: "), self.claim.says] if self.result.verdict == "refuted" else self.claim.says
+
+    @property
+    def _has_axioms_to_list(self) -> bool:
+        return self.result.verdict == "proved" or (
+            self.result.verdict != "assumed" and bool(self.result.axioms)
         )
 
-    def verdict_text(self) -> Text:
-        is_open = self.result.verdict == "undecided" and not self.result.has_conflict
-        return Text(
-            self.result.verdict,
-            style="green" if self.result.is_as_claimed else "yellow" if is_open else "red",
-        )
-
-    def one_line(self) -> str:
+    def one_line(self) -> Text:
         result = self.result
         if result.verdict == "undecided":
             return "; ".join(result.reasons)
-        if result.verdict == "refuted":
-            return self.witness_text + (f"; rests on {self.axiom_names}" if result.axioms else "")
-        methods = dict.fromkeys(each.method for each in result.evidence)
-        return ", ".join(methods) + (f"; rests on {self.axiom_names}" if result.verdict == "proved" else "")
+        methods = ", ".join(dict.fromkeys(each.method for each in result.evidence))
+        how = self._assignments(result.witness) if result.verdict == "refuted" else methods
+        return [how, "; rests on ", self._axioms()] if self._has_axioms_to_list else how
 
-    def statement_rows(self) -> Iterator[tuple[str, str]]:
-        yield self.quantifier, self.variables
-        yield "if", "\n".join(map(self.notation.text, self.claim.all_hypotheses))
-        yield "then", "\n".join(map(self.notation.text, self.conclusions))
+    def card(self) -> Card:
+        """The statement and its evidence, without the proof."""
+        heading: Text = [self.claim.id, aside(f" ({self.claim.kind}): "), self.badge]
+        statement = self._statement(self._abbreviations())
+        return Card(
+            heading, [Paragraph(self.sentence), Facts([*statement, *self._grounds(), *self._evidence()])]
+        )
 
-    def verdict_rows(self) -> Iterator[tuple[str, str]]:
+    def document(self, pages: Mapping[str, "ClaimPage"]) -> Document:
+        """`pages` has all that the claim rests on."""
+        claim, result, letters = self.claim, self.result, self._abbreviations()
+        is_refutation = result.verdict == "refuted" and claim.proof is None
+        links = [
+            ("depends on", joined(map(cite, result.depends_on)) or "nothing"),
+            ("used by", joined(map(cite, self.used_by)) or "nothing"),
+        ]
+        graph = [Graph([claim.id], lambda id: pages[id].vertex())] if result.depends_on else []
+        return Document(
+            title=claim.id,
+            question=f"The claim: “{claim.says}”" if claim.says else "",
+            verdict=self.badge,
+            answer=self._answer(),
+            about=[("topic", topic_of(claim)), ("kind", claim.kind), ("context", setting_of(claim))],
+            body=[
+                Section("Statement", [Facts([*self._statement(letters), *self._grounds()])]),
+                *([figure_of(claim.picture)] if claim.picture else []),
+                Section("Every outcome", table_of(claim.outcomes) if claim.outcomes else []),
+                Section("Definitions and axioms", self._foundations(pages)),
+                Section("Refutation" if is_refutation else "Proof", list(self._proof(letters))),
+                Section("Evidence", [Facts(list(self._evidence()))]),
+                Section("Dependencies", [*graph, Facts(links)]),
+                Section(
+                    "Origin and sources",
+                    [Facts(list(self._origins())), Note("Origin never counts as evidence.")],
+                ),
+            ],
+        )
+
+    def vertex(self) -> Vertex:
         result = self.result
-        yield "witness", self.witness_text
-        yield "because", "\n".join(result.reasons)
-        if result.verdict == "undecided" and self.claim.proof is None:
-            yield "try citing", ", ".join(related_lemmas(self.claim))
-        yield "see instead", self.claim.corrected_by.id if self.claim.corrected_by else ""
-        if result.verdict == "proved" or result.axioms:
-            yield "rests on", self.axiom_names
-        for each in result.evidence:
-            if each.scope not in result.reasons:
-                yield each.method, f"{each.outcome}: {each.scope}"
-        for neighbour in result.neighbours:
-            witness = f" by {assignments(neighbour.witness)}" if neighbour.witness else ""
-            yield "neighbour", f"“{neighbour.says}” is {neighbour.fate}{witness}"
-
-    def summary(self, rows: list[tuple[str, str]] | None = None) -> RenderableType:
-        table = Table.grid(padding=(0, 2))
-        table.add_column(style="dim", width=13, justify="right")
-        table.add_column(overflow="fold")
-        for label, text in rows or [*self.statement_rows(), *self.verdict_rows()]:
-            if text:
-                table.add_row(label, Text(text))  # Brackets in a formula are no markup.
-        heading = Text.assemble((self.claim.id, "bold"), f" ({self.claim.kind}): ", self.verdict_text())
-        return Group(heading, *map(Text, filter(None, [self.claim.says])), table, "")
+        status = "in conflict with a check" if result.has_conflict else result.verdict
+        return Vertex(result.depends_on, self._tone, status, self.claim.says)
 
     def verdict_fields(self) -> dict[str, Any]:
         fields = {key: value for key, value in asdict(self.result).items() if key != "queries"}
         corrected = self.claim.corrected_by
         return {**fields, "says": self.claim.says, "corrected_by": corrected and corrected.id}
+
+    def _answer(self) -> Text:
+        result = self.result
+        match result.verdict:
+            case "proved":
+                assuming: Text = (
+                    ["assuming only ", self._axioms()] if result.axioms else "and rests on no axiom"
+                )
+                extent = " for all values" if self.claim.variables else ""
+                conflict = " But a check conflicts with it: see the evidence." if result.has_conflict else ""
+                return [f"Its formula holds{extent}, ", assuming, f".{conflict}"]
+            case "refuted":
+                better = self.claim.corrected_by
+                instead: Text = (
+                    [" See instead ", cite(better.id), f", which says: “{better.says}”"] if better else ""
+                )
+                return ["Its formula is false, as its witness shows.", instead]
+            case "tested":
+                return "A simulation agrees with it. That is evidence, and no proof."
+            case "assumed":
+                return "It is an axiom, which is taken on trust. Every verdict that rests on it says so."
+        return f"It is not settled: {'; '.join(result.reasons)}."
+
+    def _abbreviations(self) -> Abbreviations:
+        formulas = [*self.claim.all_hypotheses, self.claim.then, *self._step_formulas()]
+        patterns = [part.pattern for part in self.proof_parts if part.pattern is not None]
+        return Abbreviations(self.claim.variables, formulas + patterns)
+
+    def _step_formulas(self) -> list[Term]:
+        return [step.formula for part in self.proof_parts for step in part.steps if step.formula is not None]
+
+    def _formula(self, term: Term, defines: Term | None = None) -> Blocks:
+        return Blocks([Formula(term, self.notation, defines)])
+
+    def _statement(self, letters: Abbreviations) -> Iterator[Labelled]:
+        hypotheses, conclusions = self.claim.all_hypotheses, conjuncts(self.claim.then)
+        named = letters.name_repeats([*hypotheses, *conclusions])
+        yield "measuring" if self.claim.kind == "empirical" else "for all", self.variables
+        for label, formulas in (("if", hypotheses), ("then" if hypotheses else "formula", conclusions)):
+            for place, formula in enumerate(formulas):
+                yield "and" if place else label, self._formula(letters.applied(formula))
+        for place, (letter, meaning) in enumerate(named):
+            yield "and" if place else "where", self._formula(meaning, letter)
+
+    def _grounds(self) -> Iterator[Labelled]:
+        result = self.result
+        if self.claim.variables or not result.sides:
+            yield "witness", self._assignments(result.witness)
+        yield "fails as", _sides(result.sides)
+        yield "because", "\n".join(result.reasons)
+        if result.verdict == "undecided" and self.claim.proof is None:
+            yield "try citing", joined(map(cite, _related_lemmas(self.claim)))
+        if self.claim.corrected_by:
+            yield "see instead", cite(self.claim.corrected_by.id)
+        if self._has_axioms_to_list:
+            yield "rests on", self._axioms()
+
+    def _evidence(self) -> Iterator[Labelled]:
+        for each in self.result.evidence:
+            if each.scope not in self.result.reasons:
+                yield each.method, f"{each.outcome}: {each.scope}"
+        for neighbour in self.result.neighbours:
+            witness = f" by {self._assignments(neighbour.witness)}" if neighbour.witness else ""
+            # With no variables, the witness is the two sides.
+            sides: Text = ["\n", _sides(neighbour.sides)] if neighbour.sides and self.claim.variables else ""
+            yield "neighbour", [f"“{neighbour.says}” is {neighbour.fate}{witness}", sides]
+
+    def _foundations(self, pages: Mapping[str, "ClaimPage"]) -> list[Block]:
+        items: list[Blocks] = []
+        for operator in self.definitions:
+            signature = f"{self.notation.name_of(operator)}({', '.join(map(str, operator.variables))})"
+            equations = [
+                Formula(value, self.notation.for_definitions(), use) for use, value in _equations_of(operator)
+            ]
+            items.append(
+                Blocks([Paragraph([code(signature), ": ", " ".join(operator.meaning.split())]), *equations])
+            )
+        for id in self.result.axioms:
+            if id != self.claim.id:
+                items.append(Blocks([Paragraph(["The axiom ", cite(id), ": ", pages[id].claim.says])]))
+        return [Items(items)] if items else []
+
+    def _proof(self, letters: Abbreviations) -> Iterator[Block]:
+        if not self.proof_parts:
+            yield Paragraph(self._without_steps())
+            return
+        yield Note(
+            "The solver checks each step from what it cites, the definitions, the hypotheses, the steps above it "
+            "and, in an induction, the statement for the parts."
+        )
+        if named := letters.name_repeats(self._step_formulas()):
+            yield Facts(
+                [("write", Blocks([Formula(meaning, self.notation, letter) for letter, meaning in named]))]
+            )
+        for part in self.proof_parts:
+            yield Paragraph(strong(self.case_of(part)))
+            yield Items([self._step(step, letters) for step in part.steps], numbered=True)
+
+    def _step(self, step: Step, letters: Abbreviations) -> Blocks:
+        cited = dict.fromkeys(cite(each.claim.id) if each.claim else BY_INDUCTION for each in step.by)
+        reason: Text = [
+            "By ",
+            joined(cited) or "arithmetic and logic",
+            ". SymPy checks it too." if step.is_identity else ".",
+        ]
+        if step.formula is None:
+            return Blocks([Paragraph(f"Therefore {self.last_step}."), Note(reason)])
+        return Blocks([Formula(letters.applied(step.formula), self.notation), Note(reason)])
+
+    def _without_steps(self) -> str:
+        settling = [each for each in self.result.evidence if each.outcome in ("proved", "refuted")]
+        if self.claim.kind in ("axiom", "empirical") or not settling:
+            return ""
+        if (settling[0].method, settling[0].outcome) == ("z3", "proved"):
+            return f"The solver found one, for {settling[0].scope}."
+        return f"Settled by evaluation: {settling[0].scope}."
+
+    def _origins(self) -> Iterator[Labelled]:
+        claim = self.claim
+        origins = {"statement": claim.statement_origin}
+        if claim.kind != "axiom":
+            origins[{"fallacy": "refutation", "empirical": "simulation"}.get(claim.kind, "proof")] = (
+                claim.proof_origin
+            )
+        sources = (
+            ", ".join(filter(None, [each.citation, each.locator]))
+            + ("" if each.consulted else " (not consulted)")
+            for each in claim.sources
+        )
+        for part, label in origins.items():
+            yield part, [code(label), f": {ORIGINS.get(label, '')}"] if label else "not labelled"
+        yield "sources", "\n".join(sources) or "none"
+
+    def _axioms(self) -> Text:
+        named = ([cite(id), "" if id in catalogue() else " (yours)"] for id in self.result.axioms)
+        return joined(named) or "no axioms"
+
+    def _assignments(self, values: Mapping[str, str] | None) -> str:
+        names = {each.name: self.notation.name_of(each) for each in self.claim.variables}
+        return ", ".join(f"{names.get(name, name)} = {value}" for name, value in (values or {}).items())
+
+
+def _sides(comparisons: Iterable[Sides]) -> Text:
+    lines: list[Text] = [
+        [code(each.formula), f" has {each.left} on the left, and {each.right} on the right."]
+        for each in comparisons
+    ]
+    return joined(lines, "\n")
 
 
 def _operators_in(*terms: Term) -> list[Operator]:
@@ -173,7 +335,7 @@ def _operators_in(*terms: Term) -> list[Operator]:
     return sorted(dict.fromkeys(found), key=str)
 
 
-def related_lemmas(claim: Claim) -> list[str]:
+def _related_lemmas(claim: Claim) -> list[str]:
     """The catalogue's lemmas that speak most nearly of the same things."""
 
     def subjects(each: Claim) -> set[Any]:
@@ -186,11 +348,7 @@ def related_lemmas(claim: Claim) -> list[str]:
     return [each.id for each in sorted(lemmas, key=likeness, reverse=True)[:6]]
 
 
-def assignments(values: dict[str, str]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
-
-
-def equations_of(operator: Operator) -> list[tuple[Term, Term]]:
+def _equations_of(operator: Operator) -> list[tuple[Term, Term]]:
     """A definition, as pairs of a use and its value."""
     if isinstance(operator, Fold):
         others = operator.variables[1:]
@@ -199,8 +357,3 @@ def equations_of(operator: Operator) -> list[tuple[Term, Term]]:
             for case in operator.cases.values()
         ]
     return [(operator(*operator.variables), operator.body)] if isinstance(operator, Defined) else []
-
-
-def justification(step: Step) -> list[str]:
-    names = ("the induction hypothesis" if each.claim is None else each.claim.id for each in step.by)
-    return list(dict.fromkeys(names))

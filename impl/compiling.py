@@ -17,7 +17,8 @@ from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = Callable[..., Any]
-CACHE_FAULTS = OSError, EOFError, UnpicklingError
+# The last two come from an index that names a class which a later version has moved.
+CACHE_FAULTS = OSError, EOFError, UnpicklingError, ImportError, AttributeError
 
 
 class _OptionalCache(FunctionCache):

@@ -9,8 +9,18 @@ Outcome = Literal["proved", "passed", "refuted", "undecided", "conflict"]
 
 
 @dataclass(frozen=True)
+class Sides:
+    """A comparison that fails at a witness, and the values of its two sides there."""
+
+    formula: str
+    left: str
+    right: str
+
+
+@dataclass(frozen=True)
 class Evidence:
     method: Method
     outcome: Outcome
     scope: str
     witness: dict[str, str] | None = None
+    sides: tuple[Sides, ...] = ()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from treelemma.impl.wording import counted
-from treelemma.proofs_check.evidence import Evidence, Method
+from treelemma.proofs_check.evidence import Evidence, Method, Sides
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.rules import Theorem
 from treelemma.proofs_check.simulation import by_simulation
@@ -14,6 +14,7 @@ from treelemma.proofs_check.tactics.instances import fitted, outcome_of
 from treelemma.proofs_check.tactics.steps import Gap, Prover, Query
 from treelemma.proofs_check.trials.cases import is_counterexample, shown, truth
 from treelemma.proofs_check.trials.methods import by_enumeration, by_intervals, by_property
+from treelemma.proofs_check.trials.sides import sides_at
 from treelemma.spec.catalogue import catalogue
 from treelemma.spec.language import Claim, Term, arithmetic, substituted
 from treelemma.spec.language.dependencies import steps_in
@@ -29,12 +30,13 @@ THOROUGH = 10
 
 
 @dataclass
-class Findings:
+class Examination:
     evidence: list[Evidence] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
     theorem: Theorem | None = None  # Of the statement.
     example: Theorem | None = None  # That the hypotheses can hold, where no trial has shown it.
     witness: dict[str, str] | None = None
+    sides: tuple[Sides, ...] = ()
     refutation: Theorem | None = None  # Of the witness, where that was stated or a trial could not replay it.
     doubts: list[str] = field(default_factory=list)  # Each one stands in the way of `proved`.
 
@@ -44,45 +46,47 @@ class Findings:
             # A case of the enumeration is small, and needs no lemma.
             is_better = evidence.method == "enumeration" and refutation is None
             if evidence.outcome == "refuted" and (self.witness is None or is_better):
-                self.witness, self.refutation = evidence.witness, refutation
+                self.witness, self.sides, self.refutation = evidence.witness, evidence.sides, refutation
             elif evidence.outcome in ("undecided", "conflict"):
                 self.doubts.append(evidence.scope)
 
 
 def examine(
     claim: Claim, effort: int = 1, *, one_witness_is_enough: bool = False, tried: list[Evidence] | None = None
-) -> Findings:
+) -> Examination:
     """`tried` is what `trials_of` gave for the claim, if another process has run that."""
-    findings = Findings()
+    examination = Examination()
     with arithmetic.precision(DIGITS):
         if claim.kind == "empirical":
-            findings.add(tried[0] if tried else by_simulation(claim, effort))
-            return findings
+            examination.add(tried[0] if tried else by_simulation(claim, effort))
+            return examination
         if claim.counterexample is not None:
-            _try_counterexample(claim, claim.counterexample, findings, effort)
+            _try_counterexample(claim, claim.counterexample, examination, effort)
         if not claim.variables:
-            _evaluate(claim, findings)
-        if findings.witness is not None and claim.kind == "fallacy":
-            return findings
-        is_settled = findings.theorem is not None or (findings.witness is not None and not claim.variables)
+            _evaluate(claim, examination)
+        if examination.witness is not None and claim.kind == "fallacy":
+            return examination
+        is_settled = examination.theorem is not None or (
+            examination.witness is not None and not claim.variables
+        )
         if claim.kind == "axiom":
-            _require_value(claim, findings, effort)
+            _require_value(claim, examination, effort)
         elif claim.proof is not None or not is_settled:
-            _prove(claim, findings, effort)
+            _prove(claim, examination, effort)
         # Our axioms never change between runs, so only a user's is worth the search that an open claim gets.
         is_our_axiom = claim.kind == "axiom" and claim.id in catalogue()
-        is_open = findings.theorem is None and findings.witness is None and not is_our_axiom
+        is_open = examination.theorem is None and examination.witness is None and not is_our_axiom
         if tried is None or is_open:
             # A claim that is still open may well be false, so it is worth a longer search.
             patience = 0 if one_witness_is_enough else 5 if is_open else 1
             tried = trials_of(claim, effort, patience)
         for evidence in tried:
-            findings.add(evidence)
-        if is_open and findings.witness is None:
-            _ask_solver_for_counterexample(claim, findings, effort)
-        if findings.theorem is not None and claim.variables and claim.given:
-            _show_satisfiable(claim, findings, effort)
-    return findings
+            examination.add(evidence)
+        if is_open and examination.witness is None:
+            _ask_solver_for_counterexample(claim, examination, effort)
+        if examination.theorem is not None and claim.variables and claim.given:
+            _show_satisfiable(claim, examination, effort)
+    return examination
 
 
 def trials_of(claim: Claim, effort: int, patience: int = 1) -> list[Evidence]:
@@ -124,31 +128,34 @@ def _exact_method(formula: Term) -> tuple[Method, str]:
     return "enumeration", "in exact arithmetic, over all outcomes"
 
 
-def _evaluate(claim: Claim, findings: Findings) -> None:
+def _evaluate(claim: Claim, examination: Examination) -> None:
     """A statement without variables is settled by its value."""
     method, how = _exact_method(claim.statement)
     try:
         if claim.given and SPEC.holds(statement_of(claim.premises, FALSE)):
-            findings.doubts.append("its hypotheses are false, so it says nothing")
+            examination.doubts.append("its hypotheses are false, so it says nothing")
             return
     except Unsettled:
-        findings.doubts.append("its hypotheses could not be evaluated")
+        examination.doubts.append("its hypotheses could not be evaluated")
         return
     except Undefined:
         pass  # The whole statement will say why.
     try:
-        findings.theorem = rules.evaluate(claim.statement)
-        findings.add(Evidence(method, "proved", f"the whole statement, {how}"))
+        examination.theorem = rules.evaluate(claim.statement)
+        examination.add(Evidence(method, "proved", f"the whole statement, {how}"))
     except rules.Refused:
         refutation = rules.evaluate(Term("not", claim.statement))
-        findings.add(Evidence(method, "refuted", f"the whole statement, {how}", _sides(claim)), refutation)
+        scope = f"the whole statement, {how}"
+        examination.add(
+            Evidence(method, "refuted", scope, _closed_witness(claim), sides_at(claim)), refutation
+        )
     except Undefined as error:
-        findings.doubts.append(f"the statement has no value: {error}")
+        examination.doubts.append(f"the statement has no value: {error}")
     except Unsettled:
         pass
 
 
-def _sides(claim: Claim) -> dict[str, str]:
+def _closed_witness(claim: Claim) -> dict[str, str]:
     """With no variables to name, a witness is the true value of what is compared."""
     false = next((part for part in conjuncts(claim.then) if truth(SPEC, part, {}) is False), claim.then)
     if false.kind in RELATIONS:
@@ -158,31 +165,31 @@ def _sides(claim: Claim) -> dict[str, str]:
     return {"false part": claim.notation().text(false)}
 
 
-def _require_value(axiom: Claim, findings: Findings, effort: int) -> None:
+def _require_value(axiom: Claim, examination: Examination, effort: int) -> None:
     """Where it has no value, an axiom would say something of the kernel's 1/0, and could contradict the kernel."""
-    if findings.theorem is None:
+    if examination.theorem is None:
         try:
             _show_value(axiom, effort)
         except Gap as gap:
-            findings.add(Evidence("z3", "undecided", str(gap)))
+            examination.add(Evidence("z3", "undecided", str(gap)))
 
 
-def _prove(claim: Claim, findings: Findings, effort: int) -> None:
+def _prove(claim: Claim, examination: Examination, effort: int) -> None:
     if identities := [
         step.formula for step in steps_in(claim.proof) if step.is_identity and step.formula is not None
     ]:
         from treelemma.proofs_check.algebra import by_sympy  # SymPy is slow to load.
 
-        findings.add(by_sympy(claim, identities))
+        examination.add(by_sympy(claim, identities))
     try:
         proof, theorem, queries = find_theorem(claim, effort)
     except Gap as gap:
-        findings.add(Evidence("z3", "undecided", str(gap)))
+        examination.add(Evidence("z3", "undecided", str(gap)))
         return
     how = f", by induction on {proof.on}" if isinstance(proof, Induction) else ""
-    findings.add(Evidence("z3", "proved", f"all values, in {counted(len(steps_in(proof)), 'step')}{how}"))
-    findings.theorem = theorem
-    findings.queries += queries
+    examination.add(Evidence("z3", "proved", f"all values, in {counted(len(steps_in(proof)), 'step')}{how}"))
+    examination.theorem = theorem
+    examination.queries += queries
 
 
 def find_theorem(claim: Claim, effort: int = 1) -> tuple[Proof, Theorem, list[Query]]:
@@ -200,7 +207,9 @@ def find_theorem(claim: Claim, effort: int = 1) -> tuple[Proof, Theorem, list[Qu
     raise Gap("no proof was given, and the solver found none, directly or by induction")
 
 
-def _at_witness(claim: Claim, witness: Witness, denied: Term, findings: Findings, effort: int) -> Theorem:
+def _at_witness(
+    claim: Claim, witness: Witness, denied: Term, examination: Examination, effort: int
+) -> Theorem:
     """A theorem that, at the witness, the hypotheses hold and `denied` does not. Raises Gap."""
     values, outcome = _values_of(claim, witness)
     goal = substituted(Term("not", statement_of(claim.premises, denied)), values, outcome)
@@ -219,7 +228,7 @@ def _at_witness(claim: Claim, witness: Witness, denied: Term, findings: Findings
     theorem = (prover := Prover(claim, effort)).at_witness(goal, values, outcome, witness.proof)
     if not theorem.proves(goal):
         raise Gap("its proof ended in a theorem of something else")
-    findings.queries += prover.queries
+    examination.queries += prover.queries
     return theorem
 
 
@@ -244,24 +253,29 @@ def _constants_for(restrictions: Sequence[Term]) -> dict[Term, Term]:
     return constants
 
 
-def _try_counterexample(claim: Claim, witness: Witness, findings: Findings, effort: int) -> None:
-    asked_before = len(findings.queries)
+def _try_counterexample(claim: Claim, witness: Witness, examination: Examination, effort: int) -> None:
+    asked_before = len(examination.queries)
     try:
-        theorem = _at_witness(claim, witness, claim.then, findings, effort)
+        theorem = _at_witness(claim, witness, claim.then, examination, effort)
     except Gap as gap:
-        findings.evidence.append(Evidence("z3", "undecided", f"the stated counterexample: {gap}"))
+        examination.evidence.append(Evidence("z3", "undecided", f"the stated counterexample: {gap}"))
         return
     method, how = _exact_method(claim.statement)
-    values = {each.name: _witness_text(value) for each, value in _values_of(claim, witness)[0].items()}
+    terms = _values_of(claim, witness)[0]
+    values, sides = (
+        {each.name: _witness_text(value) for each, value in terms.items()},
+        sides_at(claim, terms=terms),
+    )
     values |= {each.name: "any value" for each in claim.variables if each.name not in values}
-    values = values or _sides(claim)
-    if len(findings.queries) == asked_before:
-        findings.add(
-            Evidence(method, "refuted", f"the witness, replayed {how.partition(',')[0]}", values), theorem
+    values = values or _closed_witness(claim)
+    if len(examination.queries) == asked_before:
+        examination.add(
+            Evidence(method, "refuted", f"the witness, replayed {how.partition(',')[0]}", values, sides),
+            theorem,
         )
     else:
         scope = f"the witness, proved in {counted(len(witness.proof), 'step')}"
-        findings.add(Evidence("z3", "refuted", scope, values), theorem)
+        examination.add(Evidence("z3", "refuted", scope, values, sides), theorem)
 
 
 def _witness_text(value: Term) -> str:
@@ -272,32 +286,33 @@ def _witness_text(value: Term) -> str:
     return str(value)
 
 
-def _ask_solver_for_counterexample(claim: Claim, findings: Findings, effort: int) -> None:
+def _ask_solver_for_counterexample(claim: Claim, examination: Examination, effort: int) -> None:
     if (values := likely_values(claim, claim.then)) is None:
         return
     if values and is_counterexample(claim, values):
-        findings.add(Evidence("z3", "refuted", "the solver's model, replayed exactly", shown(values)))
+        scope = "the solver's model, replayed exactly"
+        examination.add(Evidence("z3", "refuted", scope, shown(values), sides_at(claim, values)))
         return
     with suppress(Gap):  # Enclosures cannot show that two quantities are equal, but the solver may.
         witness = Witness({each.name: number(value) for each, value in values.items()})
-        theorem = _at_witness(claim, witness, claim.then, findings, effort)
+        theorem = _at_witness(claim, witness, claim.then, examination, effort)
         scope = "the solver's model, proved to be a witness"
-        findings.add(Evidence("z3", "refuted", scope, shown(values) or _sides(claim)), theorem)
+        examination.add(Evidence("z3", "refuted", scope, shown(values) or _closed_witness(claim)), theorem)
 
 
-def _show_satisfiable(claim: Claim, findings: Findings, effort: int) -> None:
+def _show_satisfiable(claim: Claim, examination: Examination, effort: int) -> None:
     """A claim whose hypotheses cannot hold is true, but says nothing."""
-    if any(each.outcome == "passed" and each.method != "sympy" for each in findings.evidence):
+    if any(each.outcome == "passed" and each.method != "sympy" for each in examination.evidence):
         return
     values = likely_values(claim, FALSE)
     if values and all(truth(SPEC, premise, values) for premise in claim.given):
         return
     try:
-        findings.example = _at_witness(claim, claim.example or Witness({}), FALSE, findings, effort)
+        examination.example = _at_witness(claim, claim.example or Witness({}), FALSE, examination, effort)
     except Gap as gap:
         remedy = (
             f"the stated example fails ({gap})" if claim.example else "give values as example=witness(...)"
         )
-        findings.doubts.append(
+        examination.doubts.append(
             f"it follows from its hypotheses, but no values were found that meet them: {remedy}"
         )

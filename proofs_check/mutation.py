@@ -67,18 +67,18 @@ def _variants(term: Term) -> Iterator[tuple[str, Term]]:
 def fate_of(mutant: Claim, effort: int = 1) -> Fate:
     """The prover and the trials judge it apart, so either can contradict the other."""
     try:
-        findings = examine(mutant, effort, one_witness_is_enough=True)
+        examination = examine(mutant, effort, one_witness_is_enough=True)
     except ClaimError:
         return "not proved"  # Its proof no longer fits its variables.
-    is_proved = findings.theorem is not None
-    if findings.witness is not None:
+    is_proved = examination.theorem is not None
+    if examination.witness is not None:
         # A stated counterexample ends the examination, so the prover has yet to be heard.
         return (
             "FALSE AND PROVED" if is_proved or (mutant.counterexample and is_provable(mutant)) else "refuted"
         )
-    if not is_proved or findings.doubts:
+    if not is_proved or examination.doubts:
         return "not proved"
-    was_tried = any(each.method not in ("z3", "sympy") for each in findings.evidence)
+    was_tried = any(each.method not in ("z3", "sympy") for each in examination.evidence)
     return "proved, and passes its trials" if was_tried else "proved, but cannot be tried"
 
 

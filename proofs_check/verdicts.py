@@ -1,4 +1,4 @@
-"""Turns findings into verdicts. A claim is proved only by a Theorem of its statement that assumes axioms alone."""
+"""Turns examinations into verdicts. A claim is proved only by a Theorem of its statement that assumes axioms alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from functools import partial
 from typing import Literal
 
 from treelemma.impl.progress import Progress
-from treelemma.proofs_check.evidence import Evidence
-from treelemma.proofs_check.examination import THOROUGH, Findings, examine, trials_of
+from treelemma.proofs_check.evidence import Evidence, Sides
+from treelemma.proofs_check.examination import THOROUGH, Examination, examine, trials_of
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.rules import Theorem
 from treelemma.proofs_check.tactics.steps import Query
@@ -37,6 +37,7 @@ class NeighbourResult:
     says: str
     is_rejected: bool
     witness: dict[str, str] | None
+    sides: tuple[Sides, ...]
 
     @property
     def fate(self) -> str:
@@ -52,6 +53,7 @@ class ClaimResult:
     axioms: tuple[str, ...]  # All that the verdict rests on, however deep.
     depends_on: tuple[str, ...]  # What it cites directly.
     witness: dict[str, str] | None
+    sides: tuple[Sides, ...]  # The comparisons that fail at the witness.
     evidence: tuple[Evidence, ...]
     reasons: tuple[str, ...]  # Why it is undecided.
     neighbours: tuple[NeighbourResult, ...]
@@ -69,7 +71,7 @@ class ClaimResult:
         )
 
 
-_Examined = tuple[Findings, list[NeighbourResult]]
+_Examined = tuple[Examination, list[NeighbourResult]]
 
 
 def settle(
@@ -89,7 +91,7 @@ def settle(
     # A proof that the solver found may cite any of our axioms.
     ledger = _Ledger(by_id)
     for axiom in claims_in(axioms):
-        ledger.enter(axiom, *examined.get(axiom.id, (Findings(), [])))
+        ledger.enter(axiom, *examined.get(axiom.id, (Examination(), [])))
     for claim in needed:
         ledger.enter(claim, *examined[claim.id])
     return ledger.results
@@ -97,7 +99,7 @@ def settle(
 
 def cited_ids(claim: Claim) -> list[str]:
     """What its written proof and witnesses cite, whether or not they go through."""
-    by_induction = [axioms.induction.id] * isinstance(claim.proof, Induction)
+    by_induction = [axioms.induction.id] if isinstance(claim.proof, Induction) else []
     return [*by_induction, *(cited.id for cited in cited_by(claim))]
 
 
@@ -131,7 +133,9 @@ def _neighbours(claim: Claim, effort: int) -> list[NeighbourResult]:
             witness = None  # It rests on lemmas whose own verdicts are not known here.
         if claim.kind == "empirical":  # Nothing proves these, so the simulation has to contradict it.
             is_rejected, witness = found.evidence[0].outcome == "conflict", found.evidence[0].witness
-        neighbours.append(NeighbourResult(neighbour.says, is_rejected, witness))
+        neighbours.append(
+            NeighbourResult(neighbour.says, is_rejected, witness, found.sides if witness else ())
+        )
     return neighbours
 
 
@@ -143,11 +147,11 @@ class _Ledger:
         self._theorems: dict[str, Theorem] = {}
         self.results: dict[str, ClaimResult] = {}
 
-    def enter(self, claim: Claim, findings: Findings, neighbours: list[NeighbourResult]) -> None:
+    def enter(self, claim: Claim, examination: Examination, neighbours: list[NeighbourResult]) -> None:
         theorem, example, refutation = map(
-            self._joined, (findings.theorem, findings.example, findings.refutation)
+            self._joined, (examination.theorem, examination.example, examination.refutation)
         )
-        is_refuted = findings.witness is not None
+        is_refuted = examination.witness is not None
         if (
             is_refuted
             and theorem
@@ -155,14 +159,14 @@ class _Ledger:
             and (not refutation or self._rests_on_ours(refutation))
         ):
             raise Inconsistency(
-                f"{claim.id} was both proved and refuted, at {findings.witness}. "
+                f"{claim.id} was both proved and refuted, at {examination.witness}. "
                 "Trust no verdict of this run, and please report the claim."
             )
         relied_on = [each for each in ([refutation] if is_refuted else [theorem, example]) if each]
         assumed = sorted(
             {assumption for each in relied_on for assumption in each.assumptions}, key=lambda each: each[0]
         )
-        reasons = [] if is_refuted else list(findings.doubts)
+        reasons = [] if is_refuted else list(examination.doubts)
         reasons += [
             f"it cites {id}, which is {self.results[id].verdict}"
             for id, statement in assumed
@@ -184,7 +188,7 @@ class _Ledger:
                 verdict = EXPECTED[claim.kind]
             elif theorem and theorem.proves(claim.statement):
                 verdict, self._theorems[claim.id] = "proved", theorem
-        unjoined = (findings.refutation,) if is_refuted else (findings.theorem, findings.example)
+        unjoined = (examination.refutation,) if is_refuted else (examination.theorem, examination.example)
         used = sorted({id for each in unjoined if each for id, _ in each.assumptions})
         self.results[claim.id] = ClaimResult(
             claim.id,
@@ -194,11 +198,12 @@ class _Ledger:
             if verdict == "assumed"
             else tuple(id for id, each in assumed if self._is_axiom(id, each)),
             tuple(dict.fromkeys([*cited_ids(claim), *used])),
-            findings.witness if verdict == "refuted" else None,
-            tuple(findings.evidence),
+            examination.witness if verdict == "refuted" else None,
+            examination.sides if verdict == "refuted" else (),
+            tuple(examination.evidence),
             tuple(reasons),
             tuple(neighbours),
-            tuple(findings.queries),
+            tuple(examination.queries),
         )
 
     def _joined(self, theorem: Theorem | None) -> Theorem | None:

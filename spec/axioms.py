@@ -23,7 +23,6 @@ from treelemma.spec.language.syntax import (
     reals,
 )
 from treelemma.spec.language.terms import variable
-from treelemma.spec.sources import ADAPTED
 
 j, k, n, N, K = naturals("j k n N K")
 a, b, c, p, v, x = reals("a b c p v x")
@@ -41,7 +40,7 @@ induction = axiom(
     and lists follows, by their sizes.""",
     given=[holds(0), ForAll(Implies(holds(k), holds(k + 1)), k)],
     then=holds(n),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 fundamental_theorem = axiom(
@@ -51,7 +50,7 @@ fundamental_theorem = axiom(
         Integral(Sum(coefficient(j) * x**j, (j, 0, k)), (x, a, b)),
         Sum(coefficient(j) * (b ** (j + 1) - a ** (j + 1)) / (j + 1), (j, 0, k)),
     ),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 linearity = axiom(
@@ -68,7 +67,7 @@ linearity = axiom(
             a * Sum(s(k), (k, 0, n - 1)) + Sum(t(k), (k, 0, n - 1)) + c * n,
         ),
     ),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 monotonicity = axiom(
@@ -76,7 +75,7 @@ monotonicity = axiom(
     "A random quantity that is never above another has no greater mean.",
     given=[ForAll(X(ω) <= Y(ω), ω)],
     then=Expect(X(ω), ω, law) <= Expect(Y(ω), ω, law),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 integral_monotonicity = axiom(
@@ -84,14 +83,14 @@ integral_monotonicity = axiom(
     "A function that is never above another inside an interval has no greater integral there.",
     given=[a <= b, ForAll(Implies(And(a < x, x < b), f(x) <= g(x)), x)],
     then=Integral(f(x), (x, a, b)) <= Integral(g(x), (x, a, b)),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 integral_additivity = axiom(
     "integral-additivity",
     "Integrals over adjoining intervals add up.",
     then=Eq(Integral(f(x), (x, a, c)), Integral(f(x), (x, a, b)) + Integral(f(x), (x, b, c))),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 product_law = axiom(
@@ -104,7 +103,7 @@ product_law = axiom(
             Expect(Expect(of_sample(Prepend(x, sample)), sample, Draws(cells, n)), x, cells),
         ),
     ),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 binomial_law = axiom(
@@ -118,7 +117,7 @@ binomial_law = axiom(
             (1 - p) * Expect(of_count(N), N, Binomial(n, p)) + p * Expect(of_count(N + 1), N, Binomial(n, p)),
         ),
     ),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
 uniform_law = axiom(
@@ -126,17 +125,24 @@ uniform_law = axiom(
     "A mean over K equally likely values is their average.",
     given=[K >= 1],
     then=Eq(K * Expect(f(x), x, Uniform(K)), Sum(f(k), (k, 0, K - 1))),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )
 
-exp_sum = axiom("exp-sum", "exp turns sums into products.", then=Eq(exp(a + b), exp(a) * exp(b)), **ADAPTED)
+exp_sum = axiom(
+    "exp-sum",
+    "exp turns sums into products.",
+    then=Eq(exp(a + b), exp(a) * exp(b)),
+    statement_origin="ai-adapted",
+)
 
-exp_tangent = axiom("exp-tangent", "exp lies above its tangent at 0.", then=1 + v <= exp(v), **ADAPTED)
+exp_tangent = axiom(
+    "exp-tangent", "exp lies above its tangent at 0.", then=1 + v <= exp(v), statement_origin="ai-adapted"
+)
 
 exp_log = axiom(
     "exp-log",
     "exp undoes log.",
     given=[v > 0],
     then=Eq(exp(log(v)), v),
-    **ADAPTED,
+    statement_origin="ai-adapted",
 )

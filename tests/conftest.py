@@ -58,3 +58,40 @@ def page():
         yield tab
         browser.close()
     assert not faults
+
+
+# What is wrong with the layout of the page, as a list of sentences.
+LAYOUT_FAULTS = """() => {
+  const faults = [], width = document.documentElement.clientWidth;
+  const name = element => `${element.tagName} “${element.textContent.slice(0, 40)}”`;
+  if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
+  for (const element of document.querySelectorAll("math, .formula, td, th, dd, pre, p, h1, figure, .card")) {
+    const box = element.getBoundingClientRect(), room = element.parentElement.closest("div, dd, li, article").getBoundingClientRect();
+    if (box.width && (box.left < room.left - 1 || box.right > Math.min(room.right, width) + 1)) faults.push(`${name(element)} overflows`);
+    if (element.clientWidth && element.scrollWidth > element.clientWidth + 3) faults.push(`${name(element)} is cut`);
+  }
+  for (const text of document.querySelectorAll("figure:not(.chart) svg text")) {
+    const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect(), scale = text.getScreenCTM();
+    if (!box.width) continue;
+    if (parseFloat(getComputedStyle(text).fontSize) * Math.hypot(scale.a, scale.b) < 7.5) faults.push(`${name(text)} is too small`);
+    if (box.left < frame.left - 3 || box.right > frame.right + 3) faults.push(`${name(text)} is cut`);
+  }
+  if (document.querySelector("details")) faults.push("something is folded, and would not be printed");
+  return faults;
+}"""
+
+
+@pytest.fixture
+def layout_faults(page):
+    """Opens a page on a desk, on a phone and on A4 paper, and says what overflows, is cut or is illegible."""
+
+    def faults(path):
+        page.goto(path.as_uri())
+        found = []
+        for media, width in ("print", 718), ("screen", 390), ("screen", 1280):
+            page.emulate_media(media=media)
+            page.set_viewport_size({"width": width, "height": 800})
+            found += [f"{path.name}, {media} {width}: {fault}" for fault in page.evaluate(LAYOUT_FAULTS)]
+        return found
+
+    return faults

@@ -66,5 +66,13 @@ def test_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", ["", ".claims", ".models", ".strategies", ".testing"])
 def test_every_public_name_is_in_the_docs(name):
-    words = set(re.findall(r"\w+", " ".join(page.read_text(encoding="utf-8") for page in PAGES)))
+    """As code: in backticks or in an example. Many names, such as `count` and `show`, are also ordinary words."""
+    pages = (page.read_text(encoding="utf-8") for page in PAGES)
+    code = [
+        each
+        for page in pages
+        for each in re.findall(r"^```(?!console).*?^```|`[^`\n]+`", page, flags=re.M | re.S)
+    ]
+    unquoted = (re.sub(r'"[^"\n]*"|#.*|--[\w-]+|treelemma \w+', " ", each) for each in code)
+    words = {word for each in unquoted for word in re.findall(r"(?<![\w-])\w+(?![\w-])", each)}
     assert set(import_module(f"treelemma{name}").__all__) - words == set()

@@ -68,6 +68,7 @@ def _with_flags(message: str, app: typer.Typer) -> str:
 
     def respelled(option: re.Match[str]) -> str:
         flag, value = "--" + option[1].replace("_", "-"), option[2].strip('"').removeprefix("True")
+        flag = flag if flag in flags else flag.removesuffix("s")  # A list is given by repeating its flag.
         return f"{flag} {value}".strip() if flag in flags else option[0]
 
     return re.sub(r"`([a-z_]+)=([^`]*)`", respelled, message)

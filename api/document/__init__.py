@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 # As claimed; not as claimed; undecided or a risk; evidence short of proof; nothing to judge.
 Tone: TypeAlias = Literal["good", "bad", "open", "tested", "plain"]
+VERDICT_TONES: dict[str, Tone] = {
+    "proved": "good",
+    "refuted": "bad",
+    "tested": "tested",
+    "undecided": "open",
+    "assumed": "plain",
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Span:
     role: Literal["code", "strong", "aside", "claim"] | Tone
 
 
-Text: TypeAlias = "str | Span | Sequence[Text]"
+Text: TypeAlias = str | Span | Sequence["Text"]
 
 
 def code(text: str) -> Span:
@@ -145,6 +152,23 @@ class Panels:
 
 
 @dataclass(frozen=True)
+class Vertex:
+    cites: Sequence[str]
+    tone: Tone
+    status: str  # What its colour means.
+    says: str = ""
+
+
+@dataclass(frozen=True)
+class Graph:
+    """What these claims rest on. A terminal leaves it out."""
+
+    roots: Sequence[str]
+    vertex: Callable[[str], Vertex]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
 class Widget:
     """A part with a template of its own, such as sliders. A terminal or a notebook shows `instead`."""
 
@@ -185,6 +209,7 @@ Block: TypeAlias = (
     | Table
     | Figure
     | Panels
+    | Graph
     | Widget
     | Card
     | Section
@@ -194,7 +219,7 @@ Block: TypeAlias = (
 
 @dataclass(frozen=True, kw_only=True)
 class Document:
-    """The answer comes first. The terms that it uses are defined at its end, from `glossary`."""
+    """The answer comes first. The terms that it uses are defined at its end, from the glossary."""
 
     title: str
     question: Text = ""

@@ -1,6 +1,7 @@
 """Draws a document as HTML: a page that works offline, or a notebook's output."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -13,16 +14,21 @@ from treelemma.document import (
     Facts,
     Figure,
     Formula,
+    Graph,
     Note,
     Paragraph,
+    Span,
     Table,
     Text,
+    code,
     plain,
     spans,
 )
 from treelemma.document.glossary import terms_in
+from treelemma.document.graph import chart_of
 
 SHORT_CELL = 22  # Characters. A shorter cell is never broken, and a column of longer ones needs as many.
+SHORT_LABEL = 8  # Characters. On a phone, a longer label stands above its value.
 TABLE_WIDTHS = (19, 28, 38, 48, 56)  # In rem. In less room than a table needs, its rows become cards.
 
 
@@ -52,6 +58,16 @@ def notebook_output(document: Document) -> str:
     return _Drawing(None, has_scripts=False).article(document, "")
 
 
+def _with_options_as_code(part: str | Span) -> list[str | Span]:
+    """A sentence that is in the JSON too is plain text, and names an option in backticks."""
+    if isinstance(part, Span):
+        return [part]
+    return [
+        code(piece) if place % 2 else piece
+        for place, piece in enumerate(re.split(r"(?<=option )`(\w+)`", part))
+    ]
+
+
 class _Drawing:
     """What the template asks for as it draws one document."""
 
@@ -66,7 +82,7 @@ class _Drawing:
         return Markup(template.render(document=document, drawing=self, home=home, table_widths=TABLE_WIDTHS))
 
     def spans(self, text: Text) -> list[Any]:
-        parts = list(spans(text))
+        parts = [each for part in spans(text) for each in _with_options_as_code(part)]
         self._words += [part for part in parts if isinstance(part, str)]
         self._words += [
             part.text for part in parts if not isinstance(part, str) and part.role not in ("code", "claim")
@@ -78,6 +94,9 @@ class _Drawing:
 
     def is_short(self, cell: Text) -> bool:
         return len(plain(cell)) <= SHORT_CELL
+
+    def has_short_labels(self, pairs: Iterable[tuple[Text, object]]) -> bool:
+        return all(len(plain(label)) <= SHORT_LABEL for label, _ in pairs)
 
     def width_of(self, table: Table) -> int | None:
         """The least of TABLE_WIDTHS that holds the table, if any does."""
@@ -115,9 +134,14 @@ class _Drawing:
         return inline_svg(figure.draw, description=figure.description, size=figure.size)
 
     def typeset(self, formula: Formula) -> Markup:
-        from treelemma.document.typesetting import mathml  # Loads the language.
+        from treelemma.document.typesetting import typeset  # Loads the language.
 
-        return mathml(formula.term, formula.notation)
+        return typeset(formula.term, formula.notation, formula.defines)
+
+    def chart(self, graph: Graph) -> Markup:
+        return self.widget(
+            "graph.html", {"chart": chart_of(graph), "caption": graph.caption, "links": self._links or {}}
+        )
 
     def widget(self, template: str, values: Mapping[str, Any]) -> Markup:
         return Markup(templates().get_template(template).render(values, drawing=self))

@@ -18,6 +18,7 @@ from treelemma.document import (
     Facts,
     Figure,
     Formula,
+    Graph,
     Items,
     Listing,
     Note,
@@ -67,7 +68,7 @@ def as_text(renderable: Any) -> str:
 
 def renderable(document: Document) -> RenderableType:
     """Print it with `crop=False`, which keeps the long lines of a listing whole."""
-    answer = [document.verdict, ": ", document.answer] if document.verdict else document.answer
+    answer: Text = [document.verdict, " · ", document.answer] if document.verdict else document.answer
     terms = terms_in(plain([document.question, " ", answer]))
     body = [
         Paragraph(document.question),
@@ -102,14 +103,16 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
                 yield from _grid(pairs, 2)
             case Table(columns, rows):
                 if rows:
-                    table = rich.table.Table(box=None, pad_edge=False, header_style="dim")
+                    table = rich.table.Table(
+                        box=None, pad_edge=False, header_style="dim", show_header=any(columns)
+                    )
                     for column, heading in zip(columns, block.headings, strict=True):
                         side: Any = "right" if isinstance(column, Numbers) else "left"
                         table.add_column(_text(heading), justify=side, overflow="fold")
                     for row in rows:
                         table.add_row(*map(_text, row))
                     yield table
-            case Section(in_terminal=False) | Figure() | Panels():
+            case Section(in_terminal=False) | Figure() | Panels() | Graph():
                 pass
             case Section(heading, inner) | Card(heading, inner):
                 if (drawn := list(_blocks(inner))) or isinstance(block, Card):
@@ -122,7 +125,7 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
 
 def _grid(pairs: Sequence[tuple[Text, "Text | Blocks"]], gap: int) -> Iterator[RenderableType]:
     grid = rich.table.Table.grid(padding=(0, gap))
-    grid.add_column(style="dim", max_width=30, overflow="fold")
+    grid.add_column(style="dim", justify="right", max_width=30, overflow="fold")
     grid.add_column(overflow="fold")
     for label, value in pairs:
         if drawn := list(_blocks([value if isinstance(value, Blocks) else Paragraph(value)])):

@@ -10,12 +10,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
-
 from treelemma.claim_files import Claims, beside_catalogue, choose, own_claims
 from treelemma.claim_page import ClaimPage
+from treelemma.document import Document, Facts, Paragraph, Section, Table, badge
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
 from treelemma.output_files import FileKind, make_folder, write_together
@@ -82,42 +79,45 @@ class CheckReport(Report):
         make_folder(path)
         write_together(files, QUERY)
 
-    def __rich__(self) -> RenderableType:
-        pages = [self.pages[result.id] for result in self.claims]
-        parts = [page.summary() for page in pages] if len(pages) <= MOST_IN_DETAIL else list(_overview(pages))
-        if self.reference:
-            rows = [(each.id, Text(each.outcome), each.witness or each.scope) for each in self.reference]
-            parts += [_table(("Reference implementation", "against the spec", "scope"), rows), ""]
-        if self.axioms:
-            rows = [
-                (each.id, Text("" if each.id in catalogue() else "yours"), each.says) for each in self.axioms
-            ]
-            parts += [_table(("Axioms used", "", ""), rows), ""]
+    def document(self) -> Document:
         tally = Counter(result.verdict for result in self.claims)
-        amiss = [result.id for result in self.claims if not result.is_as_claimed]
-        amiss += [each.id for each in self.reference if each.outcome == "differs"]
-        ending = f"Not as claimed: {', '.join(amiss)}." if amiss else "All as claimed."
         counts = ", ".join(f"{number} {verdict}" for verdict, number in tally.items())
-        return Group(*parts, Text(f"{counted(len(self.claims), 'claim')}: {counts}. {ending}", style="bold"))
-
-
-def _overview(pages: list[ClaimPage]) -> Iterator[RenderableType]:
-    for topic, group in groupby(pages, key=lambda page: topic_of(page.claim)):
-        yield _table(
-            (topic, "verdict", "how"),
-            [(page.claim.id, page.verdict_text(), page.one_line()) for page in group],
+        # What is amiss comes first.
+        pages = [self.pages[each.id] for each in sorted(self.claims, key=lambda each: each.is_as_claimed)]
+        wrong = [page for page in pages if not page.result.is_as_claimed]
+        differing = [each for each in self.reference if each.outcome == "differs"]
+        amiss = [*(page.claim.id for page in wrong), *(each.id for each in differing)]
+        ending = f"Not as claimed: {', '.join(amiss)}." if amiss else "All as claimed."
+        answer = f"{counted(len(pages), 'claim')}: {counts}. {ending}"
+        is_long = len(pages) > MOST_IN_DETAIL
+        reference = [(each.id, each.outcome, each.witness or each.scope) for each in self.reference]
+        axioms = [
+            ([each.id, "" if each.id in catalogue() else " (yours)"], each.says) for each in self.axioms
+        ]
+        return Document(
+            title="Checked claims",
+            question="Is each lemma and example proved, each fallacy refuted, and each empirical claim tested?",
+            verdict={0: badge("passed", "good"), 1: badge("failed", "bad"), 3: badge("undecided", "open")}[
+                self.exit_code
+            ],
+            answer=answer,
+            body=[
+                *(page.card() for page in (wrong[:MOST_IN_DETAIL] if is_long else pages)),
+                *(self._overview() if is_long else []),
+                Section(
+                    "Reference implementation", [Table(["model", "against the spec", "scope"], reference)]
+                ),
+                Section("Axioms used", [Facts(axioms)]),
+                # A terminal shows the end of a long report.
+                Section("In all", [Paragraph(answer)] if is_long else []),
+            ],
         )
-        yield ""
 
-
-def _table(headings: tuple[str, str, str], rows: list[tuple[str, Text, str]]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    table.add_column(headings[0], overflow="fold", width=max(len(row[0]) for row in [headings, *rows]))
-    table.add_column(headings[1], no_wrap=True)
-    table.add_column(headings[2], overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    return table
+    def _overview(self) -> Iterator[Section]:
+        pages = (self.pages[result.id] for result in self.claims)
+        for topic, group in groupby(pages, key=lambda page: topic_of(page.claim)):
+            rows = [(page.claim.id, page.badge, page.one_line()) for page in group]
+            yield Section(topic, [Table(["claim", "verdict", "how"], rows)])
 
 
 def check(

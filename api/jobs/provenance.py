@@ -3,22 +3,20 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from heapq import nlargest
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
-
+from treelemma.document import VERDICT_TONES, Document, Facts, Graph, Section, Vertex, badge
 from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
 from treelemma.output_files import FileKind, write_whole
-from treelemma.proofs_check.provenance.entries import entries_in, entry_of
 from treelemma.proofs_check.provenance.exports import as_dot, as_prov_json
-from treelemma.proofs_check.provenance.rules import Library, Problem
+from treelemma.proofs_check.provenance.library import ClaimLibrary, LibraryProblem, entries_in, entry_of
 from treelemma.report import SCHEMA_VERSION, Report
 
 if TYPE_CHECKING:
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
 
 LARGEST_FILE = 2**30
 MOST_SHOWN = 20  # Of one rule's problems, or of one claim's foundations. JSON has them all.
+MOST_ROOTS = 3  # Of the graph on a page.
 GRAPH = FileKind("a graph", r"digraph claims \{\n  rankdir=LR;\n")
 PROV_JSON = FileKind("a PROV-JSON file", r'\{\s*"prefix":\s*\{[^}]*"urn:treelemma:claim:"')
 
@@ -39,9 +38,10 @@ class Foundations:
 
 @dataclass(frozen=True)
 class ProvenanceReport(Report):
-    library: Library
-    problems: tuple[Problem, ...]
+    library: ClaimLibrary
+    problems: tuple[LibraryProblem, ...]
     foundations: Foundations | None
+    subject: str  # What the library is, and where its verdicts come from.
 
     @property
     def exit_code(self) -> int:
@@ -67,42 +67,97 @@ class ProvenanceReport(Report):
         """Write the library as W3C PROV-JSON."""
         write_whole(path, as_prov_json(self.library), PROV_JSON)
 
-    def __rich__(self) -> RenderableType:
-        entries, table = self.library.entries, Table.grid(padding=(0, 2))
-        table.add_column(style="dim", justify="right", overflow="fold", max_width=40)
-        table.add_column(overflow="fold")
-        for heading, key in (
-            ("statements", "statement_origin"),
-            ("proofs", "proof_origin"),
-            ("verdicts", "verdict"),
-        ):
-            tally = Counter(getattr(entry, key) or "not given" for entry in entries).most_common(MOST_SHOWN)
-            table.add_row(heading, ", ".join(f"{number:,} {label}" for label, number in tally))
+    def document(self) -> Document:
+        entries, found = self.library.entries, self.foundations
         sources = [source for entry in entries for source in entry.sources]
-        table.add_row(
-            "citations",
-            f"{len(sources):,}, of which {sum(not each['consulted'] for each in sources):,} not consulted",
+        unread = sum(not each["consulted"] for each in sources)
+        if self.problems:
+            first = self.problems[0]
+            finding = (
+                f"{counted(len(self.problems), 'problem')}. The first is in {first.claim}. {first.message}"
+            )
+        else:
+            finding = "no problems. That is about their labels and links, and does not make any claim true."
+        return Document(
+            title="Where the claims came from",
+            question="Does every claim say where it came from, and rest on nothing that is missing, circular, "
+            "false or weaker than itself?",
+            verdict=badge("failed", "bad") if self.problems else badge("passed", "good"),
+            answer=f"{counted(len(entries), 'claim')}, {finding}",
+            about=[("library", self.subject)],
+            body=[
+                Section("Problems", [Facts(list(self._problem_rows()))]),
+                *([self._foundations_of(found)] if found else []),
+                self._graph(),
+                Section(
+                    "Labels",
+                    [
+                        Facts(
+                            [
+                                ("statements", _tally(entry.statement_origin for entry in entries)),
+                                (
+                                    "proofs",
+                                    _tally(entry.proof_origin for entry in entries if entry.needs_proof),
+                                ),
+                                ("verdicts", _tally(entry.verdict for entry in entries)),
+                                ("citations", f"{len(sources):,}, of which {unread:,} not consulted"),
+                            ]
+                        )
+                    ],
+                ),
+            ],
         )
-        if found := self.foundations:
-            table.add_row()
-            table.add_row(found.claim, f"rests on {counted(len(found.distances), 'claim')}")
-            layers: dict[int, list[str]] = {}
-            for id, distance in found.distances.items():
-                layers.setdefault(distance, []).append(id)
-            for distance in list(layers)[:MOST_SHOWN]:
-                table.add_row(f"at distance {distance}", _some(layers[distance]))
-            if len(layers) > MOST_SHOWN:
-                table.add_row("…", f"up to distance {len(layers):,}")
-            table.add_row("axioms", _some(found.axioms) or "none")
-            table.add_row("used by", _some(self.library.used_by(found.claim)) or "nothing")
-        for rule, number in Counter(problem.rule for problem in self.problems).items():
-            table.add_row()
-            for problem in [each for each in self.problems if each.rule == rule][:MOST_SHOWN]:
-                table.add_row(Text(rule, style="red"), f"{problem.claim}: {problem.message}")
-            if number > MOST_SHOWN:
-                table.add_row(rule, f"and {number - MOST_SHOWN:,} more; --json lists them all")
-        ending = counted(len(self.problems), "problem") if self.problems else "no problems"
-        return Group(table, "", Text(f"{counted(len(entries), 'claim')}, {ending}.", style="bold"))
+
+    def _problem_rows(self) -> Iterator[tuple[str, str]]:
+        for rule, group in groupby(self.problems, key=lambda problem: problem.rule):
+            problems = list(group)
+            yield from ((rule, f"{each.claim}: {each.message}") for each in problems[:MOST_SHOWN])
+            if len(problems) > MOST_SHOWN:
+                yield rule, f"and {len(problems) - MOST_SHOWN:,} more; the JSON lists them all"
+
+    def _foundations_of(self, found: Foundations) -> Section:
+        layers: dict[int, list[str]] = {}
+        for id, distance in found.distances.items():
+            layers.setdefault(distance, []).append(id)
+        rows = [
+            (f"at distance {distance}", _some(layers[distance])) for distance in list(layers)[:MOST_SHOWN]
+        ]
+        if len(layers) > MOST_SHOWN:
+            rows.append(("…", f"up to distance {len(layers):,}"))
+        rows.append(("axioms", _some(found.axioms) or "none"))
+        rows.append(("used by", _some(self.library.used_by(found.claim)) or "nothing"))
+        return Section(f"{found.claim} rests on {counted(len(found.distances), 'claim')}", [Facts(rows)])
+
+    def _graph(self) -> Section:
+        links, entries = self.library.graph, {entry.id: entry for entry in self.library.entries}
+        if self.foundations:
+            roots, caption = [self.foundations.claim], ""
+        elif self.problems:
+            roots = list(dict.fromkeys(problem.claim for problem in self.problems))
+            caption = (
+                f"On the right are the first {MOST_ROOTS} claims with a problem."
+                if roots[MOST_ROOTS:]
+                else ""
+            )
+        else:
+            tops = [id for id in links if not links.in_degree(id)]
+            roots = nlargest(MOST_ROOTS, tops, key=links.out_degree)
+            caption = ""
+            if len(tops) > MOST_ROOTS:
+                caption = f"Of {len(tops):,} claims that none cites, the {MOST_ROOTS} that cite most are on the right."
+
+        def vertex(id: str) -> Vertex:
+            verdict = entries[id].verdict or ""
+            if verdict in VERDICT_TONES and verdict != "assumed":
+                return Vertex(list(links[id]), VERDICT_TONES[verdict], verdict)
+            return Vertex(list(links[id]), "plain", "an axiom, or has no verdict")
+
+        return Section("What rests on what", [Graph(roots[:MOST_ROOTS], vertex, caption)])
+
+
+def _tally(labels: Iterable[str | None]) -> str:
+    commonest = Counter(label or "not given" for label in labels).most_common(MOST_SHOWN)
+    return ", ".join(f"{number:,} {label}" for label, number in commonest)
 
 
 def _some(ids: list[str]) -> str:
@@ -130,18 +185,21 @@ def provenance(
             entry_of(page.claim, page.result)
             for page in check_claims((), claims, progress=progress).pages.values()
         ]
+        subject = f"{'the catalogue' if claims is None else 'your claims'}, checked afresh"
     elif claims is not None:
-        raise InputError("Give either a library file or --claims, and not both.")
+        raise InputError("Give either a library file or `claims=`, and not both.")
     else:
         entries = entries_in(library if isinstance(library, Mapping) else _read(Path(library)))
-    checked, foundations = Library(entries), None
+        name = "given in Python" if isinstance(library, Mapping) else Path(library).name
+        subject = f"{name}; its verdicts and links are taken as written"
+    checked, foundations = ClaimLibrary(entries), None
     if of is not None:
         if of not in checked.graph:
             raise InputError(f"The library has no claim {of!r}. {did_you_mean(of, checked.graph)}".strip())
         distances = checked.distances_from(of)
         axioms = {entry.id for entry in entries if entry.kind == "axiom"}
         foundations = Foundations(of, distances, sorted(axioms & distances.keys()))
-    return ProvenanceReport(checked, tuple(checked.problems()), foundations)
+    return ProvenanceReport(checked, tuple(checked.problems()), foundations, subject)
 
 
 def _read(path: Path) -> object:
@@ -157,7 +215,7 @@ def _read(path: Path) -> object:
         raise
     except ValueError as error:
         hint = (
-            "Give a Python file as --claims FILE.py."
+            'Give a Python file as `claims="FILE.py"`.'
             if path.suffix == ".py"
             else "A library file is JSON in UTF-8."
         )

@@ -103,7 +103,8 @@ def open_hypotheses(claim: Claim, values: Assignment) -> list[Term]:
         if holds is False:
             involved = ", ".join(f"{each} = {_short(values[each])}" for each in sorted(premise.free, key=str))
             raise InputError(f"{claim.id} assumes {premise}, which fails for {involved}.")
-        left_open += [premise] * (holds is None)
+        if holds is None:
+            left_open.append(premise)
     return left_open
 
 

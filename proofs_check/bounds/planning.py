@@ -51,8 +51,8 @@ def plan(claim: Claim, values: Mapping[Term, Value], unknown: Term, risk: Fracti
         or not all(_never_rises(each, values, unknown) for each in falling)
     ):
         raise InputError(
-            f"--solve needs a count that lowers the bound as it grows, and {unknown} in {bound_in(clause)} "
-            "is not one. Try at-least-r with --solve n."
+            f"`solve=` needs a count that lowers the bound as it grows, and {unknown} in {bound_in(clause)} "
+            'is not one. Try at-least-r with `solve="n"`.'
         )
 
     def least(bound: Term, needed: list[Term]) -> int:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from treelemma.proofs_check.provenance.rules import Library
+from treelemma.proofs_check.provenance.library import ClaimLibrary
 
 FILLS = {
     "proved": "#d8f0dc",
@@ -14,7 +14,7 @@ FILLS = {
 }
 
 
-def as_dot(library: Library) -> str:
+def as_dot(library: ClaimLibrary) -> str:
     """Arrows run from a claim to those that use it."""
     names = {id: f"n{place}" for place, id in enumerate(library.graph)}
     lines = ["digraph claims {", "  rankdir=LR;", "  node [shape=box, style=filled];"]
@@ -28,7 +28,7 @@ def as_dot(library: Library) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def as_prov_json(library: Library) -> str:
+def as_prov_json(library: ClaimLibrary) -> str:
     """Claims and sources are entities. A claim is derived from what it depends on, and influenced by its sources."""
     from prov.model import ProvDocument, ProvEntity
 

@@ -22,6 +22,7 @@ from treelemma.proofs_check.trials.cases import (
     truth,
 )
 from treelemma.proofs_check.trials.falsify import falsify
+from treelemma.proofs_check.trials.sides import sides_at
 from treelemma.proofs_check.trials.stand_ins import ReferenceEvaluator, tree_for
 from treelemma.spec.definitions.points import ROWS
 from treelemma.spec.definitions.trees import TREE, output, predict
@@ -66,7 +67,7 @@ def by_enumeration(claim: Claim, effort: int) -> Evidence | None:
         ranges.setdefault(values.describe(choice, level), []).append(choice.name)
     scope = "; ".join(f"{', '.join(names)} {text}" for text, names in ranges.items())
     return _judge(
-        "enumeration", ((case, truth(evaluator, claim.then, case)) for case in cases), f"with {scope}"
+        claim, "enumeration", ((case, truth(evaluator, claim.then, case)) for case in cases), f"with {scope}"
     )
 
 
@@ -96,14 +97,18 @@ def by_intervals(claim: Claim) -> Evidence | None:
     cases = satisfying(evaluator, claim, {each: _WIDE_GRID[each.sort] for each in choices})
     results = ((case, holds(clause, case)) for case in cases for clause in clauses)
     sizes = ", with counts up to 10⁹" if any(each.sort == NATURAL for each in choices) else ""
-    return _judge("interval", results, f"of its inequality on a grid, at {DIGITS} digits{sizes}")
+    return _judge(claim, "interval", results, f"of its inequality on a grid, at {DIGITS} digits{sizes}")
 
 
-def _judge(method: Method, results: Iterable[tuple[Assignment, bool | None]], scope: str) -> Evidence | None:
+def _judge(
+    claim: Claim, method: Method, results: Iterable[tuple[Assignment, bool | None]], scope: str
+) -> Evidence | None:
     passed = unsettled = 0
     for case, holds in results:
         if holds is False:
-            return Evidence(method, "refuted", f"the first failing case {scope}", shown(case))
+            return Evidence(
+                method, "refuted", f"the first failing case {scope}", shown(case), sides_at(claim, case)
+            )
         passed, unsettled = passed + (holds is True), unsettled + (holds is None)
     skipped = f"; {unsettled:,} more were too close to call or too costly" if unsettled else ""
     return Evidence(method, "passed", f"{counted(passed, 'case')} {scope}{skipped}") if passed else None
@@ -144,7 +149,8 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
             holds = truth(evaluator, claim.then, case)
             if holds is False:
                 return case
-            passed.update([repr([*case.values()])] * bool(holds))
+            if holds:
+                passed.add(repr([*case.values()]))
         return None
 
     drawing = strategies.tuples(*map(values.strategy_for, choices))
@@ -159,7 +165,8 @@ def by_property(claim: Claim, effort: int) -> Evidence | None:
     reference = f"the reference implementation's {names}" if names else "the spec"
     if failure is not None:
         if is_counterexample(claim, failure):
-            return Evidence("property", "refuted", f"a shrunk case, on {reference}", shown(failure))
+            scope = f"a shrunk case, on {reference}"
+            return Evidence("property", "refuted", scope, shown(failure), sides_at(claim, failure))
         return Evidence("property", "conflict", f"false on {reference}, but not by the spec", shown(failure))
     if not passed or not (choices or names):
         return None

@@ -1,7 +1,6 @@
 """The claims. Each folder is a topic, and every claim that a module in it states is found here."""
 
 import pkgutil
-import re
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -30,12 +29,14 @@ def topic_of(claim: Claim) -> str:
     return _introduction(claim).partition(".")[0]
 
 
-def topic_setting(claim: Claim) -> str:
-    """What the claims of its topic, and then of its page, take as understood."""
-    page = import_module(claim.module).__doc__ if _is_in_a_topic(claim) else None
-    text = f"{_introduction(claim).partition('.')[2]}\n\n{(page or '').partition(chr(10))[2]}"
-    # Indented lines are a table, and keep their breaks.
-    return re.sub(r"\n{2,}", "\n", re.sub(r"(?<=\S)\n(?=\S)", " ", text)).strip()
+def topic_introduction(claim: Claim) -> str:
+    """What the topic is about as a whole. It is no assumption of any one claim."""
+    return " ".join(_introduction(claim).partition(".")[2].split())
+
+
+def setting_of(claim: Claim) -> str:
+    """The SETTING of its module: what its sentence takes as understood. Its formula assumes no more for that."""
+    return getattr(import_module(claim.module), "SETTING", "") if _is_in_a_topic(claim) else ""
 
 
 def _is_in_a_topic(claim: Claim) -> bool:

@@ -91,14 +91,15 @@ def _forest(rows: Built, targets: Built, depth: int, bags: Built) -> bagging.For
 
 @computed(rows, targets, D, bags, row, returns=REAL, requires=is_forest)
 def forest_vote(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Fraction:
-    """The class that the whole forest predicts for a row of the sample, by hard voting."""
+    """The class that the whole forest predicts for a row of the sample, by hard voting. Ties go to the least class."""
     forest = _forest(rows, targets, depth, bags)
     return forest.predict(forest.sample[row].features)
 
 
 @computed(rows, targets, D, bags, row, returns=NUMBERS, requires=is_forest)
 def oob_vote(rows: Built, targets: Built, depth: int, bags: Built, row: int) -> Built:
-    """A list of the class that the row's OOB trees predict, by hard voting; empty if there is no such tree."""
+    """A list of the class that the row's OOB trees predict, by hard voting; empty if there is no such tree.
+    Ties go to the least class."""
     predicted = _forest(rows, targets, depth, bags).predict_out_of_bag(row)
     return list_value([] if predicted is None else [predicted])
 
@@ -136,7 +137,7 @@ def _chance_operator(comparison: bagging.Comparison, voting: bagging.Voting) -> 
 
     chance.__name__ = f"{comparison}_{voting}"
     chance.__doc__ = f"""The chance that a row's OOB prediction, beside the whole forest's, is “{comparison}”:
-        B trees of depth at most D on independent bootstraps, with {voting} voting."""
+        B trees of depth at most D on independent bootstraps, with {voting} voting. Ties go to the least class."""
     return computed(rows, targets, D, B, row, returns=REAL, requires=And(has_row, B >= 1))(chance)
 
 

@@ -3,6 +3,7 @@
 from treelemma.spec.language.claims import (
     Claim,
     Neighbour,
+    Outcomes,
     Picture,
     Source,
     axiom,
@@ -60,9 +61,9 @@ from treelemma.spec.language.terms import Expression, Term, substituted, variabl
 __all__ = [
     "INTEGER", "NATURAL", "OUTCOME", "REAL", "TRUTH", "Abs", "And", "Chance", "Claim", "Eq", "Equivalent",
     "Every", "Exists", "Expect", "Expression", "Fold", "ForAll", "Ge", "Gt", "If", "Implies", "Integral", "Lambda",
-    "Le", "LocallyBounded", "Lt", "Max", "Min", "Ne", "Neighbour", "Not", "Or", "Picture", "Product", "Rational",
-    "Some", "Source", "Sum", "TendsTo", "Term", "axiom", "ceiling", "computed", "define", "empirical", "example",
-    "exp", "factorial", "fallacy", "floor", "fold", "function", "have", "hypothesis", "identity", "indicator",
-    "induction", "law_of", "lemma", "log", "naturals", "reals", "sqrt", "substituted", "therefore", "variable",
-    "variables", "witness",
+    "Le", "LocallyBounded", "Lt", "Max", "Min", "Ne", "Neighbour", "Not", "Or", "Outcomes", "Picture", "Product",
+    "Rational", "Some", "Source", "Sum", "TendsTo", "Term", "axiom", "ceiling", "computed", "define", "empirical",
+    "example", "exp", "factorial", "fallacy", "floor", "fold", "function", "have", "hypothesis", "identity",
+    "indicator", "induction", "law_of", "lemma", "log", "naturals", "reals", "sqrt", "substituted", "therefore",
+    "variable", "variables", "witness",
 ]  # fmt: skip

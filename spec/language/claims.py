@@ -43,6 +43,7 @@ class Neighbour:
     says: str
     replacing: Mapping[Expression, Expression] = field(default_factory=dict)
     dropping: Term | None = None
+    counterexample: Witness | None = None  # Where no search finds one. Its proof may cite axioms only.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,15 @@ class Picture:
     curves: Mapping[str, Term]  # By label.
     at: Mapping[Term, Expression] = field(default_factory=dict)
     is_logarithmic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The working of an example: a row for each way that some independent draws can fall."""
+
+    caption: str
+    draws: Mapping[Term, Term]  # Each variable's law.
+    columns: Mapping[str, Term]  # By heading.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +83,7 @@ class Claim:
     corrected_by: "Claim | None" = None
     sharper: Citation | None = None  # A tighter bound on the same quantity, to show beside this one.
     picture: Picture | None = None
+    outcomes: Outcomes | None = None
     statement_origin: Origin | None = None
     proof_origin: Origin | None = None
     sources: tuple[Source, ...] = ()
@@ -144,7 +155,8 @@ class Claim:
             raise ClaimError(
                 f"The neighbour “{neighbour.says}” of {self.id} changes nothing in its statement."
             )
-        return self.restated(neighbour.says, given, then)
+        changed = self.restated(neighbour.says, given, then)
+        return replace(changed, counterexample=neighbour.counterexample or changed.counterexample)
 
     def restated(self, says: str, given: tuple[Term, ...], then: Term) -> "Claim":
         """Another statement, with this one's proof and as much of its witnesses as still applies."""
@@ -200,6 +212,7 @@ class Details(TypedDict, total=False):
     corrected_by: Claim
     sharper: Citation
     picture: Picture
+    outcomes: Outcomes
     statement_origin: Origin
     proof_origin: Origin
     sources: Sequence[Source]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache, reduce
 
 from treelemma.spec.errors import ClaimError
-from treelemma.spec.language.operators import Case, Computed, Fold, inlined
+from treelemma.spec.language.operators import Computed, Fold, FoldCase, inlined
 from treelemma.spec.language.sorts import INTEGER, NATURAL
 from treelemma.spec.language.syntax import LocallyBounded
 from treelemma.spec.language.terms import FALSE, TRUE, Term, fresh, number, opened, substituted, subterms
@@ -101,7 +101,7 @@ def _own_condition(term: Term, within: Fold | None) -> Term:
     return TRUE
 
 
-def _cases_of(fold: Fold) -> Iterable[Case]:
+def _cases_of(fold: Fold) -> Iterable[FoldCase]:
     if not fold.cases:
         raise ClaimError(f"The definition of {fold} is not finished.")
     return fold.cases.values()

@@ -73,7 +73,7 @@ class Defined(Operator):
         _require_closed(self, self.body, self.variables)
 
 
-class Case(NamedTuple):
+class FoldCase(NamedTuple):
     pattern: Term
     fields: tuple[Term, ...]
     body: Term
@@ -83,7 +83,7 @@ class Case(NamedTuple):
 class Fold(Operator):
     """Recursion on the first argument, with one case for each of its constructors."""
 
-    cases: Mapping[Constructor, Case] = field(
+    cases: Mapping[Constructor, FoldCase] = field(
         default_factory=lambda: MappingProxyType({}), init=False
     )  # Empty until the definition is accepted.
 
@@ -194,7 +194,7 @@ def read_pattern(pattern: Term) -> tuple[Constructor, tuple[Term, ...]]:
     return constructor, fields
 
 
-def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constructor, Case]:
+def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constructor, FoldCase]:
     pattern, body = term_of(pattern), term_of(body, may_be_truth=True)
     constructor, fields = read_pattern(pattern)
     _require_variables((*fields, *operator.variables[1:]))
@@ -204,7 +204,7 @@ def _case(operator: Fold, pattern: Expression, body: Expression) -> tuple[Constr
     for call in subterms(body):
         if call.data is operator and call.arguments[0] not in parts:
             raise ClaimError(f"{call} is not a fold: {operator} may call itself only on a part of {pattern}.")
-    return constructor, Case(pattern, fields, body)
+    return constructor, FoldCase(pattern, fields, body)
 
 
 def _require_closed(operator: Operator, body: Term, allowed: tuple[Term, ...]) -> None:

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import sys
+from fractions import Fraction
+from html import unescape
 from itertools import islice, product
 from select import select
 
@@ -11,8 +13,8 @@ import pytest
 
 import treelemma
 from treelemma.proofs_check.mutation import fate_of, mutants
-from treelemma.proofs_check.provenance.entries import entry_of
-from treelemma.spec.catalogue import catalogue
+from treelemma.proofs_check.provenance.library import entry_of
+from treelemma.spec.catalogue import catalogue, topic_of
 
 HEADLINE = ["wide-cell-bound", "leaf-count-bound", "occupancy-tail", "oob-differs", "saturation"]
 
@@ -140,11 +142,13 @@ def test_cvc5_can_disagree(report, tmp_path):
     assert cvc5_answers([tmp_path / "query"]) == {"query": "sat"}
 
 
-def test_every_lemma_and_example_has_a_neighbour_that_is_rejected():
+def test_every_lemma_and_example_has_a_neighbour_that_a_witness_refutes(report):
     for claim in catalogue().values():
-        if claim.kind in ("lemma", "example") and not claim.neighbours:
+        if claim.neighbours:
+            assert {each.fate for each in report[claim.id].neighbours} == {"rejected"}, claim.id
+        elif claim.kind in ("lemma", "example"):
             last_first = reversed(list(islice(mutants(claim), 40)))
-            assert any(fate_of(each) in ("refuted", "not proved") for each in last_first), claim.id
+            assert any(fate_of(each) == "refuted" for each in last_first), claim.id
 
 
 @pytest.fixture(scope="module")
@@ -163,23 +167,69 @@ def test_every_link_of_the_site_leads_to_a_page(site):
         assert all((path.parent / link).is_file() for link in links), path
 
 
+def test_no_page_of_the_site_overflows_or_cuts_a_formula(site, layout_faults):
+    assert [fault for path in sorted(site.rglob("*.html")) for fault in layout_faults(path)] == []
+
+
+def text_of(site, id):
+    html = (site / "claims" / f"{id}.html").read_text(encoding="utf-8")
+    return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.S)).split())
+
+
+def test_a_page_says_only_what_holds_of_its_own_claim(site):
+    assert "constant leaves" not in text_of(site, "linear-leaf-unbounded")
+    assert re.search(r"Origin and sources statement ai-adapted [^.]*\. sources", text_of(site, "linearity"))
+    assert "draws 160 rows" in text_of(site, "selection-bias")
+    for id in catalogue():
+        html = (site / "claims" / f"{id}.html").read_text(encoding="utf-8")
+        assert ("dashed arrow" in html) == ('class="edge dashed"' in html), id
+        assert not re.search(r"\b(SAMPLES|LEVELS|CUTS|TREES)\b", html), id
+
+
+def test_an_example_shows_its_working(report):
+    shown = report.pages["oob-differs"].document(report.pages)
+    assert "a tie goes to the least class" in shown.question
+    (table,) = (each.blocks[1] for each in shown.body if each.heading == "Every outcome")
+    chances = {
+        answer: sum(Fraction(row[-1]) for row in table.rows if row[-2] == answer) for answer in ("yes", "no")
+    }
+    assert chances == {"yes": Fraction(3, 8), "no": Fraction(5, 8)}
+
+
+def test_a_witness_comes_with_the_values_of_the_two_sides(site, report):
+    (sides,) = report["model-tree-continuous"].sides
+    assert (sides.left, sides.right) == ("3/2", "19/2")
+    assert "has 3/2 on the left, and 19/2 on the right" in text_of(site, "model-tree-continuous")
+
+
 def test_a_reader_searches_the_site_and_follows_the_chart(site, page):
+    def found():
+        return page.locator("tbody tr:visible a").all_inner_texts()
+
     page.goto((site / "index.html").as_uri())
     page.select_option("#verdict", "refuted")
-    assert page.locator("tr:visible").count() == len(PUBLIC["fallacy"].split())
+    assert sorted(found()) == sorted(PUBLIC["fallacy"].split())
     page.select_option("#topic", "Split geometry")
-    assert page.locator("tr:visible").count() == 3
+    assert len(found()) == 3
     page.select_option("#verdict", "")
     page.select_option("#topic", "")
+    in_topic = {id for id, claim in catalogue().items() if topic_of(claim) == "Out-of-bag prediction"}
+    for words in ("out-of-bag", "OOB"):
+        page.fill("#search", words)
+        assert set(found()) == in_topic
+    page.fill("#search", "extrapolation")
+    assert "flat-beyond-data" in found()
+    page.fill("#search", "zebra")
+    assert (found(), page.inner_text("#count")[:17]) == ([], "No claim matches.")
     page.fill("#search", "BINOMIAL falls below")
-    assert page.locator("tr:visible a").all_inner_texts() == ["occupancy-tail"]
-    page.click("tr:visible a")
+    assert found() == ["occupancy-tail"]
+    page.click("tbody tr:visible a")
 
     def box(id):
-        return page.locator(f'#chart a[data-id="{id}"] rect').bounding_box()
+        return page.locator(f'.chart a[data-id="{id}"] rect').bounding_box()
 
     def outline(id):
-        return page.locator(f'#chart a[data-id="{id}"] rect').evaluate(
+        return page.locator(f'.chart a[data-id="{id}"] rect').evaluate(
             "e => parseFloat(getComputedStyle(e).strokeWidth)"
         )
 
@@ -187,8 +237,11 @@ def test_a_reader_searches_the_site_and_follows_the_chart(site, page):
     assert box("induction")["x"] < box("markov")["x"] == box("monotonicity")["x"] < box("occupancy-tail")["x"]
     assert outline("occupancy-tail") > outline("markov")
     assert page.locator("math mfrac").first.bounding_box()["height"] > 20
-    before = box("markov")["width"]
-    page.click("#chart figcaption")
-    assert box("markov")["width"] > 1.3 * before
-    page.click('#chart a[data-id="markov"]')
-    assert page.locator("h1").inner_text() == "markov proved"
+    page.set_viewport_size({"width": 390, "height": 800})
+    small = box("markov")["height"]
+    page.get_by_role("button", name="Enlarge").click()
+    assert box("markov")["height"] >= 28 > small  # Its natural size, at which the text is 13 px.
+    page.get_by_role("button", name="Close").click()
+    assert box("markov")["height"] == pytest.approx(small)
+    page.click('.chart a[data-id="markov"]')
+    assert (page.inner_text("h1"), page.inner_text(".answer .badge")) == ("markov", "proved")

@@ -6,7 +6,7 @@ import pytest
 
 import treelemma
 from treelemma.claims import *
-from treelemma.document.typesetting import mathml
+from treelemma.document.typesetting import typeset
 from treelemma.spec.language.notation import Notation
 
 k, n = naturals("k n")
@@ -95,12 +95,14 @@ def test_a_function_that_is_not_averaged_is_not_restricted():
     "term", [Sum(k, (k, 0, n)) ** 2, Integral(x, (x, 0, 1)) ** 2, Product(k, (k, 1, n)) * x], ids=str
 )
 def test_a_page_closes_off_a_large_operator(term):
-    assert re.sub("<[^>]*>", "", mathml(term, Notation(term))).startswith(("(∑", "(∫", "(∏"))
+    assert re.sub("<[^>]*>", "", typeset(term, Notation(term))).startswith(("(∑", "(∫", "(∏"))
 
 
 def test_a_page_closes_off_a_negated_large_operator_once():
     negated = -Product(k, (k, 1, n))
-    first, last = (re.sub("<[^>]*>", "", mathml(each, Notation(each))) for each in (negated * x, x * negated))
+    first, last = (
+        re.sub("<[^>]*>", "", typeset(each, Notation(each))) for each in (negated * x, x * negated)
+    )
     assert re.fullmatch(r"\(−∏[^(]*\(k\)\)·x", first)
     assert re.fullmatch(r"x·\(−∏[^(]*\(k\)\)", last)
 

@@ -26,6 +26,13 @@ markov = lemma(
     then=Chance(X(ω) >= a, ω, law) <= Expect(X(ω), ω, law) / a,
     proof=[pointwise(a * Chance(X(ω) >= a, ω, law) <= Expect(X(ω), ω, law))],
     example=witness(a=1, X=Lambda(y, y**2), law=Uniform(3)),
+    neighbours=[
+        Neighbour(
+            "The quantity may be negative.",
+            dropping=ForAll(X(ω) >= 0, ω),
+            counterexample=witness(a=1, X=Lambda(y, y - 1), law=Uniform(3)),
+        )
+    ],
     **ADAPTED,
 )
 

@@ -14,6 +14,13 @@ stays_apart = lemma(
     then=Not(TendsTo(s(n), n, 0)),
     proof=[therefore(at=[δ])],
     example=witness(δ=1, s=Lambda(n, 1)),
+    neighbours=[
+        Neighbour(
+            "The constant may be 0.",
+            replacing={δ > 0: δ >= 0},
+            counterexample=witness(δ=0, s=Lambda(n, 0), proof=[therefore(at=[0])]),
+        )
+    ],
     **ADAPTED,
 )
 
@@ -33,6 +40,13 @@ squeeze = lemma(
         ),
     ],
     example=witness(C=0, s=Lambda(n, 0)),
+    neighbours=[
+        Neighbour(
+            "A sequence between 0 and C tends to 0.",
+            replacing={n * s(n): s(n)},
+            counterexample=witness(C=1, s=Lambda(n, 1), proof=[therefore(at=[1])]),
+        )
+    ],
     **ADAPTED,
 )
 
@@ -43,5 +57,12 @@ one_limit = lemma(
     then=Eq(a, b),
     proof=[therefore(at=[Abs(a - b) / 2])],
     example=witness(a=0, b=0, f=Lambda(x, 0)),
+    neighbours=[
+        Neighbour(
+            "A limit equals any number.",
+            dropping=TendsTo(f(x), x, b),
+            counterexample=witness(a=0, b=1, f=Lambda(x, 0)),
+        )
+    ],
     **ADAPTED,
 )

@@ -1,5 +1,6 @@
-"""Split geometry.
+"""Split geometry. What it costs a tree, or a forest, to cut the wrong features."""
 
-The first feature x is uniform on [0, 1] and is itself the target. The other features z are independent
-of it, with any bounded law; the uniform law on the cube is one case. Risk is mean squared error at a fresh point.
-"""
+UNIFORM_TARGET = (
+    "The first feature x is uniform on [0, 1] and is itself the target. Any other features z are independent of it, "
+    "with a bounded law. Risk is mean squared error at a fresh point."
+)

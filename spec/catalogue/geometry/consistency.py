@@ -4,11 +4,14 @@ from treelemma.spec.axioms import fundamental_theorem
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import halving
 from treelemma.spec.catalogue.foundations.limits import stays_apart
+from treelemma.spec.catalogue.geometry import UNIFORM_TARGET
 from treelemma.spec.catalogue.geometry.shared_masks import persistent_omission, shared_mask_bound
 from treelemma.spec.catalogue.geometry.wide_cell import wide_cell_bound
 from treelemma.spec.definitions.risk import best_cell_error, cell_error, x
 from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
+
+SETTING = UNIFORM_TARGET
 
 i, k, n = naturals("i k n")
 (q,) = reals("q")

@@ -2,6 +2,7 @@
 
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.limits import stays_apart
+from treelemma.spec.catalogue.geometry import UNIFORM_TARGET
 from treelemma.spec.catalogue.geometry.starvation import (
     average,
     law,
@@ -19,6 +20,8 @@ from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import risk, x, z
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED, REPROVED
+
+SETTING = UNIFORM_TARGET
 
 i, n, B, D = naturals("i n B D")
 q, u, δ, ρ = reals("q u δ ρ")
@@ -113,5 +116,17 @@ persistent_omission = lemma(
         therefore(by=stays_apart(s=Lambda(n, risk_at), δ=δ / 12)),
     ],
     example=witness(δ=1, omits=Lambda((n, θ), True), proof=[therefore(by=linearity)]),
+    neighbours=[
+        Neighbour(
+            "The constant may be 0.",
+            replacing={δ > 0: δ >= 0},
+            counterexample=witness(
+                δ=0,
+                omits=Lambda((n, θ), False),
+                g=Lambda((n, θ, x, z), x),
+                proof=[therefore(by=linearity, at=[0])],
+            ),
+        )
+    ],
     **REPROVED,
 )

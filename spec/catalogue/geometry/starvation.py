@@ -2,11 +2,14 @@
 
 from treelemma.spec.axioms import fundamental_theorem, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
+from treelemma.spec.catalogue.geometry import UNIFORM_TARGET
 from treelemma.spec.definitions.laws import Coin
 from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import others, risk, x, z
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, REPROVED
+
+SETTING = UNIFORM_TARGET
 
 i, n, B, D = naturals("i n B D")
 q, u, w, δ, ρ = reals("q u w δ ρ")
@@ -77,6 +80,19 @@ omission_floor = lemma(
     example=witness(
         omits=Lambda(u, True), g=Lambda((u, x, z), 0), law=Coin(half), ρ=1, proof=[therefore(by=linearity)]
     ),
+    neighbours=[
+        Neighbour(
+            "The floor is ρ/11.",
+            replacing={ρ / 12: ρ / 11},
+            counterexample=witness(
+                omits=Lambda(u, True),
+                g=Lambda((u, x, z), half),
+                law=Coin(half),
+                ρ=1,
+                proof=[therefore(by=[fundamental_theorem, linearity])],
+            ),
+        )
+    ],
     **REPROVED,
 )
 

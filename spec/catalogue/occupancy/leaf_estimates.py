@@ -7,6 +7,8 @@ from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
 
+SETTING = "Where points are drawn, the partition is fixed before them."
+
 k, n, r, N = naturals("k n r N")
 e, x, head, variance = reals("e x head variance")
 errors, ys, xs, tail = variables("errors ys xs tail", NUMBERS)

@@ -1,7 +1,4 @@
-"""One leaf's risk in full: the cell [0, 1/2], fair-coin responses, and a default of 2 if it gets no point.
-
-N of the n points fall in the cell, and S of their responses are 1.
-"""
+"""One leaf's risk in full: the cell [0, 1/2], fair-coin responses, and a default of 2 if it gets no point."""
 
 from treelemma.spec.axioms import linearity
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments, binomial_zero
@@ -14,6 +11,11 @@ from treelemma.spec.definitions.laws import Binomial
 from treelemma.spec.definitions.lists import numbers
 from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
+
+SETTING = (
+    "The cell is [0, 1/2], the responses are fair coins, and the leaf predicts 2 if it gets no point. "
+    "N of the n points fall in the cell, and S of their responses are 1."
+)
 
 k, m, n, N, S = naturals("k m n N S")
 (x,) = reals("x")
@@ -66,6 +68,9 @@ filled_part_is_small = lemma(
         have(n * Chance(under_half, N, law) <= n * exp(-n / 16), by=occupancy_tail(p=half)),
         therefore(by=exp_decay(v=n / 16)),
     ],
+    neighbours=[
+        Neighbour("It is at most 1/(4n).", replacing={n * filled_part <= 5: 4 * n * filled_part <= 1})
+    ],
     **GENERATED,
 )
 
@@ -77,6 +82,13 @@ leaf_risk_vanishes = lemma(
         have(And(empty_part >= 0, n * empty_part <= 2), by=halving),
         have(And(filled_part >= 0, n * filled_part <= 5), by=filled_part_is_small),
         therefore(by=[squeeze(s=Lambda(n, empty_part), C=2), squeeze(s=Lambda(n, filled_part), C=5)]),
+    ],
+    neighbours=[
+        Neighbour(
+            "The default's error, 9/8, itself tends to 0.",
+            replacing={empty_part: Rational(9, 8)},
+            counterexample=witness(proof=[therefore(at=[1])]),
+        )
     ],
     **GENERATED,
 )

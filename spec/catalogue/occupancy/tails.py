@@ -9,6 +9,7 @@ from treelemma.spec.catalogue.foundations.exponentials import (
     half_power_as_exp,
     power_below_exp,
 )
+from treelemma.spec.catalogue.occupancy import FIXED_PARTITION
 from treelemma.spec.catalogue.occupancy.empty_cells import (
     cells,
     in_sample,
@@ -21,6 +22,8 @@ from treelemma.spec.definitions.laws import Binomial, Draws, mass
 from treelemma.spec.definitions.lists import count
 from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
+
+SETTING = FIXED_PARTITION
 
 j, n, r, N, K = naturals("j n r N K")
 p, p_min = reals("p p_min")

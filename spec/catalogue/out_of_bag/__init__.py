@@ -1,1 +1,1 @@
-"""Out-of-bag prediction. Rows and trees count from 0."""
+"""Out-of-bag prediction. Which rows a bootstrap leaves out, and what the trees that never saw a row say of it."""

@@ -125,6 +125,9 @@ two_row_bootstraps = example(
     "two-row-bootstraps",
     "On two rows, the counts (2,0) and (0,2) each have chance 1/4.",
     then=of_two_rows,
+    outcomes=Outcomes(
+        "Two draws from two rows.", {counts: Bootstrap(2)}, {"times that each row is drawn": counts}
+    ),
     **GENERATED,
 )
 

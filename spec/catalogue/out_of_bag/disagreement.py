@@ -1,7 +1,4 @@
-"""A row's OOB prediction need not be the forest's.
-
-The sample is (x, y) = (0, 0), (1, 1), and the trees have depth 0, so each predicts its bag's majority.
-"""
+"""A row's OOB prediction need not be the forest's."""
 
 from treelemma.spec.catalogue.foundations.binomial import binomial_moments
 from treelemma.spec.catalogue.foundations.comparison import pointwise
@@ -13,6 +10,11 @@ from treelemma.spec.definitions.lists import NUMBERS, numbers
 from treelemma.spec.definitions.points import rows_of
 from treelemma.spec.language import *
 from treelemma.spec.sources import ELEMENTS, GENERATED, RANDOM_FORESTS
+
+SETTING = (
+    "The sample is (x, y) = (0, 0), (1, 1). The trees have depth 0, so each predicts the commonest class of its bag. "
+    "Every tie, in a leaf or in the vote, goes to class 0. Rows and trees count from 0."
+)
 
 setting = rows_of(0, 1), numbers(0, 1), 0  # Rows, classes and depth.
 first, second = variables("first second", NUMBERS)
@@ -34,10 +36,26 @@ only_row_0, only_row_1 = numbers(2, 0), numbers(0, 2)
 the_event = And(Eq(first, only_row_0), Eq(second, only_row_1))
 whole_then, partial_then = votes(only_row_0, only_row_1)
 
+two_trees = Outcomes(
+    "Each tree draws row 0 and row 1 so many times. An empty OOB prediction means that no tree left row 0 out.",
+    draws={first: Bootstrap(2), second: Bootstrap(2)},
+    columns={
+        "tree 0 draws": first,
+        "tree 1 draws": second,
+        "tree 0 votes": votes(first)[0],
+        "tree 1 votes": votes(second)[0],
+        "forest predicts": whole,
+        "OOB trees": oob_trees(bags_of(first, second), 0),
+        "OOB prediction": partial,
+        "they differ": disagreement,
+    },
+)
+
 oob_differs = example(
     "oob-differs",
-    """The first of two trees draws (2,0) and the second (0,2) with probability 1/16. Then the forest predicts 0
-    for row 0, whose OOB set is the second tree alone and predicts 1.""",
+    """The first of two trees draws (2,0) and the second (0,2) with probability 1/16. Their votes then tie, and a
+    tie goes to the least class, so the forest predicts 0 for row 0. Its OOB set is the second tree alone, which
+    predicts 1.""",
     then=And(
         Eq(over_two_trees(the_event), Rational(1, 16)),
         Eq(whole_then, 0),
@@ -45,6 +63,7 @@ oob_differs = example(
         Eq(partial_then, numbers(1)),
     ),
     neighbours=[Neighbour("1/16 is the total chance of disagreement.", replacing={the_event: disagreement})],
+    outcomes=two_trees,
     sources=[RANDOM_FORESTS, ELEMENTS],
     **GENERATED,
 )
@@ -62,6 +81,7 @@ oob_total_disagreement = example(
         Eq(differ(*setting, 2, 1), 0),
         Eq(CHANCE_OF["differ", "soft"](*setting, 2, 0), Rational(1, 8)),
     ),
+    outcomes=two_trees,
     **GENERATED,
 )
 
@@ -69,6 +89,7 @@ disagreement_is_one_sixteenth = fallacy(
     "disagreement-is-one-sixteenth",
     "1/16 is the total chance that row 0's two predictions disagree.",
     then=Eq(over_two_trees(disagreement), Rational(1, 16)),
+    outcomes=two_trees,
     corrected_by=oob_total_disagreement,
     **GENERATED,
 )

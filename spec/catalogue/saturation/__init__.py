@@ -1,1 +1,1 @@
-"""Saturation. Finitely many axis-aligned trees with constant leaves, as one feature moves and the rest stay."""
+"""Saturation. Why trees with constant leaves go flat beyond their last threshold, and what does or does not help."""

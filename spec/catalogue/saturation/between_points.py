@@ -126,6 +126,7 @@ no_oscillation = lemma(
             ]
         },
     ),
+    neighbours=[Neighbour("The first value may lie beyond the gap.", dropping=u <= v)],
     **GENERATED,
 )
 
@@ -148,6 +149,17 @@ bagging_oscillates = example(
         Eq(bagged(1, three_rows, 2), Rational(13, 9)),
         Eq(bagged(Rational(11, 2), three_rows, 2), Rational(5, 3)),
         Eq(bagged(10, three_rows, 2), Rational(11, 9)),
+    ),
+    outcomes=Outcomes(
+        "The tree of each bootstrap, and what it predicts. The forest's prediction is the mean, weighted by chance.",
+        draws={counts: Bootstrap(3)},
+        columns={
+            "times that each row is drawn": counts,
+            **{
+                f"at {at}": predict(bagged_regression_tree(*three_rows, 2, counts), point(at))
+                for at in (1, Rational(11, 2), 10)
+            },
+        },
     ),
     **GENERATED,
 )

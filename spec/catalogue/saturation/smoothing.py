@@ -55,6 +55,13 @@ linear_leaf_unbounded = lemma(
         have(And(far > t, Abs(a + b * far) > M)),
         have(Exists(And(x > t, Abs(a + b * x) > M), x), at=[far, M]),
     ],
+    neighbours=[
+        Neighbour(
+            "The slope may be 0.",
+            dropping=Ne(b, 0),
+            counterexample=witness(a=0, b=0, t=0, proof=[therefore(at=[0])]),
+        )
+    ],
     **ADAPTED,
 )
 
@@ -84,6 +91,13 @@ soft_tends_to_leaf = lemma(
             ),
             at=[late, ε],
         ),
+    ],
+    neighbours=[
+        Neighbour(
+            "A soft stump dies away to 0.",
+            replacing={TendsTo(soft_stump, x, b): TendsTo(soft_stump, x, 0)},
+            counterexample=witness(a=1, b=1, t=0, proof=[therefore(at=[1])]),
+        )
     ],
     **ADAPTED,
 )

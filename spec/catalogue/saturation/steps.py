@@ -7,6 +7,8 @@ from treelemma.spec.definitions.trees import TREE, AddTree, Cases, Split, all_cu
 from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED, REPROVED
 
+SETTING = "A value's rank is how many thresholds lie below it."
+
 i, k, K = naturals("i k K")
 h, t, head, top = reals("h t head top")
 Left, Right = variables("Left Right", TREE)

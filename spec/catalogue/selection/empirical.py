@@ -1,19 +1,4 @@
-"""What the stump experiment shows. These claims are tested by simulation, and not proved.
-
-The experiment: SAMPLES rows with a fair label y, and four features.
-
-    signal     a fair coin, with P(y = 1) = 1/2 ± effect/2
-    binary     a fair coin
-    ordered    uniform on LEVELS ordered levels
-    many-cut   uniform on [0, 1], with CUTS evenly spaced cuts
-
-The last three are noise: independent of y and of each other. The feature of best Gini gain wins the stump, the
-first on a tie. A forest is TREES full-depth CART trees on bootstrap samples, with DRAWN_FEATURES features drawn at
-each node. Permutation importance is the rise in the Brier score of fresh rows when one feature is shuffled.
-
-Each variable stands for one number: a chance or a mean, over all samples that the experiment could draw.
-A claim's proof origin is that of its simulation.
-"""
+"""What the stump experiment shows. These claims are tested by simulation, and not proved."""
 
 from fractions import Fraction
 
@@ -24,6 +9,17 @@ SAMPLES, FEW_SAMPLES, MANY_SAMPLES = 160, 40, 2_560
 EFFECT, WEAK_EFFECT, STRONG_EFFECT = Fraction(22, 100), Fraction(10, 100), Fraction(60, 100)
 LEVELS, CUTS = 36, 120
 TREES, DRAWN_FEATURES = 10, 2
+
+SETTING = (
+    f"The experiment draws {SAMPLES} rows with a fair label y, and four features. The signal is a fair coin, with "
+    f"P(y = 1) = 1/2 ± effect/2, and the effect is {float(EFFECT)} unless the claim is about noise alone or names "
+    "another. The other three are noise, independent of y and of each other: a binary one, one that is uniform on "
+    f"{LEVELS} ordered levels, and a many-cut one that is uniform on [0, 1] with {CUTS} evenly spaced cuts.\n"
+    f"The feature of best Gini gain wins the stump, the first on a tie. A forest is {TREES} full-depth CART trees on "
+    f"bootstrap samples, with {DRAWN_FEATURES} features drawn at each node. Permutation importance is the rise in "
+    "the Brier score of fresh rows when one feature is shuffled.\n"
+    "Each variable stands for one number: a chance or a mean, over all samples that the experiment could draw."
+)
 
 
 def within(quantity: Expression, radius: Expression, centre: Expression) -> Expression:

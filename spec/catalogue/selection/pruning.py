@@ -1,12 +1,14 @@
-"""Pruning cannot undo a biased choice of feature.
-
-A node's address is 0 at the root. The node with address a in the left subtree has 2a + 1, and in the right 2a + 2.
-"""
+"""Pruning cannot undo a biased choice of feature."""
 
 from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend
 from treelemma.spec.definitions.trees import TREE, Cases, Leaf, Split
 from treelemma.spec.language import *
 from treelemma.spec.sources import CART, GENERATED, REPROVED
+
+SETTING = (
+    "A node's address is 0 at the root. "
+    "The node with address a in the left subtree has 2a + 1, and in the right 2a + 2."
+)
 
 (i,) = naturals("i")
 t, v, value, node, address = reals("t v value node address")
