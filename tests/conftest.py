@@ -66,14 +66,18 @@ LAYOUT_FAULTS = """() => {
   const name = element => `${element.tagName} “${element.textContent.slice(0, 40)}”`;
   if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
   for (const element of document.querySelectorAll("math, .formula, td, th, dd, pre, p, h1, figure, .card")) {
-    const box = element.getBoundingClientRect(), room = element.parentElement.closest("div, dd, li, article").getBoundingClientRect();
-    if (box.width && (box.left < room.left - 1 || box.right > Math.min(room.right, width) + 1)) faults.push(`${name(element)} overflows`);
+    const box = element.getBoundingClientRect();
+    const room = element.parentElement.closest("div, dd, li, article").getBoundingClientRect();
+    if (box.width && (box.left < room.left - 1 || box.right > Math.min(room.right, width) + 1))
+      faults.push(`${name(element)} overflows`);
     if (element.clientWidth && element.scrollWidth > element.clientWidth + 3) faults.push(`${name(element)} is cut`);
   }
   for (const text of document.querySelectorAll("figure:not(.chart) svg text")) {
-    const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect(), scale = text.getScreenCTM();
+    const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
+    const scale = text.getScreenCTM();
     if (!box.width) continue;
-    if (parseFloat(getComputedStyle(text).fontSize) * Math.hypot(scale.a, scale.b) < 7.5) faults.push(`${name(text)} is too small`);
+    if (parseFloat(getComputedStyle(text).fontSize) * Math.hypot(scale.a, scale.b) < 7.5)
+      faults.push(`${name(text)} is too small`);
     if (box.left < frame.left - 3 || box.right > frame.right + 3) faults.push(`${name(text)} is cut`);
   }
   if (document.querySelector("details")) faults.push("something is folded, and would not be printed");

@@ -71,8 +71,8 @@ def test_every_public_name_is_in_the_docs(name):
     code = [
         each
         for page in pages
-        for each in re.findall(r"^```(?!console).*?^```|`[^`\n]+`", page, flags=re.M | re.S)
+        for each in re.findall(r"^```\w.*?^```|`[^`\n]+`", page, flags=re.M | re.S)
     ]
-    unquoted = (re.sub(r'"[^"\n]*"|#.*|--[\w-]+|treelemma \w+', " ", each) for each in code)
+    unquoted = (re.sub(r'"[^"\n]*"|#.*|--[\w-]+|treelemma \w+', " ", each) for each in code if "```console" not in each)
     words = {word for each in unquoted for word in re.findall(r"(?<![\w-])\w+(?![\w-])", each)}
     assert set(import_module(f"treelemma{name}").__all__) - words == set()

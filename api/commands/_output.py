@@ -23,15 +23,12 @@ ClaimsFile = Annotated[
 ]
 
 
-def finish(report: "Report", as_json: bool, *, preface: str = "") -> NoReturn:
-    """`preface` goes bare before the summary, so that none of its lines is wrapped or cropped."""
-    from treelemma.document.terminal import plain_console, visible
+def finish(report: "Report", as_json: bool) -> NoReturn:
+    from treelemma.document.terminal import plain_console
 
     if sys.stdout is None:  # It is closed, so only the exit code is wanted.
         raise typer.Exit(report.exit_code)
     try:
-        if preface and not as_json:
-            print(visible(preface))
         if as_json:
             print(json.dumps(report.to_json(), indent=2), flush=True)
         elif sys.stdout.isatty():

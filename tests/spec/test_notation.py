@@ -78,7 +78,7 @@ def test_restrictions_are_printed_wherever_the_statement_is(tmp_path):
     restriction = "f is measurable, and bounded on bounded sets"
     shown = treelemma.show(claim)
     shown.write_html(tmp_path / "page.html")
-    page = (tmp_path / "page.html").read_text(encoding="utf-8").replace("\u00a0", " ")
+    page = re.sub("<[^>]*>", "", (tmp_path / "page.html").read_text(encoding="utf-8")).replace("\u00a0", " ")
     assert shown.to_json()["statement"]["given"] == [restriction]
     for text in (str(shown), str(treelemma.check(claim)), page):
         assert restriction.removeprefix("f") in text
