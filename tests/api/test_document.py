@@ -118,7 +118,7 @@ def test_awkward_formulas_wrap_and_lose_nothing(tmp_path, layout_faults, page):
 @pytest.mark.parametrize(
     ("content", "fault"),
     [
-        (f"<div class='formula'><math><mtext>{'x' * 70}</mtext></math></div>", "screen 390: DIV"),
+        (f"<div class='formula'><math><mtext>{'x' * 70}</mtext></math></div>", "screen 390: math"),
         (f"<pre style='white-space: pre; overflow-x: auto'>{'x' * 100}</pre>", "print 718: PRE"),
         ("<figure><svg viewBox='0 0 4000 90'><text y='50'>tiny</text></svg></figure>", "too small"),
     ],
