@@ -16,10 +16,10 @@ from _plain import NoValue, Plain, Unknown
 from rich.console import Console
 from rich.progress import track
 
+from treelemma.impl.workers import in_workers
 from treelemma.proofs_check.examination import examine
 from treelemma.proofs_check.kernel.normal_form import normal
 from treelemma.proofs_check.mutation import is_provable
-from treelemma.proofs_check.workers import in_workers
 from treelemma.spec import axioms
 from treelemma.spec.errors import ClaimError, TooLarge
 from treelemma.spec.language import Not, Term, arithmetic, induction, lemma, substituted, therefore

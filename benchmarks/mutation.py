@@ -9,8 +9,8 @@ from collections import Counter
 from rich.console import Console
 from rich.progress import track
 
+from treelemma.impl.workers import in_workers
 from treelemma.proofs_check.mutation import fate_of, mutants
-from treelemma.proofs_check.workers import in_workers
 from treelemma.spec.catalogue import catalogue
 
 

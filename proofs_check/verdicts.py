@@ -6,12 +6,12 @@ from functools import partial
 from typing import Literal
 
 from treelemma.impl.progress import Progress
+from treelemma.impl.workers import in_workers
 from treelemma.proofs_check.evidence import Evidence, Sides
 from treelemma.proofs_check.examination import THOROUGH, Examination, examine, trials_of
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.rules import Theorem
 from treelemma.proofs_check.tactics.steps import Query
-from treelemma.proofs_check.workers import in_workers
 from treelemma.spec import axioms
 from treelemma.spec.catalogue import catalogue, claims_in
 from treelemma.spec.errors import ClaimError, Inconsistency

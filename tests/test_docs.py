@@ -69,10 +69,12 @@ def test_every_public_name_is_in_the_docs(name):
     """As code: in backticks or in an example. Many names, such as `count` and `show`, are also ordinary words."""
     pages = (page.read_text(encoding="utf-8") for page in PAGES)
     code = [
-        each
-        for page in pages
-        for each in re.findall(r"^```\w.*?^```|`[^`\n]+`", page, flags=re.M | re.S)
+        each for page in pages for each in re.findall(r"^```\w.*?^```|`[^`\n]+`", page, flags=re.M | re.S)
     ]
-    unquoted = (re.sub(r'"[^"\n]*"|#.*|--[\w-]+|treelemma \w+', " ", each) for each in code if "```console" not in each)
+    unquoted = (
+        re.sub(r'"[^"\n]*"|#.*|--[\w-]+|treelemma \w+', " ", each)
+        for each in code
+        if "```console" not in each
+    )
     words = {word for each in unquoted for word in re.findall(r"(?<![\w-])\w+(?![\w-])", each)}
     assert set(import_module(f"treelemma{name}").__all__) - words == set()

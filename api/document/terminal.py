@@ -10,29 +10,7 @@ import rich.text
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.segment import Segment, Segments
 
-from treelemma.document import (
-    Block,
-    Blocks,
-    Card,
-    Document,
-    Facts,
-    Figure,
-    Formula,
-    Graph,
-    Items,
-    Listing,
-    Note,
-    Numbers,
-    Panels,
-    Paragraph,
-    Section,
-    Table,
-    Text,
-    Widget,
-    aside,
-    plain,
-    spans,
-)
+from treelemma import document as doc
 from treelemma.document.glossary import terms_in
 
 WIDTH = 110  # Where there is no terminal to measure.
@@ -66,69 +44,69 @@ def as_text(renderable: Any) -> str:
     return "\n".join(line.rstrip() for line in file.getvalue().splitlines())
 
 
-def renderable(document: Document) -> RenderableType:
+def renderable(document: doc.Document) -> RenderableType:
     """Print it with `crop=False`, which keeps the long lines of a listing whole."""
-    answer: Text = [document.verdict, " · ", document.answer] if document.verdict else document.answer
-    terms = terms_in(plain([document.question, " ", answer]))
+    answer: doc.Text = [document.verdict, " · ", document.answer] if document.verdict else document.answer
+    terms = terms_in(doc.plain([document.question, " ", answer]))
     body = [
-        Paragraph(document.question),
-        Paragraph(answer),
-        Facts(document.about),
+        doc.Paragraph(document.question),
+        doc.Paragraph(answer),
+        doc.Facts(document.about),
         *document.body,
-        Section("Terms", [Facts([(term, aside(meaning)) for term, meaning in terms.items()])]),
+        doc.Section("Terms", [doc.Facts([(term, doc.aside(meaning)) for term, meaning in terms.items()])]),
     ]
-    return Group(_text([document.title, aside(" · treelemma")], "bold"), *_blocks(body))
+    return Group(_text([document.title, doc.aside(" · treelemma")], "bold"), *_blocks(body))
 
 
-def _text(text: Text, style: str = "") -> rich.text.Text:
+def _text(text: doc.Text, style: str = "") -> rich.text.Text:
     parts = [
-        each if isinstance(each, str) else (each.text, STYLES.get(each.role, "")) for each in spans(text)
+        each if isinstance(each, str) else (each.text, STYLES.get(each.role, "")) for each in doc.spans(text)
     ]
     return rich.text.Text.assemble(*parts, style=style)
 
 
-def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
+def _blocks(blocks: Iterable[doc.Block]) -> Iterator[RenderableType]:
     for block in blocks:
         match block:
-            case Paragraph(text) | Note(text):
-                if plain(text):
-                    yield _text(text, "dim" if isinstance(block, Note) else "")
-            case Listing(source):
+            case doc.Paragraph(text) | doc.Note(text):
+                if doc.plain(text):
+                    yield _text(text, "dim" if isinstance(block, doc.Note) else "")
+            case doc.Listing(source):
                 yield Segments([Segment(source.rstrip("\n") + "\n")])
-            case Formula(term, notation, defines):
+            case doc.Formula(term, notation, defines):
                 yield _text(" := ".join(notation.text(each) for each in (defines, term) if each is not None))
-            case Items(items, numbered):
+            case doc.Items(items, numbered):
                 yield from _grid([(f"{n}." if numbered else "•", each) for n, each in enumerate(items, 1)], 1)
-            case Facts(pairs):
+            case doc.Facts(pairs):
                 yield from _grid(pairs, 2)
-            case Table(columns, rows):
+            case doc.Table(columns, rows):
                 if rows:
                     table = rich.table.Table(
                         box=None, pad_edge=False, header_style="dim", show_header=any(columns)
                     )
                     for column, heading in zip(columns, block.headings, strict=True):
-                        side: Any = "right" if isinstance(column, Numbers) else "left"
+                        side: Any = "right" if isinstance(column, doc.Numbers) else "left"
                         table.add_column(_text(heading), justify=side, overflow="fold")
                     for row in rows:
                         table.add_row(*map(_text, row))
                     yield table
-            case Section(in_terminal=False) | Figure() | Panels() | Graph():
+            case doc.Section(in_terminal=False) | doc.Figure() | doc.Panels() | doc.Graph():
                 pass
-            case Section(heading, inner) | Card(heading, inner):
-                if (drawn := list(_blocks(inner))) or isinstance(block, Card):
+            case doc.Section(heading, inner) | doc.Card(heading, inner):
+                if (drawn := list(_blocks(inner))) or isinstance(block, doc.Card):
                     yield from ("", _text(heading, "bold"), *drawn)
-            case Blocks(inner) | Widget(instead=inner):
+            case doc.Blocks(inner) | doc.Widget(instead=inner):
                 yield from _blocks(inner)
             case _:
                 assert_never(block)
 
 
-def _grid(pairs: Sequence[tuple[Text, "Text | Blocks"]], gap: int) -> Iterator[RenderableType]:
+def _grid(pairs: Sequence[tuple[doc.Text, doc.Text | doc.Blocks]], gap: int) -> Iterator[RenderableType]:
     grid = rich.table.Table.grid(padding=(0, gap))
     grid.add_column(style="dim", justify="right", max_width=30, overflow="fold")
     grid.add_column(overflow="fold")
     for label, value in pairs:
-        if drawn := list(_blocks([value if isinstance(value, Blocks) else Paragraph(value)])):
+        if drawn := list(_blocks([value if isinstance(value, doc.Blocks) else doc.Paragraph(value)])):
             grid.add_row(_text(label), Group(*drawn))
     if grid.row_count:
         yield grid

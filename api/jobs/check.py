@@ -15,9 +15,9 @@ from treelemma.claim_page import ClaimPage
 from treelemma.document import Document, Facts, Paragraph, Section, Table, badge
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
+from treelemma.impl.workers import in_workers
 from treelemma.output_files import FileKind, make_folder, write_together
 from treelemma.proofs_check.verdicts import ClaimResult, cited_ids, settle
-from treelemma.proofs_check.workers import in_workers
 from treelemma.report import Report
 from treelemma.spec.catalogue import catalogue, topic_of
 from treelemma.spec.language.claims import Claim

@@ -15,47 +15,7 @@ from treelemma.spec.language.claims import (
 from treelemma.spec.language.operators import Fold, computed, define, fold
 from treelemma.spec.language.proofs import have, hypothesis, identity, induction, therefore, witness
 from treelemma.spec.language.sorts import INTEGER, NATURAL, OUTCOME, REAL, TRUTH, law_of
-from treelemma.spec.language.syntax import (
-    Abs,
-    And,
-    Chance,
-    Eq,
-    Equivalent,
-    Every,
-    Exists,
-    Expect,
-    ForAll,
-    Ge,
-    Gt,
-    If,
-    Implies,
-    Integral,
-    Lambda,
-    Le,
-    LocallyBounded,
-    Lt,
-    Max,
-    Min,
-    Ne,
-    Not,
-    Or,
-    Product,
-    Rational,
-    Some,
-    Sum,
-    TendsTo,
-    ceiling,
-    exp,
-    factorial,
-    floor,
-    function,
-    indicator,
-    log,
-    naturals,
-    reals,
-    sqrt,
-    variables,
-)
+from treelemma.spec.language.syntax import *
 from treelemma.spec.language.terms import Expression, Term, substituted, variable
 
 __all__ = [

@@ -200,7 +200,7 @@ def test_a_full_cache_neither_stops_a_kernel_nor_revives_an_older_one(monkeypatc
 
 def test_workers_end_with_a_parent_that_is_terminated():
     code = (
-        "import joblib, os, time; from treelemma.proofs_check.workers import in_workers\n"
+        "import joblib, os, time; from treelemma.impl.workers import in_workers\n"
         "joblib.cpu_count = lambda: 2\n"
         "list(in_workers(lambda _: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(600)), 'ab'))"
     )

@@ -1,14 +1,18 @@
 """Statements that a prover gets wrong if it rewrites them as they are built, or hides a restriction."""
 
 import pytest
+from mpmath import iv
 
 from treelemma import ClaimError, check
 from treelemma.claims import *
 from treelemma.proofs_check.examination import find_theorem
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.tactics.steps import Gap
+from treelemma.proofs_check.trials.methods import by_intervals
 from treelemma.spec.definitions.fitted import left_line_at
 from treelemma.spec.definitions.forests import bags_of, forest_vote
+from treelemma.spec.language import arithmetic
+from treelemma.spec.language.evaluation import DIGITS
 
 x, y, z, u = reals("x y z u")
 j, k, n = naturals("j k n")
@@ -190,7 +194,12 @@ def test_a_witness_may_be_longer_than_python_prints():
 
 def test_a_logarithm_just_above_a_quarter_is_not_taken_for_one_near_1():
     p = Rational(690750456296409846678978311192542877856763459950271953043113, 10**62)  # (1 − p)²⁰⁰ is that.
-    assert result_of(then=log(Chance(Eq(k, 0), k, Binomial(200, p))) + x * 0 < -1).verdict != "refuted"
+    claim = lemma("claim", then=log(Chance(Eq(k, 0), k, Binomial(200, p))) + x * 0 < -1)
+    with arithmetic.precision(DIGITS):
+        assert by_intervals(claim).outcome == "passed"
+        # mpmath's own log goes wrong on a number with more bits than the working precision.
+        just_above = iv.make_mpf(((0, 2**190 + 1, -192, 191),) * 2)
+        assert -1.39 < arithmetic.log(just_above) < -1.38
 
 
 def test_an_axiom_must_have_a_value():
