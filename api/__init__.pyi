@@ -17,9 +17,9 @@ from .jobs.show import show as show
 from .jobs.splits import split_p_value as split_p_value
 from .jobs.splits import splits as splits
 from .jobs.verify import verify as verify
-from .jobs.verify.reports import ExtremeReport as ExtremeReport
-from .jobs.verify.reports import MonotonicityReport as MonotonicityReport
-from .jobs.verify.reports import RobustnessReport as RobustnessReport
+from .jobs.verify.extremes import ExtremeReport as ExtremeReport
+from .jobs.verify.monotonicity import MonotonicityReport as MonotonicityReport
+from .jobs.verify.robustness import RobustnessReport as RobustnessReport
 from .proofs_check.conformance.adapter import Adapter as Adapter
 from .spec.errors import ClaimError as ClaimError
 from .tables import Reading as Reading

@@ -306,7 +306,10 @@ def table(query, limit):
             np.testing.assert_allclose(answer, known[0], rtol=2e-4, atol=1e-5, err_msg=f"{label}: {answers}")
         solved += [answer is not None for answer in answers]
         ratios.append([min(own[1:]) / own[0] for own in (times, np.add(times, reading(model)))])
-        pairs, sign = zip(answers, times, strict=True), ">" * (answers[1] is None and answers[2] is None)
+        pairs, sign = (
+            zip(answers, times, strict=True),
+            ">" if answers[1] is None and answers[2] is None else "",
+        )
         cells = ["none" if answer is None else f"{1000 * spent:,.2f}" for answer, spent in pairs]
         print(f"| {label} | {' | '.join(cells + [sign + factor(one) for one in ratios[-1]])} |", flush=True)
     means = [factor(geometric_mean(column)) for column in zip(*ratios, strict=True)]

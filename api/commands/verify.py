@@ -42,7 +42,12 @@ def run(
     ] = None,
     scale: Annotated[
         Words,
-        typer.Option(metavar="NAME=SIZE", help="The change that counts as 1; 0 holds it. May be repeated."),
+        typer.Option(
+            "--scale",
+            "--scales",
+            metavar="NAME=SIZE",
+            help="The change that counts as 1; 0 holds it. May be repeated.",
+        ),
     ] = None,
     standardize: Annotated[
         bool, typer.Option("--standardize", help="Scale by the table's standard deviations, not by 1.")
@@ -64,14 +69,15 @@ def run(
     check_outputs(html, inputs=[model, data])
     # One --within may be followed by several ranges, which arrive as words.
     words = words or []
-    features = [word for word in words if not within or "=" not in word] or words[
-        : query.endswith("creasing")
-    ]
-    ranges = [*(within or ()), *(word for word in words if word not in features)]
+    features = [word for word in words if not within or "=" not in word]
     if len(features) > 1:
         raise InputError(f"Several features are named: {', '.join(features)}. Ask about one at a time.")
     with progress_bar() as progress:
-        from treelemma.jobs.verify import verify
+        from treelemma.jobs.verify import QUERIES, verify
+
+        if not features and query in QUERIES and QUERIES[query].takes_feature:
+            features = words[:1]  # Its name has "=" in it.
+        ranges = [*(within or ()), *(word for word in words if word not in features)]
 
         report = verify(
             model,

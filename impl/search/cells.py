@@ -1,21 +1,22 @@
-"""Each feature's values, cut into the cells that no split tells apart."""
+"""Each feature's values, cut into the cells that no split tells apart; and a question's domain in those cells."""
 
 import math
-import sys
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.ensemble.assembly import offsets
+from treelemma.impl.ensemble.curves import LARGEST
 from treelemma.impl.ensemble.ensemble import Ensemble
-from treelemma.impl.ensemble.features import OTHER, Feature
+from treelemma.impl.ensemble.features import OTHER, Feature, is_missing, missing_ranges
+from treelemma.impl.errors import InputError
 
-LARGEST = sys.float_info.max
 
-
-class Cells:
+class CellGrid:
     """Cell c is the float64 values from `lows[c]` to `highs[c]`, or one category's code.
 
     Numbers run on through the features. A feature's cells increase, and its last is NaN, the missing value.
@@ -26,9 +27,9 @@ class Cells:
         places, splits = np.arange(len(features)), np.flatnonzero(~np.isnan(nodes.threshold))
         largest = np.minimum([feature.largest for feature in features], LARGEST)
         is_number = np.array([feature.categories is None for feature in features])
-        self._bands = np.array([feature.missing_range or (np.nan, np.nan) for feature in features]).T
+        bands = missing_ranges(features).T
         owner, cuts, tests = _distinct_tests(nodes.feature[splits], nodes.threshold[splits])
-        cuts_cell = is_number[owner] & (np.abs(cuts) <= largest[owner]) & ~self._in_band(owner, cuts)
+        cuts_cell = is_number[owner] & (np.abs(cuts) <= largest[owner]) & ~is_missing(cuts, *bands[:, owner])
         ends = [
             _keys(owner[cuts_cell], cuts[cuts_cell]),
             _keys(places[is_number], largest[is_number]),
@@ -48,7 +49,8 @@ class Cells:
         self.starts: Integers = np.searchsorted(self.features, np.arange(len(features) + 1))
         self.highs: Floats = np.where(self._ends.imag == np.inf, np.nan, self._ends.imag)
         self.is_category: Flags = ~is_number[self.features]
-        self.is_band: Flags = self._in_band(self.features, self.highs)  # Numbers that are read as missing.
+        # Numbers that are read as missing.
+        self.is_band: Flags = is_missing(self.highs, *bands[:, self.features]) & ~np.isnan(self.highs)
         above = np.append(0, np.nextafter(self.highs[:-1], LARGEST))
         above[self.starts[:-1]] = -largest
         self.lows: Floats = np.where(self.is_category | np.isnan(self.highs), self.highs, above)
@@ -64,14 +66,11 @@ class Cells:
         cells = np.searchsorted(self._ends, _keys(features, np.where(np.isnan(values), np.inf, values)))
         return np.where((self.lows[cells] <= values) | np.isnan(values), cells, self.starts[features])
 
-    def _in_band(self, features: NDArray[Any], values: Floats) -> Flags:
-        inside: Flags = (self._bands[0, features] <= values) & (values <= self._bands[1, features])
-        return inside
-
     def _toggles(self, ensemble: Ensemble, splits: Integers, cuts: Integers) -> tuple[Integers, Integers]:
         """Where each node's toggles start, and the toggles: the cells at which its answer changes.
 
-        `cuts` holds each numeric split's first cell above its threshold.
+        `cuts` holds each numeric split's first cell above its threshold. Those splits restate the rule of
+        `Ensemble.goes_left`, as asking it about every cell would take the splits times the cells.
         """
         nodes, sets = ensemble.nodes, ensemble.nodes.sets
         owner, missing_left = nodes.feature[splits], nodes.missing_left[splits]
@@ -84,10 +83,10 @@ class Cells:
             turned = cell + ((cell < cuts) != missing_left)  # With no band, two toggles at 0 cancel.
             toggles = np.sort(np.column_stack([toggles, np.maximum(cell, 0), np.maximum(turned, 0)]))
         listed = []
-        for node, first, end in zip(sets.nodes, sets.starts, sets.starts[1:], strict=False):
+        for node in sets.nodes:
             own = self.of(nodes.feature[node])
-            is_listed = np.append(np.isin(self.highs[own], sets.codes[first:end]), False)
-            left = np.where(np.append(self.is_band[own], True), nodes.missing_left[node], is_listed)
+            codes = self.highs[own.start : own.stop + 1]
+            left = ensemble.goes_left(np.full(len(codes), node), codes)
             listed.append(own.start + np.flatnonzero(np.diff(left, prepend=False)))
         counts = np.zeros(len(nodes), np.int64)
         counts[splits], counts[sets.nodes] = toggles.shape[1], list(map(len, listed))
@@ -126,3 +125,63 @@ def _codes(ensemble: Ensemble, place: int) -> Floats:
 def _missing_codes(feature: Feature) -> list[int]:
     low, high = feature.missing_range or (-1, -1)
     return [math.floor(high)] if 0 <= high < 2**24 and low <= math.floor(high) else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Domain:
+    """Every finite value that the library takes, and every known category, unless narrowed here."""
+
+    ranges: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # By feature, ends included.
+    codes: Mapping[int, Floats] = field(default_factory=dict)  # By categorical feature.
+    missing: bool = False  # Whether a feature may also be missing, where the library allows it.
+
+
+class Region(NamedTuple):
+    """A domain, cell by cell."""
+
+    box: Flags  # Whether the cell has a value in the domain.
+    lows: Floats
+    highs: Floats
+    costs: Floats  # Missing values and unknown categories make poorer witnesses.
+
+    def any_rows(self, points: Integers) -> Floats:
+        rows: Floats = np.minimum(np.maximum(self.lows[points], 0), self.highs[points])
+        return rows
+
+    def plain_row(self, point: Integers) -> Floats:
+        """A row in these cells, with as few digits as they allow."""
+        return np.array(list(map(_plain, self.lows[point].tolist(), self.highs[point].tolist())))
+
+
+def region_of(ensemble: Ensemble, cells: CellGrid, domain: Domain) -> Region:
+    lows, highs, costs = cells.lows.copy(), cells.highs.copy(), np.isnan(cells.lows) * 2.0
+    for place, (low, high) in domain.ranges.items():
+        own = cells.of(place)
+        lows[own], highs[own] = np.maximum(lows[own], low), np.minimum(highs[own], high)
+    box = lows <= highs
+    for place, feature in enumerate(ensemble.features):
+        if place in domain.codes:
+            chosen = cells.locate(place, domain.codes[place])
+            box[cells.of(place)], box[chosen] = False, True
+            lows[chosen] = highs[chosen] = domain.codes[place]
+        elif feature.categories is not None:
+            # Only where labels are hashed can a real category have the code OTHER, which is the first cell.
+            box[cells.starts[place]], costs[cells.starts[place]] = not feature.lists_categories, 1
+    if not (is_open := np.logical_or.reduceat(box, cells.starts[:-1])).all():
+        name = ensemble.features[is_open.argmin()].name
+        raise InputError(f"The range of {name!r} holds no value that the model's library takes. Widen it.")
+    if domain.missing:
+        box[cells.starts[1:] - 1] = [feature.accepts_missing for feature in ensemble.features]
+    return Region(box, lows, highs, costs)
+
+
+def _plain(low: float, high: float) -> float:
+    if low == high or math.isnan(low):
+        return low
+    if low <= 0 <= high:
+        return 0.0
+    if high < 0:
+        return -_plain(-high, -low)
+    middle = low + (min(high, max(2 * low, 1)) - low) / 2  # An outer cell's witness stays near the data.
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next(number for number in rounded if low <= number <= high)

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,17 +15,23 @@ from treelemma.impl.arrays import NONE, Flags, Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress
-from treelemma.impl.search.boxes import Best
+from treelemma.impl.search.branch_and_bound import BoxVerdict, Doubt, Move, SearchResult, SearchSpace
+from treelemma.impl.search.cells import Domain, Region, region_of
 from treelemma.impl.search.clock import Clock
-from treelemma.impl.search.close_calls import Doubt, Judgement, hunt
-from treelemma.impl.search.gauge import Gauge, Target
-from treelemma.impl.search.region import Domain, Region, region_of
-from treelemma.impl.search.space import Move, Space
-from treelemma.impl.search.sums import Fall
+from treelemma.impl.search.objectives import Objective, TargetOutput, TreeSumFall
 
 FIRST_SLICE = 0.1  # Seconds for one threshold, until the others have had their turn.
 VARIANTS = 63
 MOST_SCANNED = 2**22  # Numbers in the rows that are tried for a larger breach.
+
+
+class StepFunction(NamedTuple):
+    """The target along one feature, with the others held. The cells increase."""
+
+    lows: Floats
+    highs: Floats
+    values: Floats
+    breach: Floats  # The feature's value in each of the witness's rows.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +40,8 @@ class Monotonicity:
     # If refuted: two coded rows that differ in the feature alone, the lesser first, and the target at each.
     rows: Floats | None = None
     values: tuple[float, float] | None = None
-    target: Target | None = None
+    target: TargetOutput | None = None
+    steps: StepFunction | None = None  # Through those rows, unless the feature has too many cells to scan.
     doubt: Doubt | None = None  # If undecided, why.
 
 
@@ -46,10 +53,10 @@ def check_constraint(
     That is: in each output (of two classes, the second; under softmax, each class's score), whether or not
     other features are missing, and over the values of this one that the model does not read as missing.
     """
-    space, scoring = Space(ensemble), ensemble.scoring
+    space, scoring = SearchSpace(ensemble), ensemble.scoring
     outputs = range(scoring.outputs)
     targets = [
-        Target(output=output, raw=scoring.link.name in {"softmax", "step"})
+        TargetOutput(output=output, raw=scoring.link.name in {"softmax", "step"})
         for output in (outputs if scoring.vote == "sum" else outputs[-1:])
     ]
     region, own = region_of(ensemble, space.cells, Domain(missing=True)), space.cells.of(feature)
@@ -58,48 +65,55 @@ def check_constraint(
 
 
 def monotonicity(
-    space: Space, feature: int, direction: int, *, target: Target, domain: Domain, clock: Clock
+    space: SearchSpace, feature: int, direction: int, *, target: TargetOutput, domain: Domain, clock: Clock
 ) -> Monotonicity:
     """Whether the target never falls (direction 1), or never rises (-1), as the feature grows."""
     return _decide(space, region_of(space.ensemble, space.cells, domain), feature, direction, [target], clock)
 
 
 def _decide(
-    space: Space, region: Region, feature: int, direction: int, targets: Sequence[Target], clock: Clock
+    space: SearchSpace,
+    region: Region,
+    feature: int,
+    direction: int,
+    targets: Sequence[TargetOutput],
+    clock: Clock,
 ) -> Monotonicity:
     if (own := space.ensemble.features[feature]).is_categorical:
         raise InputError(
             f"{own.name!r} is categorical, so its values have no order. Choose a numeric feature."
         )
-    line = _Line(space, region, feature, direction)
-    gauges = [(target, Gauge(space, target)) for target in targets]
-    falls = [(target, gauge, Fall(space, weights)) for target, gauge in gauges for weights in gauge.weights]
-    suspects = sorted(
-        (step, own) for own, (*_, fall) in enumerate(falls) for step in line.suspect_steps(fall)
+    axis = _FeatureAxis(space, region, feature, direction)
+    objectives = [Objective(space, target) for target in targets]
+    falls = [(each, TreeSumFall(space, weights)) for each in objectives for weights in each.weights]
+    candidates = sorted(
+        (step, own) for own, (_, fall) in enumerate(falls) for step in axis.candidate_steps(fall)
     )
-    waiting = deque((step, FIRST_SLICE, *falls[own]) for step, own in suspects)
+    waiting = deque((step, FIRST_SLICE, *falls[own]) for step, own in candidates)
     doubt: Doubt | None = None
     while waiting:
         clock.say(f"{len(waiting):,} thresholds to go")
-        step, seconds, target, gauge, fall = waiting.popleft()
-        judgement = line.hunt(step, gauge, fall, clock.at_most(seconds) if waiting else clock)
-        if judgement.witness is not None:
-            rows = line.breach(gauge, judgement.witness)
-            first, second = gauge.value(gauge.margins(rows)).tolist()
-            return Monotonicity(verdict="refuted", rows=rows, values=(first, second), target=target)
-        if judgement.doubt == "time":
-            waiting.append((step, 4 * seconds, target, gauge, fall))
+        step, seconds, objective, fall = waiting.popleft()
+        verdict = axis.find_witness(step, objective, fall, clock.at_most(seconds) if waiting else clock)
+        if verdict.witness is not None:
+            rows, steps = axis.breach(objective, verdict.witness)
+            first, second = objective.value(objective.margins(rows)).tolist()
+            return Monotonicity(
+                verdict="refuted", rows=rows, values=(first, second), target=objective.target, steps=steps
+            )
+        if verdict.doubt == "time":
+            waiting.append((step, 4 * seconds, objective, fall))
         else:
-            doubt = doubt or judgement.doubt
+            doubt = doubt or verdict.doubt
         if waiting and clock.is_up():
             return Monotonicity(verdict="undecided", doubt="time")
     return Monotonicity(verdict="undecided" if doubt else "proved", doubt=doubt)
 
 
-class _Line:
+class _FeatureAxis:
     """A feature's cells, in the order in which the target must not fall."""
 
-    def __init__(self, space: Space, region: Region, feature: int, direction: int) -> None:
+    def __init__(self, space: SearchSpace, region: Region, feature: int, direction: int) -> None:
         self.space, self.region, self.feature, self.direction = space, region, feature, direction
         own, trees = space.cells.of(feature), space.trees
         splits = np.flatnonzero(trees.feature == feature)
@@ -110,65 +124,70 @@ class _Line:
         order, self.spans = np.argsort(toggles), space.leaf_spans()
         self.toggles, self.splits = toggles[order], np.repeat(splits, each)[order]
 
-    def suspect_steps(self, fall: Fall) -> list[int]:
+    def candidate_steps(self, fall: TreeSumFall) -> list[int]:
         """Leave out the steps at whose splits no leaf before is above any leaf after, as constraints make them."""
         nodes, cells = self.space.ensemble.nodes, self.space.cells
         before, after = (nodes.left[self.splits], nodes.right[self.splits])[:: self.direction]
         (least, most), weights = self.spans, fall.by_tree[nodes.tree[self.splits]]
-        is_suspect = (weights > 0) & (most[before] > least[after]) | (weights < 0) & (
-            least[before] < most[after]
-        )
+        may_fall, may_rise = most[before] > least[after], least[before] < most[after]
+        is_candidate = (weights > 0) & may_fall | (weights < 0) & may_rise
         # Around a number that is read as missing, a split's right may come before its left.
-        toggles = self.toggles[is_suspect.any(axis=1) | cells.is_band[self.cells].any()]
+        toggles = self.toggles[is_candidate.any(axis=1) | cells.is_band[self.cells].any()]
         ends = set(np.searchsorted(self.cells[:: self.direction], toggles).tolist()) - {0, len(self.cells)}
         return [end - 1 if self.direction > 0 else len(self.cells) - 1 - end for end in ends]
 
-    def hunt(self, step: int, gauge: Gauge, fall: Fall, clock: Clock) -> Judgement:
+    def find_witness(self, step: int, objective: Objective, fall: TreeSumFall, clock: Clock) -> BoxVerdict:
         """Look for a fall from one cell to the next. The witness is a pair of points."""
         nodes, pair = self.space.ensemble.nodes, self.cells[step : step + 2]
         first, end = np.searchsorted(self.toggles, np.sort(pair), "right")
-        splits, parts = self.splits[first:end], np.zeros(len(nodes), np.bool_)
+        splits, separates = self.splits[first:end], np.zeros(len(nodes), np.bool_)
         trees = np.array(sorted(set(nodes.tree[splits].tolist())), np.int64)
         if not len(trees := trees[fall.is_used[trees]]):
-            return Judgement()
+            return BoxVerdict()
         for node in splits.tolist():
-            while node != NONE and not parts[node]:
-                parts[node], node = True, nodes.parent[node]
-        move = Move(self.feature, int(pair[0]), int(pair[1]), parts)
+            while node != NONE and not separates[node]:
+                separates[node], node = True, nodes.parent[node]
+        move = Move(self.feature, int(pair[0]), int(pair[1]), separates)
 
-        def search(box: Flags) -> Best:
+        def search(box: Flags) -> SearchResult:
             return fall.search(trees, box, move, self.region.costs, clock)
 
-        def judge(best: Best) -> Judgement:
-            assert best.point is not None
-            judgement = self._judge(gauge, best.point[None], pair)
-            if judgement.witness is None:
+        def replay(result: SearchResult) -> BoxVerdict:
+            assert result.incumbent is not None
+            verdict = self._replay(objective, result.incumbent[None], pair)
+            if verdict.witness is None:
                 # A link may flatten the fall here and not elsewhere.
-                nearby = self._judge(gauge, self._variants(best.point), pair)
-                return judgement if nearby.witness is None else nearby
-            return judgement
+                nearby = self._replay(objective, self._variants(result.incumbent), pair)
+                return verdict if nearby.witness is None else nearby
+            return verdict
 
-        return hunt(self.space, self.region.box, move, search, judge, clock)
+        return self.space.find_witness(self.region.box, move, search, replay, clock)
 
-    def breach(self, gauge: Gauge, pair: Integers) -> Floats:
-        """The two rows on the line through a witness between which the target falls furthest."""
+    def breach(self, objective: Objective, pair: Integers) -> tuple[Floats, StepFunction | None]:
+        """The two rows on the line through a witness between which the target falls furthest; and that line."""
+        margins = None
         if len(self.cells) * pair.shape[1] <= MOST_SCANNED:
             points = self._along(pair[:1], self.cells)[0]
-            least, most = gauge.enclose(gauge.margins(self.region.any_rows(points)))
+            margins = objective.margins(self.region.any_rows(points))
+            least, most = objective.enclose(margins)
             after = int(np.argmax(np.maximum.accumulate(least) - most))
             pair = points[[after - int(np.argmax(least[after::-1])), after]]
         rows = np.tile(self.region.plain_row(pair[0]), (2, 1))
         rows[:, self.feature] = self.region.plain_row(pair[:: self.direction, self.feature])
-        return rows
+        if margins is None:
+            return rows, None
+        cells, values = self.cells[:: self.direction], objective.value(margins)[:: self.direction]
+        lows, highs = self.region.lows[cells], self.region.highs[cells]
+        return rows, StepFunction(lows, highs, values, rows[:, self.feature])
 
-    def _judge(self, gauge: Gauge, points: Integers, pair: Integers) -> Judgement:
+    def _replay(self, objective: Objective, points: Integers, pair: Integers) -> BoxVerdict:
         pairs = self._along(points, pair)
-        margins = gauge.margins(self.region.any_rows(pairs.reshape(2 * len(points), -1)))
-        least, most = gauge.enclose(margins)
+        margins = objective.margins(self.region.any_rows(pairs.reshape(2 * len(points), -1)))
+        least, most = objective.enclose(margins)
         if (shown := least[::2] > most[1::2]).any():
-            return Judgement(pairs[shown.argmax()])
-        is_safe = most[0] <= least[1] or (margins[0] + 2 * gauge.doubt <= margins[1]).all()
-        return Judgement(doubt=None if is_safe else "rounding")
+            return BoxVerdict(pairs[shown.argmax()])
+        is_safe = most[0] <= least[1] or (margins[0] + 2 * objective.replay_error <= margins[1]).all()
+        return BoxVerdict(doubt=None if is_safe else "rounding")
 
     def _along(self, points: Integers, cells: Integers) -> Integers:
         """[point, cell, feature]"""

@@ -15,13 +15,11 @@ import numpy as np
 from treelemma.impl.arrays import Flags, Floats
 from treelemma.impl.ensemble.features import OTHER, Feature
 from treelemma.impl.errors import InputError
-from treelemma.impl.search.boxes import Best
+from treelemma.impl.search.branch_and_bound import BoxVerdict, Doubt, SearchResult, SearchSpace
+from treelemma.impl.search.cells import Region
 from treelemma.impl.search.clock import Clock
-from treelemma.impl.search.close_calls import Doubt, Judgement, hunt
 from treelemma.impl.search.decisions import Decisions
-from treelemma.impl.search.kernel.reach import first_radius
-from treelemma.impl.search.region import Region
-from treelemma.impl.search.space import Space
+from treelemma.impl.search.traversal import first_radius
 
 FIRST_SLICE = 0.1  # Seconds for one radius, until the other rows have had their turn.
 
@@ -40,7 +38,7 @@ class Distance:
 
 
 def robustness(
-    space: Space,
+    space: SearchSpace,
     rows: Floats,
     decisions: Decisions,
     *,
@@ -61,15 +59,15 @@ def robustness(
         if np.isnan(gaps).any():
             distance.doubt = "rounding"  # Even the row's own decision is not certain.
     starts = rows if is_unseen is None else np.where(is_unseen, OTHER, rows)
-    search, seconds = _Search(space, decisions, scales, region), FIRST_SLICE
-    order = np.argsort(chosen, kind="stable").tolist()  # Rows of one decision share their contests.
+    search, seconds = _RadiusSearch(space, decisions, scales, region), FIRST_SLICE
+    order = np.argsort(chosen, kind="stable").tolist()  # Rows of one decision share their margins.
     while waiting := [row for row in order if found[row].doubt == "time"]:
         for done, row in enumerate(waiting):
             clock.say(f"{len(waiting) - done:,} rows to go")
             if clock.is_up():
                 return found
             rivals = [rival for rival in np.argsort(behind[row]).tolist() if rival != chosen[row]]
-            search.narrow(found[row], search.reach(rows[row], starts[row]), rivals, clock, seconds)
+            search.narrow(found[row], search.nearest(rows[row], starts[row]), rivals, clock, seconds)
         seconds *= 8
     return found
 
@@ -88,30 +86,31 @@ def _require_measurable(features: Sequence[Feature], rows: Floats) -> None:
         )
 
 
-class _Reach(NamedTuple):
+class _NearestValues(NamedTuple):
     """By cell, from one row. Only the row's own cells cost 0."""
 
     values: Floats  # The nearest in the cell.
     costs: Floats  # The distance to that. NaN marks a cell that is out of reach, and is within no radius.
 
 
-class _Search:
-    def __init__(self, space: Space, decisions: Decisions, scales: Floats, region: Region) -> None:
+class _RadiusSearch:
+    def __init__(self, space: SearchSpace, decisions: Decisions, scales: Floats, region: Region) -> None:
         self.space, self.decisions, self.region = space, decisions, region
         self.features = np.arange(len(scales))
-        self.scales = np.where(
-            region.box & (scales[space.cells.features] > 0), scales[space.cells.features], np.nan
-        )
+        by_cell = scales[space.cells.features]
+        self.scales = np.where(region.box & (by_cell > 0), by_cell, np.nan)
 
-    def narrow(self, found: Distance, reach: _Reach, rivals: list[int], clock: Clock, seconds: float) -> None:
-        values, costs = reach
+    def narrow(
+        self, found: Distance, nearest: _NearestValues, rivals: list[int], clock: Clock, seconds: float
+    ) -> None:
+        values, costs = nearest
         distinct, is_late, was_cut_short = np.unique(costs[costs < np.inf]), False, False
         radii = [*distinct.tolist(), math.inf]
         for rival in rivals:
-            lead, floor, _ = self.decisions.contest(found.decision, rival)
-            start = first_radius(self.space.trees, lead.trees, lead.values, floor, costs, distinct)
+            margin, cutoff, _ = self.decisions.margin_of(found.decision, rival)
+            start = first_radius(self.space.trees, margin.trees, margin.values, cutoff, costs, distinct)
             low = max(bisect_left(radii, found.safe_below.get(rival, 0)), start, 1)
-            tried: dict[int, Judgement] = {}
+            tried: dict[int, BoxVerdict] = {}
             # First for the least radius that is not proved safe, then for the least that has a witness.
             for needs_witness in (False, True):
                 high, stride = bisect_left(radii, found.upper), start // 16
@@ -122,7 +121,7 @@ class _Search:
                     stride = 2 * stride + 1
                     if middle not in tried:
                         box, step = costs <= radii[middle], clock.at_most(seconds)
-                        tried[middle] = self._hunt(found.decision, rival, box, reach, step)
+                        tried[middle] = self._find_witness(found.decision, rival, box, nearest, step)
                     point, doubt = tried[middle]
                     if point is not None:
                         found.witness, found.upper = values[point], float(costs[point].max())
@@ -141,7 +140,7 @@ class _Search:
         if self.decisions.saturation:
             self._allow_for_saturation(found, costs, clock)
 
-    def reach(self, row: Floats, starts: Floats) -> _Reach:
+    def nearest(self, row: Floats, starts: Floats) -> _NearestValues:
         cells, region = self.space.cells, self.region
         start = starts[cells.features]
         values = np.minimum(np.maximum(start, region.lows), region.highs)
@@ -150,36 +149,32 @@ class _Search:
         costs = np.minimum(np.maximum(costs, math.ulp(0)), sys.float_info.max)
         own = cells.locate(self.features, row)
         values[own], costs[own] = row, 0
-        return _Reach(values, costs)
+        return _NearestValues(values, costs)
 
     def _allow_for_saturation(self, found: Distance, costs: Floats, clock: Clock) -> None:
-        assert self.decisions.saturation
-        if found.witness is not None and np.isnan(
-            self.decisions.decide(found.witness[None])[1][0, found.decision]
-        ):
-            found.witness, found.upper, found.doubt = None, math.inf, "rounding"
-        is_near = costs < found.lower
-        if found.lower and (
-            doubt := self.decisions.saturation.doubt_in(is_near, found.decision, costs, clock)
-        ):
+        saturation = self.decisions.saturation
+        assert saturation
+        if found.witness is not None:
+            _, behind = self.decisions.decide(found.witness[None])
+            if np.isnan(behind[0, found.decision]):
+                found.witness, found.upper, found.doubt = None, math.inf, "rounding"
+        if found.lower and (doubt := saturation.doubt_in(costs < found.lower, found.decision, costs, clock)):
             found.lower, found.doubt = 0.0, doubt
 
-    def _hunt(self, own: int, rival: int, box: Flags, reach: _Reach, clock: Clock) -> Judgement:
-        lead, floor, enough = self.decisions.contest(own, rival)
+    def _find_witness(
+        self, own: int, rival: int, box: Flags, nearest: _NearestValues, clock: Clock
+    ) -> BoxVerdict:
+        margin, cutoff, stop_above = self.decisions.margin_of(own, rival)
 
-        def judge(best: Best) -> Judgement:
-            if best.value > enough:
-                return Judgement(best.point)
-            chosen, behind = self.decisions.decide(reach.values[best.point][None])
+        def replay(result: SearchResult) -> BoxVerdict:
+            if result.value > stop_above:
+                return BoxVerdict(result.incumbent)
+            chosen, behind = self.decisions.decide(nearest.values[result.incumbent][None])
             if chosen[0] != own and not np.isnan(behind[0, own]):
-                return Judgement(best.point)
-            return Judgement(doubt="rounding" if np.isnan(behind).any() else None)
+                return BoxVerdict(result.incumbent)
+            return BoxVerdict(doubt="rounding" if np.isnan(behind).any() else None)
 
-        return hunt(
-            self.space,
-            box,
-            None,
-            lambda part: lead.search(part, floor, enough, reach.costs, clock),
-            judge,
-            clock,
-        )
+        def search(part: Flags) -> SearchResult:
+            return margin.search(part, cutoff, stop_above, nearest.costs, clock)
+
+        return self.space.find_witness(box, None, search, replay, clock)

@@ -5,6 +5,7 @@ from functools import cache
 
 import catboost
 import lightgbm
+import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +13,8 @@ import xgboost
 from sklearn import datasets, ensemble
 
 from treelemma import InputError, models, read_model, verify
-from treelemma.impl.search import space
+from treelemma.document import Figure
+from treelemma.impl.search import branch_and_bound
 from treelemma.impl.search.monotonicity import check_constraint
 from treelemma.impl.search.rounding import Rounding
 
@@ -149,9 +151,9 @@ def test_a_replay_brackets_xgboost_closely_despite_its_base(name):
     read = read_model(model)
     rounding, rows = Rounding(read), read.encode(X)
     scores = read.scores(rows)
-    doubts = np.array([rounding.doubt_at(*pair) for pair in zip(rows, scores, strict=True)])
+    doubts = np.array([rounding.replay_error_at(*pair) for pair in zip(rows, scores, strict=True)])
     assert (np.abs(scores[:, 0] - model.predict(X, output_margin=True)) <= doubts[:, 0]).all()
-    assert doubts.max() < rounding.doubt / 10
+    assert doubts.max() < rounding.replay_error / 10
 
 
 def test_ties_in_a_forest_are_settled_in_any_order_of_sums():
@@ -251,7 +253,7 @@ def test_command_refutes_and_proves(command):
     assert (code, result["verdict"], len(result["witness"])) == (1, "refuted", 2)
     assert "rises by" in command("number.json", "decreasing", "size")[1]
     code, text = command("number.json", "decreasing", "size", "--within", "size=50:60")
-    assert (code, text.split(":")[0]) == (0, "proved")
+    assert (code, "\nproved: Yes:" in text, "size is from 50 to 60" in text) == (0, True, True)
 
 
 def test_command_measures_rows_as_python_does(command, files):
@@ -269,17 +271,66 @@ def test_command_measures_rows_as_python_does(command, files):
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["max", "--within", "size"], "NAME=LO:HI"), (["increasing", "size", "town"], "one at a time")],
+    [
+        (["max", "--within", "size"], "NAME=LO:HI"),
+        (["increasing", "size", "town"], "one at a time"),
+        (["increasing", "a=b", "--within", "size=1"], "no feature 'a=b'"),
+        (["max", "--scale", "size=1"], "max does not take --scales."),
+        (["robust"], "with --data."),
+    ],
 )
 def test_command_refuses_bad_words(command, words, message):
     code, text = command("number.json", *words)
     assert (code, message in text) == (2, True)
 
 
+def drawn(report):
+    """The lines of the report's figure."""
+    blocks = [inner for block in report.document().body for inner in getattr(block, "blocks", [block])]
+    (figure,) = [block for block in blocks if isinstance(block, Figure)]
+    figure.draw(axes := matplotlib.figure.Figure().subplots())
+    return [line.get_xydata() for line in axes.lines]
+
+
+@pytest.mark.parametrize("query", ["increasing", "decreasing"])
+def test_the_picture_of_a_breach_is_the_librarys_own_steps(query):
+    model, X = fitted("xgboost two")
+    report = verify(model, query, "the age", output=0, within={"the age": (-2, None)})
+    steps, marked = drawn(report)
+    middles = (steps[1:, 0] + steps[:-1, 0])[is_wide := np.diff(steps[:, 0]) > 0] / 2
+    rows = frame([report.witness[0] | {"the age": age} for age in middles], X)
+    assert steps[:-1, 1][is_wide] == pytest.approx(answer(model, rows, 0), abs=1e-6)
+    assert steps[0, 0] >= -2
+    assert marked[[0, -1], 0].tolist() == [row["the age"] for row in report.witness]
+    assert tuple(marked[[0, -1], 1]) == pytest.approx(report.predictions)
+
+
+def test_the_picture_of_distances_counts_the_rows():
+    report = verify(fitted("xgboost two")[0], "robust", data=MIXED[:30])
+    (line,) = drawn(report)
+    distances = sorted(row.upper for row in report.rows if row.witness)
+    assert line[1:-1].tolist() == [[distance, count] for count, distance in enumerate(distances, 1)]
+
+
+def test_a_report_names_its_files_and_limits_but_no_path(command, files):
+    words = "--data", files / "rows.csv", "--within", "size=:2", "town=Ely,Rye", "--html", files / "near.html"
+    for text in (command("three.txt", "robust", *words)[1], (files / "near.html").read_text()):
+        assert str(files) not in text
+        assert all(part in text for part in ("three.txt", "rows.csv", "size is 2 or less", "is Ely or Rye"))
+
+
+def test_options_that_are_left_unset_are_taken_but_unknown_ones_are_not():
+    model = fitted("boosting two")[0]
+    assert verify(model, "max", threshold=None, standardize=False).verdict == "proved"
+    with pytest.raises(TypeError, match="treshold"):
+        verify(model, "max", treshold=1)
+
+
 def test_no_other_decision_is_an_infinite_distance():
     report = verify(fitted("xgboost number")[0], "robust", data=MIXED[:1], threshold=99)
     assert (report.rows[0].lower, report.rows[0].witness, report.exit_code) == (np.inf, None, 0)
     assert report.to_json()["rows"][0]["lower"] is None
+    assert "no allowed change" in report._repr_html_()
 
 
 def test_a_time_out_is_undecided(command, files):
@@ -290,6 +341,7 @@ def test_a_time_out_is_undecided(command, files):
     assert result["lower"] == model.predict([list(result["witness"].values())])[0] < result["upper"]
     report = verify(model, "robust", data=np.full((3, 20), 0.5), threshold=2, seconds=1e-6)
     assert [(row.lower, row.upper, row.reason) for row in report.rows] == [(0, np.inf, "time")] * 3
+    assert "undecided: For 3 of 3 rows, the distance is not settled" in str(report)
     kept = KEPT["catboost"][0].fit(*DIABETES)
     assert verify(kept, "increasing", 2, seconds=1e-6).exit_code == 3
 
@@ -319,14 +371,17 @@ def test_ctrl_c_stops_the_search(files):
         ("xgboost number", ["max"], {"within": {"size": "1:2:3"}}, "LO:HI"),
         ("xgboost number", ["max"], {"within": {"town": ["Ryde"]}}, "no category 'Ryde'"),
         ("xgboost number", ["max"], {"within": {"town": []}}, "one or more"),
-        ("xgboost number", ["max"], {"seconds": 0}, "seconds is 0"),
-        ("xgboost number", ["max"], {"threshold": 1}, "does not take a threshold"),
-        ("xgboost number", ["robust"], {}, "--data"),
-        ("xgboost number", ["robust"], {"data": MIXED}, "--threshold"),
+        ("xgboost number", ["max"], {"seconds": 0}, "`seconds=` is 0"),
+        ("xgboost number", ["max"], {"threshold": 1}, "does not take `threshold=`"),
+        ("xgboost number", ["increasing", "size"], {"standardize": True}, "does not take `standardize=`"),
+        ("xgboost two", ["robust"], {"data": MIXED, "output": 0}, "does not take `output=`"),
+        ("xgboost two", ["robust"], {"data": MIXED, "missing": True}, "does not take `missing=`"),
+        ("xgboost number", ["robust"], {}, "`data=`"),
+        ("xgboost number", ["robust"], {"data": MIXED}, "`threshold=`"),
         ("xgboost two", ["robust"], {"data": PLAIN}, "no column 'town'"),
         ("xgboost two", ["robust"], {"data": MIXED.assign(size=np.inf)}, "no distance"),
         ("xgboost two", ["robust"], {"data": MIXED, "scales": {"size": -1}}, "0 or more"),
-        ("xgboost three", ["max"], {}, "--class"),
+        ("xgboost three", ["max"], {}, "class with `output=`"),
         ("xgboost three", ["max"], {"output": 3}, "no class 3"),
         ("boosting two", ["max"], {"missing": True}, "rejects missing"),
         ("boosting two", ["max"], {"within": {"size": (1e39, None)}}, "holds no value"),
@@ -389,9 +444,9 @@ def test_sums_that_may_overflow_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("limit", "message"), [("MOST_NODES", "verify takes 20"), ("MOST_ROOM", "over 20 leaves")]
+    ("limit", "message"), [("MOST_NODES", "verify takes 20"), ("MOST_BUFFERED", "over 20 leaves")]
 )
 def test_limits(monkeypatch, limit, message):
-    monkeypatch.setattr(space, limit, 20)
+    monkeypatch.setattr(branch_and_bound, limit, 20)
     with pytest.raises(InputError, match=message):
         verify(fitted("xgboost number")[0], "max")

@@ -9,16 +9,16 @@ import pytest
 
 from treelemma.impl.ensemble.features import Categories, Feature
 from treelemma.impl.ensemble.scoring import Link
-from treelemma.impl.search import boxes
+from treelemma.impl.search import branch_and_bound
 from treelemma.impl.search import robustness as robustness_module
+from treelemma.impl.search.branch_and_bound import SearchSpace
+from treelemma.impl.search.cells import CellGrid, Domain, region_of
 from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.extremes import extreme
-from treelemma.impl.search.gauge import Target
 from treelemma.impl.search.monotonicity import check_constraint, monotonicity
-from treelemma.impl.search.region import Domain, region_of
+from treelemma.impl.search.objectives import TargetOutput
 from treelemma.impl.search.robustness import robustness
-from treelemma.impl.search.space import Space
 
 X = [Feature(name="x0"), Feature(name="x1")]
 
@@ -44,14 +44,14 @@ def predictions(ensemble, grid, output=0):
 def test_extremes(generated, classes):
     for seed in range(30):
         case, missing = generated(seed, classes=classes), seed % 3 == 1
-        space, grid, domain = Space(case.ensemble), case.grid(missing), Domain(missing=missing)
+        space, grid, domain = SearchSpace(case.ensemble), case.grid(missing), Domain(missing=missing)
         output = seed % case.ensemble.scoring.outputs
         if seed % 4 == 2:
             domain = Domain(ranges={0: (1, 2.5)}, codes={3: np.array([0.0, 3])}, missing=missing)
             grid = grid[~((grid[..., 0] < 1) | (grid[..., 0] > 3) | np.isin(grid[..., 3], [1, 2]))]
         for sense in (1, -1):
             truth = sense * (sense * predictions(case.ensemble, grid, output)).max()
-            found = extreme(space, sense, target=Target(output=output), domain=domain, clock=Clock(60))
+            found = extreme(space, sense, target=TargetOutput(output=output), domain=domain, clock=Clock(60))
             assert found.is_complete
             assert found.lower <= truth <= found.upper
             assert found.lower <= predictions(case.ensemble, found.row[None], output)[0] <= found.upper
@@ -60,15 +60,17 @@ def test_extremes(generated, classes):
             assert not domain.ranges or not (found.row[0] < 1 or found.row[0] > 2.5 or found.row[3] in {1, 2})
 
 
-@pytest.mark.parametrize(("classes", "most_bytes"), [(0, 0), (0, boxes.MOST_BYTES), (3, boxes.MOST_BYTES)])
+@pytest.mark.parametrize(
+    ("classes", "most_bytes"), [(0, 0), (0, branch_and_bound.MOST_BYTES), (3, branch_and_bound.MOST_BYTES)]
+)
 def test_bounds_hold_wherever_the_search_stops(generated, monkeypatch, classes, most_bytes):
-    monkeypatch.setattr(boxes, "MOST_BYTES", most_bytes)
+    monkeypatch.setattr(branch_and_bound, "MOST_BYTES", most_bytes)
     stopped = 0
     for seed in range(1, 6):
         case = generated(seed, classes=classes, trees=30 if classes else 150, numeric=4, cuts=5)
-        space, values = Space(case.ensemble), predictions(case.ensemble, case.grid())
+        space, values = SearchSpace(case.ensemble), predictions(case.ensemble, case.grid())
         for sense, looks in itertools.product((1, -1), (0, 1, 2, 3, 4, 6, 9, 20, 10**6)):
-            found = extreme(space, sense, target=Target(), domain=Domain(), clock=Countdown(looks))
+            found = extreme(space, sense, target=TargetOutput(), domain=Domain(), clock=Countdown(looks))
             truth = sense * (sense * values).max()
             assert found.lower <= truth <= found.upper
             assert not found.is_complete or found.value == pytest.approx(truth, abs=1e-3)
@@ -82,11 +84,11 @@ def test_monotonicity(generated, classes):
     verdicts = []
     for seed in range(50):
         case, missing = generated(seed, classes=classes, rising=seed % 4 != 1), seed % 3 == 1
-        feature, space = int(seed % 4 == 1), Space(case.ensemble)
+        feature, space = int(seed % 4 == 1), SearchSpace(case.ensemble)
         values = np.moveaxis(predictions(case.ensemble, case.grid(missing)), feature, 0)
         steps = np.diff(values[: len(values) - missing], axis=0)
         for direction in (1, -1):
-            options = {"target": Target(), "domain": Domain(missing=missing)}
+            options = {"target": TargetOutput(), "domain": Domain(missing=missing)}
             found = monotonicity(space, feature, direction, **options, clock=Clock(60))
             hurried = monotonicity(space, feature, direction, **options, clock=Countdown(seed % 3))
             assert hurried.verdict in {found.verdict, "undecided"}
@@ -125,7 +127,7 @@ def test_robustness(generated, classes):
         ensemble, random = generated(seed, classes=classes).ensemble, np.random.default_rng(seed)
         rows = np.column_stack([random.integers(-4, 20, (4, 3)) / 4 + 0.125, random.integers(4, size=4)])
         rows[0, seed % 4], rows[1, 0] = np.nan, 1
-        scales, space = np.array([1, 0.5, 2 * (seed % 7 > 0), seed % 2]), Space(ensemble)
+        scales, space = np.array([1, 0.5, 2 * (seed % 7 > 0), seed % 2]), SearchSpace(ensemble)
         threshold = None if classes else float(ensemble.scores(rows)[0, 0])
 
         def decide(rows, ensemble=ensemble, threshold=threshold):
@@ -148,8 +150,20 @@ def test_robustness(generated, classes):
     assert len(set(settled)) > 10
 
 
+def test_the_toggles_route_each_cell_as_the_ensemble_does(generated):
+    for seed in range(8):
+        ensemble = generated(seed).ensemble
+        cells = CellGrid(ensemble)
+        for node in np.flatnonzero(~ensemble.nodes.is_leaf):
+            own = np.flatnonzero(cells.features == ensemble.nodes.feature[node])
+            toggles = cells.toggles[cells.node_toggles[node] : cells.node_toggles[node + 1]]
+            left = np.searchsorted(toggles, own, "right") % 2 == 1
+            for ends in (cells.lows, cells.highs):
+                assert (left == ensemble.goes_left(np.full(len(own), node), ends[own])).all()
+
+
 def decide_rising(ensemble):
-    return monotonicity(Space(ensemble), 0, 1, target=Target(), domain=Domain(), clock=Clock(60))
+    return monotonicity(SearchSpace(ensemble), 0, 1, target=TargetOutput(), domain=Domain(), clock=Clock(60))
 
 
 def test_a_fall_of_one_unit_in_the_last_place_is_found(built):
@@ -181,14 +195,14 @@ def test_an_unsure_base_leaves_doubt_in_each_output_even_with_whole_leaves(built
     scoring = {"base": np.full(outputs, 0.3), "first_output": np.arange(outputs), "dtype": np.float32}
     ensemble = built([(0, 0, False, 0.0, 1.0)] * outputs, X, **scoring, sequential=False, unsure_base=True)
     row = np.zeros(2)
-    doubt = Space(ensemble).rounding.doubt_at(row, ensemble.scores(row[None])[0])
+    doubt = SearchSpace(ensemble).rounding.replay_error_at(row, ensemble.scores(row[None])[0])
     assert doubt.shape == (outputs,)
     assert (doubt >= np.spacing(np.float32(0.3))).all()
 
 
 def test_sums_are_exact_only_if_the_base_and_every_leaf_are_on_the_grid(built):
     def is_exact(trees, **scoring):
-        return Space(built(trees, X, **scoring)).rounding.is_exact
+        return SearchSpace(built(trees, X, **scoring)).rounding.is_exact
 
     whole = [(0, 0, False, 0.0, 1.0)] * 30
     assert is_exact(whole)
@@ -202,8 +216,8 @@ def test_a_row_that_meets_a_mixed_leaf_keeps_the_doubt_of_an_unknown_order(built
     votes = built(trees, X, base=np.zeros(2), divisor=3, vote="soft", classes=np.arange(2), sequential=False)
     sums = built([(0, 0, False, 0.1, 0.3)] * 3, X, sequential=False)
     for ensemble in (votes, sums):
-        rounding, row = Space(ensemble).rounding, np.ones(2)
-        assert (rounding.doubt_at(row, ensemble.scores(row[None])[0]) >= rounding.noise).all()
+        rounding, row = SearchSpace(ensemble).rounding, np.ones(2)
+        assert (rounding.replay_error_at(row, ensemble.scores(row[None])[0]) >= rounding.error_bound).all()
 
 
 def on_grid(tree, unit=1):
@@ -219,8 +233,8 @@ def test_exact_sums_do_not_close_the_bounds_of_a_share(generated, built):
         case = generated(seed, classes=3, trees=30)
         trees = [on_grid(tree, 2**-9) for tree in case.trees] + [np.array([1.0])] * 1200
         scoring = {"base": np.zeros(3), "first_output": np.arange(len(trees)) % 3, "dtype": np.float32}
-        space = Space(built(trees, case.ensemble.features, **scoring, link=Link("softmax")))
-        found = extreme(space, sense, target=Target(), domain=Domain(), clock=Clock(60))
+        space = SearchSpace(built(trees, case.ensemble.features, **scoring, link=Link("softmax")))
+        found = extreme(space, sense, target=TargetOutput(), domain=Domain(), clock=Clock(60))
         truth = sense * (sense * predictions(space.ensemble, case.grid())).max()
         assert space.rounding.is_exact
         assert found.is_complete
@@ -232,8 +246,8 @@ def test_exact_sums_do_not_close_the_bounds_of_a_share(generated, built):
 def test_exact_sums_do_not_close_the_bounds_of_an_unfinished_search(generated, built):
     case = generated(3, trees=150, numeric=4, cuts=5)
     ensemble = built(list(map(on_grid, case.trees)), case.ensemble.features)
-    space = Space(ensemble)
-    found = extreme(space, 1, target=Target(), domain=Domain(), clock=Countdown(0))
+    space = SearchSpace(ensemble)
+    found = extreme(space, 1, target=TargetOutput(), domain=Domain(), clock=Countdown(0))
     assert space.rounding.is_exact
     assert found.value < predictions(ensemble, case.grid()).max() <= found.upper
 
@@ -257,7 +271,7 @@ def test_a_declared_constraint_covers_missing_values_but_not_the_band(built):
 
 def test_a_tie_that_rounding_breaks_is_another_decision(built):
     trees = [(0, 0, False, [1.0, 0.0], [0.3, 0.1]), [0.2, 0.2], [0.1, 0.3]]
-    space = Space(built(trees, X, base=np.zeros(2), divisor=1, vote="soft", classes=np.arange(2)))
+    space = SearchSpace(built(trees, X, base=np.zeros(2), divisor=1, vote="soft", classes=np.arange(2)))
     options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
     (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
     assert (found.lower, found.upper, space.ensemble.predict([found.witness])[0]) == (1, 1, 1)
@@ -266,7 +280,7 @@ def test_a_tie_that_rounding_breaks_is_another_decision(built):
 def one_versus_all(built, first, second):
     """The distance from x0 = -1, where the second of two classes wins."""
     scoring = {"base": np.zeros(2), "first_output": np.arange(2), "classes": np.arange(2)}
-    space = Space(built([first, second], X, **scoring, link=Link("logistic", 2)))
+    space = SearchSpace(built([first, second], X, **scoring, link=Link("logistic", 2)))
     options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
     (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
     return found.lower, found.upper, found.doubt
@@ -292,7 +306,7 @@ def test_the_logistic_blurs_high_scores_before_it_saturates(built):
 
 
 def greatest(ensemble, clock=None):
-    return extreme(Space(ensemble), 1, target=Target(), domain=Domain(), clock=clock or Clock(60))
+    return extreme(SearchSpace(ensemble), 1, target=TargetOutput(), domain=Domain(), clock=clock or Clock(60))
 
 
 def test_exact_sums_leave_no_gap(built):
@@ -331,7 +345,7 @@ def test_the_clock_is_heard_between_boxes(generated):
 def test_a_radius_that_runs_out_of_its_slice_is_tried_again(generated, monkeypatch):
     ensemble = generated(4, classes=2, trees=150, numeric=4, cuts=5).ensemble
     space, rows = (
-        Space(ensemble),
+        SearchSpace(ensemble),
         np.random.default_rng(0).integers(4, size=(20, 5)) + np.array([0.3, 0.4, 0.6, 0.8, 0]),
     )
     options = {"scales": np.ones(5), "region": region_of(ensemble, space.cells, Domain())}

@@ -1,15 +1,18 @@
-"""From trees and a box to the leaves that can be reached, and what each asks of each feature."""
+"""Passes over the trees, as machine code: above all, from a box to the leaves that it reaches.
+
+These route sets of cells, which the ensemble's router of single rows cannot. They check no index.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelemma.impl.search.kernel.problem import END_LEAF, END_RUN, FIRST_LEAF, FIRST_RUN, compiled
+from treelemma.impl.search.subproblem import END_LEAF, END_RUN, FIRST_LEAF, FIRST_RUN, INFINITY, compiled
 
 FEATURE, TREE = 4, 5  # The further columns of a segment, until `arrange` has used them.
 
 
-class Trees(NamedTuple):
+class TreeArrays(NamedTuple):
     """A split sends a cell left if an odd number of its toggles, which increase, are at most that cell."""
 
     feature_cells: Any
@@ -21,8 +24,8 @@ class Trees(NamedTuple):
     toggles: Any
 
 
-class Room(NamedTuple):
-    """Where a walk writes. All but `rank` have one length."""
+class TraversalBuffers(NamedTuple):
+    """Where `traverse` writes. All but `rank` have one length."""
 
     rank: Any  # By cell: how many cells of the box come before it.
     leaves: Any  # Rows of the two nodes that a pair of points ends at.
@@ -40,24 +43,24 @@ def _goes_left(toggles: Any, first: int, end: int, cell: int) -> bool:
 
 
 @compiled
-def walk(
+def traverse(
     trees: Any,
     chosen: Any,
     box: Any,
     moved: int,
     before: int,
     after: int,
-    parts: Any,
-    room: Any,
+    separates: Any,
+    buffers: Any,
     tree_leaves: Any,
 ) -> int:
-    """Fill `room` and `tree_leaves`; return the number of segments, or -1 if the room is too small.
+    """Fill `buffers` and `tree_leaves`; return the number of segments, or -1 if the buffers are too small.
 
     Two points go down together. They differ in feature `moved` alone, if any, where they hold the cells
-    `before` and `after`. Then they stop together at any node below which, by `parts`, no split parts them.
+    `before` and `after`. Then they stop together at any node below which, by `separates`, no split parts them.
     """
     feature_cells, roots, feature, left, right, node_toggles, toggles = trees
-    rank, leaves, segments, runs, stack = room
+    rank, leaves, segments, runs, stack = buffers
     features, size = len(feature_cells) - 1, len(leaves)
     rank[0] = 0
     for cell in range(len(box)):
@@ -84,15 +87,12 @@ def walk(
                     segments[latest, END_LEAF] = leaf
                     latest = state[own, 2] = segment
                     segment += 1
-                segments[latest, FIRST_LEAF], segments[latest, FEATURE], segments[latest, TREE] = (
-                    leaf,
-                    own,
-                    tree,
-                )
+                segments[latest, FIRST_LEAF] = leaf
+                segments[latest, FEATURE], segments[latest, TREE] = own, tree
                 segments[latest, FIRST_RUN], segments[latest, END_RUN] = state[own, 0], state[own, 1]
             while one >= 0:
                 node = one if left[one] >= 0 else other
-                if left[node] < 0 or (moved >= 0 and one == other and not parts[node]):
+                if left[node] < 0 or (moved >= 0 and one == other and not separates[node]):
                     leaves[leaf, 0], leaves[leaf, 1] = one, other
                     leaf += 1
                     break
@@ -147,7 +147,7 @@ def walk(
 
 @compiled
 def arrange(found: Any, features: int) -> tuple[Any, Any, Any, Any]:
-    """Sort a walk's segments by feature, as `variable_edges`, `edge_trees`, `edge_segments` and `segments`."""
+    """Sort the segments by feature, as `variable_edges`, `edge_trees`, `edge_segments` and `segments`."""
     count = len(found)
     places, owners = np.zeros(features + 1, np.uint32), np.empty(count, np.uint32)
     segments = np.empty((count, 4), np.uint32)
@@ -172,3 +172,67 @@ def arrange(found: Any, features: int) -> tuple[Any, Any, Any, Any]:
         variable_edges[feature + 1], first = edge, places[feature]
     edge_segments[edge] = count
     return variable_edges, edge_trees[:edge], edge_segments[: edge + 1], segments
+
+
+@compiled
+def leaf_spans(left: Any, right: Any, values: Any) -> tuple[Any, Any]:
+    """[node, k]: the least and the greatest leaf below."""
+    least, most = np.empty(values.shape, np.float64), np.empty(values.shape, np.float64)
+    for node in range(len(left) - 1, -1, -1):  # Children come after their parents.
+        for k in range(values.shape[1]):
+            if left[node] < 0:
+                least[node, k] = most[node, k] = values[node, k]
+            else:
+                least[node, k] = min(least[left[node], k], least[right[node], k])
+                most[node, k] = max(most[left[node], k], most[right[node], k])
+    return least, most
+
+
+@compiled
+def first_radius(trees: Any, chosen: Any, values: Any, cutoff: int, costs: Any, radii: Any) -> int:
+    """The place of the first radius within which the trees' best leaves, one by one, sum above the cutoff.
+
+    No point whose cells all cost less sums above the cutoff. A cost of NaN is out of reach.
+    """
+    feature_cells, roots, feature, left, right, node_toggles, toggles = trees
+    # The least cost among a feature's cells up to each, and from each on. A run costs at least both.
+    below, above = np.empty(len(costs), np.float64), np.empty(len(costs), np.float64)
+    for own in range(len(feature_cells) - 1):
+        low, high, up, down = feature_cells[own], feature_cells[own + 1], np.inf, np.inf
+        for cell in range(low, high):
+            mirror = low + high - 1 - cell
+            up = below[cell] = costs[cell] if costs[cell] < up else up
+            down = above[mirror] = costs[mirror] if costs[mirror] < down else down
+    distances, tree_leaves = np.empty(len(left), np.float64), np.empty(len(chosen) + 1, np.int64)
+    leaves, count = np.empty(len(left), np.int64), 0
+    for place in range(len(chosen)):
+        tree, tree_leaves[place] = chosen[place], count
+        distances[roots[tree]] = 0
+        for node in range(roots[tree], roots[tree + 1] if tree + 1 < len(roots) else len(left)):
+            if left[node] < 0:
+                leaves[count] = node
+                count += 1
+                continue
+            first, end, begin = node_toggles[node], node_toggles[node + 1], feature_cells[feature[node]]
+            this = that = np.inf
+            for toggle in range(first, end + 1):
+                stop = toggles[toggle] if toggle < end else feature_cells[feature[node] + 1]
+                if begin < stop:
+                    this, begin = min(this, max(above[begin], below[stop - 1])), stop
+                this, that = that, this
+            to_left, to_right = (that, this) if (end - first) & 1 else (this, that)
+            distances[left[node]] = max(distances[node], to_left)
+            distances[right[node]] = max(distances[node], to_right)
+    tree_leaves[len(chosen)] = count
+    low, high = 0, len(radii)
+    while low < high:
+        middle, total = (low + high) // 2, 0
+        for place in range(len(chosen)):
+            best = -INFINITY
+            for leaf in range(tree_leaves[place], tree_leaves[place + 1]):
+                best = max(
+                    best, values[leaves[leaf]] if distances[leaves[leaf]] <= radii[middle] else -INFINITY
+                )
+            total += best
+        low, high = (low, middle) if total > cutoff else (middle + 1, high)
+    return low
