@@ -25,9 +25,9 @@ class Report(ABC):
     def json_fields(self) -> dict[str, Any]:
         """The keys that follow `schema_version`."""
 
+    @abstractmethod
     def document(self) -> Document:
         """What a reader is told."""
-        return Document(title="Report", answer=terminal.as_text(self))
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""

@@ -1,6 +1,6 @@
 """The command line. Each public module here is one command, named after it, with a function `run`.
 
-They import their work inside `run`, so that `--help` loads no solver, SymPy or Numba.
+They load their work only when they run, so that `--help` loads no solver, SymPy or Numba.
 """
 
 import atexit
@@ -14,7 +14,7 @@ from importlib import import_module
 
 import typer
 
-from treelemma.commands._output import write_or_drop
+from treelemma.commands._running import write_or_drop
 from treelemma.impl.errors import InputError
 from treelemma.spec.errors import ClaimError, Inconsistency
 
@@ -64,12 +64,11 @@ def _with_flags(message: str, app: typer.Typer) -> str:
     """Errors name an option by its keyword, as `max_seconds=` or `rounds="best"`. Here it is a flag."""
     commands = getattr(typer.main.get_command(app), "commands", {})
     command = commands.get(sys.argv[1]) if sys.argv[1:] else None
-    flags = {flag for parameter in (command.params if command else []) for flag in parameter.opts}
+    flags = {parameter.name: parameter.opts[0] for parameter in (command.params if command else [])}
 
     def respelled(option: re.Match[str]) -> str:
-        flag, value = "--" + option[1].replace("_", "-"), option[2].strip('"').removeprefix("True")
-        flag = flag if flag in flags else flag.removesuffix("s")  # A list is given by repeating its flag.
-        return f"{flag} {value}".strip() if flag in flags else option[0]
+        flag, value = flags.get(option[1], ""), option[2].strip('"').removeprefix("True")
+        return f"{flag} {value}".strip() if flag.startswith("--") else option[0]
 
     return re.sub(r"`([a-z_]+)=([^`]*)`", respelled, message)
 

@@ -2,16 +2,14 @@
 
 import csv
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from treelemma.commands._models import CategoryColumns, Rounds
-from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import TrustPickle, reads_tables
+from treelemma.commands._running import Keywords, calls
 
 
-@reads_tables
+@calls("audit_model", reads_model=True, reads_tables=True)
 def run(
     model: Annotated[Path, typer.Argument(help="An XGBoost, LightGBM, CatBoost or skops file.")],
     data: Annotated[
@@ -32,42 +30,8 @@ def run(
     ] = None,
     seconds: Annotated[float, typer.Option(help="The time for checking monotone constraints.")] = 20,
     seed: Annotated[int, typer.Option(help="For the sample and the permutations.")] = 0,
-    trust_pickle: TrustPickle = False,
-    rounds: Rounds = None,
-    category_columns: CategoryColumns = None,
-    html: Html = None,
-    as_json: AsJson = False,
-    reading: Any = None,
-) -> None:
+) -> Keywords:
     """Find what a fitted model cannot do, and where it breaks its own settings."""
-    from treelemma.output_files import check_outputs
-
-    check_outputs(html, inputs=[model, data, new])
-    with progress_bar() as progress:
-        from treelemma.jobs.audit import audit_model
-
-        report = audit_model(
-            model,
-            data=data,
-            target=target,
-            new=new,
-            classes=None if classes is None else _labels(classes),
-            sample=sample,
-            fill=fill,
-            seconds=seconds,
-            seed=seed,
-            trust_pickle=trust_pickle,
-            rounds=rounds,
-            category_columns=category_columns,
-            reading=reading,
-            progress=progress,
-        )
-        if html:
-            progress("Drawing the page", 0, 1)
-            report.write_html(html)
-    finish(report, as_json)
-
-
-def _labels(text: str) -> list[str]:
-    """Read as CSV, so that a label in double quotes may hold a comma."""
-    return [label for line in csv.reader(text.splitlines(), skipinitialspace=True) for label in line]
+    # As CSV, so that a label in double quotes may hold a comma.
+    lines = csv.reader((classes or "").splitlines(), skipinitialspace=True)
+    return {} if classes is None else {"classes": [label for line in lines for label in line]}

@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from treelemma.commands._output import AsJson, Html, finish, progress_bar
+from treelemma.commands._options import AsJson, Html
+from treelemma.commands._running import finish, progress_bar
 from treelemma.impl.errors import InputError
+from treelemma.output_files import check_outputs
 
 
 def run(
@@ -35,7 +37,6 @@ def run(
         given[name] = value
     with progress_bar():
         from treelemma.jobs.bound import bound
-        from treelemma.output_files import check_outputs
 
         check_outputs(html)
         report = bound(id, digits=digits, solve=solve, risk=risk, **given)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, ClaimsFile, finish, progress_bar
+from treelemma.commands._options import AsJson, ClaimsFile
+from treelemma.commands._running import finish, progress_bar
 
 
 def run(

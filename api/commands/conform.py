@@ -3,15 +3,15 @@
 import ast
 import os
 import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, Html, finish, progress_bar
+from treelemma.commands._running import Keywords, calls
 from treelemma.impl.errors import InputError
 
 
+@calls("conform")
 def run(
     estimator: Annotated[
         str,
@@ -28,34 +28,15 @@ def run(
     adapter: Annotated[
         str | None, typer.Option(metavar="MODULE:NAME", help="A treelemma.Adapter, which unlocks more laws.")
     ] = None,
-    expected: Annotated[
+    expected_failures: Annotated[
         list[str] | None,
         typer.Option("--expect-failure", metavar="ID=REASON", help="A law that must be violated, and why."),
     ] = None,
-    html: Html = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Keywords:
     """Test an estimator against the laws of trees and forests."""
-    given = dict(map(_setting, settings or []))
-    reasons = dict(text.partition("=")[::2] for text in expected or [])
-    from treelemma.jobs.conform import conform
-    from treelemma.output_files import check_outputs
-
-    check_outputs(html)
     sys.path.insert(0, os.getcwd())
-    # What the estimator prints must not mix with the report.
-    with redirect_stdout(sys.stderr), progress_bar() as progress:
-        report = conform(
-            estimator,
-            settings=given,
-            adapter=adapter,
-            laws=laws,
-            expected_failures=reasons,
-            progress=progress,
-        )
-    if html:
-        report.write_html(html)
-    finish(report, as_json)
+    reasons = dict(text.partition("=")[::2] for text in expected_failures or [])
+    return {"settings": dict(map(_setting, settings or [])), "expected_failures": reasons}
 
 
 def _setting(text: str) -> tuple[str, object]:

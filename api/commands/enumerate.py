@@ -1,18 +1,20 @@
 """treelemma enumerate"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import reads_tables
+from treelemma.commands._running import calls
 
 
-@reads_tables
+@calls("enumerate_bagging", reads_tables=True)
 def run(
-    table: Annotated[
-        Path, typer.Argument(help="The sample: a CSV, TSV, Excel or Parquet file of up to 20 rows.")
+    data: Annotated[
+        Path,
+        typer.Argument(
+            metavar="TABLE", help="The sample: a CSV, TSV, Excel or Parquet file of up to 20 rows."
+        ),
     ],
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
     trees: Annotated[int, typer.Option(metavar="B", help="How many trees are bagged.")],
@@ -26,9 +28,9 @@ def run(
         str | None,
         typer.Option(metavar="classification|regression", help="If the target leaves it in doubt."),
     ] = None,
-    feature: Annotated[
+    features: Annotated[
         list[str] | None,
-        typer.Option(metavar="COL", help="Use just these columns as features. May be repeated."),
+        typer.Option("--feature", metavar="COL", help="Use just these columns as features. May be repeated."),
     ] = None,
     min_leaf: Annotated[int, typer.Option(help="The fewest draws that a split may leave on a side.")] = 1,
     subsample: Annotated[
@@ -42,33 +44,5 @@ def run(
         float | None, typer.Option(help="Refuse a step estimated to take one core longer; 300 if left out.")
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="How many cores to use; all if left out.")] = None,
-    html: Html = None,
-    as_json: AsJson = False,
-    reading: Any = None,
 ) -> None:
     """Find the exact law of bagged trees on a small sample, and how often out-of-bag predictions differ."""
-    from treelemma.jobs.enumerate import enumerate_bagging
-    from treelemma.output_files import check_outputs
-
-    check_outputs(html, inputs=[table, queries])
-    with progress_bar() as progress:
-        report = enumerate_bagging(
-            table,
-            target,
-            trees=trees,
-            depth=depth,
-            voting=voting,
-            task=task,
-            features=feature,
-            min_leaf=min_leaf,
-            subsample=subsample,
-            queries=queries,
-            outcomes=outcomes,
-            max_seconds=max_seconds,
-            jobs=jobs,
-            reading=reading,
-            progress=progress,
-        )
-    if html:
-        report.write_html(html)
-    finish(report, as_json)

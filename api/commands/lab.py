@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, finish, progress_bar
+from treelemma.commands._options import AsJson
+from treelemma.commands._running import finish, progress_bar
+from treelemma.output_files import check_outputs, write_whole
 
 
 def run(
@@ -24,7 +26,6 @@ def run(
     with progress_bar() as progress:
         from treelemma.document.page import page
         from treelemma.jobs.lab import lab
-        from treelemma.output_files import check_outputs, write_whole
 
         check_outputs(html)
         report = lab(

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, ClaimsFile, Html, finish, progress_bar
+from treelemma.commands._options import AsJson, ClaimsFile, Html
+from treelemma.commands._running import finish, progress_bar
+from treelemma.output_files import check_outputs
 
 
 def run(
@@ -28,7 +30,6 @@ def run(
     """Check where claims came from and what they rest on."""
     with progress_bar() as progress:
         from treelemma.jobs.provenance import GRAPH, PROV_JSON, provenance
-        from treelemma.output_files import check_outputs
 
         check_outputs(html, others=[(dot, GRAPH), (prov, PROV_JSON)], inputs=[library, claims])
         report = provenance(library, claims=claims, of=of, progress=progress)

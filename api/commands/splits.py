@@ -1,26 +1,25 @@
 """treelemma splits"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import reads_tables
+from treelemma.commands._running import Keywords, calls
 from treelemma.impl.errors import InputError
 
 Columns = list[str] | None
 
 
-@reads_tables
+@calls("splits", reads_tables=True)
 def run(
-    table: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
+    data: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file.")],
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
     task: Annotated[
         str | None, typer.Option(metavar="classification|regression", help="Needed for many whole numbers.")
     ] = None,
-    feature: Annotated[
-        Columns, typer.Option(metavar="COL", help="Test just this column. May be repeated.")
+    features: Annotated[
+        Columns, typer.Option("--feature", metavar="COL", help="Test just this column. May be repeated.")
     ] = None,
     ignore: Annotated[
         Columns, typer.Option(metavar="COL", help="Leave this column out. May be repeated.")
@@ -36,40 +35,16 @@ def run(
     importance: Annotated[
         bool, typer.Option("--importance", help="Also show a forest's impurity and permutation importance.")
     ] = False,
-    group: Annotated[
-        Columns, typer.Option(metavar="[NAME=]COL,COL", help="Also shuffle these together. May be repeated.")
+    groups: Annotated[
+        Columns,
+        typer.Option(
+            "--group", metavar="[NAME=]COL,COL", help="Also shuffle these together. May be repeated."
+        ),
     ] = None,
     tree: Annotated[bool, typer.Option("--tree", help="Also show a conditional-inference tree.")] = False,
-    html: Html = None,
-    as_json: AsJson = False,
-    reading: Any = None,
-) -> None:
+) -> Keywords:
     """Test each feature's best split against what luck alone would give it."""
-    from treelemma.output_files import check_outputs
-
-    check_outputs(html, inputs=[table])
-    groups = {each.partition("=")[0]: each.split("=", 1)[-1].split(",") for each in group or ()}
-    if len(groups) < len(group or ()):
+    named = {each.partition("=")[0]: each.split("=", 1)[-1].split(",") for each in groups or ()}
+    if len(named) < len(groups or ()):
         raise InputError("Two groups have the same name. Give each its own.")
-    with progress_bar() as progress:
-        from treelemma.jobs.splits import splits
-
-        report = splits(
-            table,
-            target,
-            task=task,
-            features=feature,
-            ignore=ignore or (),
-            nominal=nominal or (),
-            min_leaf=min_leaf,
-            permutations=permutations,
-            seed=seed,
-            importance=importance,
-            groups=groups,
-            tree=tree,
-            reading=reading,
-            progress=progress,
-        )
-    if html:
-        report.write_html(html)
-    finish(report, as_json)
+    return {"groups": named}

@@ -1,23 +1,21 @@
 """treelemma verify"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from treelemma.commands._models import CategoryColumns, Rounds
-from treelemma.commands._output import AsJson, Html, finish, progress_bar
-from treelemma.commands._reading import TrustPickle, reads_tables
+from treelemma.commands._running import Keywords, calls
 from treelemma.impl.errors import InputError
 
 Words = list[str] | None
 
 
-@reads_tables
+@calls("verify", reads_model=True, reads_tables=True)
 def run(
     model: Annotated[Path, typer.Argument(help="A model file of XGBoost, LightGBM or CatBoost, or skops.")],
     query: Annotated[str, typer.Argument(help="max, min, increasing, decreasing or robust.")],
-    words: Annotated[
+    feature: Annotated[
         Words, typer.Argument(metavar="[FEATURE]", help="For increasing and decreasing.", show_default=False)
     ] = None,
     within: Annotated[
@@ -40,13 +38,10 @@ def run(
     target: Annotated[
         str | None, typer.Option(metavar="COL", help="A column of the table to leave out.")
     ] = None,
-    scale: Annotated[
+    scales: Annotated[
         Words,
         typer.Option(
-            "--scale",
-            "--scales",
-            metavar="NAME=SIZE",
-            help="The change that counts as 1; 0 holds it. May be repeated.",
+            "--scale", metavar="NAME=SIZE", help="The change that counts as 1; 0 holds it. May be repeated."
         ),
     ] = None,
     standardize: Annotated[
@@ -56,52 +51,23 @@ def run(
         float | None, typer.Option(help="For robust: the decision is whether the prediction is above this.")
     ] = None,
     seconds: Annotated[float, typer.Option(help="The time limit of the whole search.")] = 60,
-    trust_pickle: TrustPickle = False,
-    rounds: Rounds = None,
-    category_columns: CategoryColumns = None,
-    html: Html = None,
-    as_json: AsJson = False,
-    reading: Any = None,
-) -> None:
+) -> Keywords:
     """Prove a fitted model's extremes, monotonicity or robustness."""
-    from treelemma.output_files import check_outputs
+    from treelemma.jobs.verify import QUERIES
 
-    check_outputs(html, inputs=[model, data])
-    # One --within may be followed by several ranges, which arrive as words.
-    words = words or []
-    features = [word for word in words if not within or "=" not in word]
-    if len(features) > 1:
-        raise InputError(f"Several features are named: {', '.join(features)}. Ask about one at a time.")
-    with progress_bar() as progress:
-        from treelemma.jobs.verify import QUERIES, verify
-
-        if not features and query in QUERIES and QUERIES[query].takes_feature:
-            features = words[:1]  # Its name has "=" in it.
-        ranges = [*(within or ()), *(word for word in words if word not in features)]
-
-        report = verify(
-            model,
-            query,
-            features[0] if features else None,
-            within=_by_name("--within", "NAME=LO:HI", ranges),
-            missing=missing,
-            output=output,
-            raw=raw,
-            data=data,
-            target=target,
-            scales=_by_name("--scale", "NAME=SIZE", scale or []),
-            standardize=standardize,
-            threshold=threshold,
-            seconds=seconds,
-            trust_pickle=trust_pickle,
-            rounds=rounds,
-            category_columns=category_columns,
-            reading=reading,
-            progress=progress,
-        )
-    if html:
-        report.write_html(html)
-    finish(report, as_json)
+    # One --within may be followed by several ranges, which arrive as further words.
+    words = feature or []
+    names = [word for word in words if not within or "=" not in word]
+    if len(names) > 1:
+        raise InputError(f"Several features are named: {', '.join(names)}. Ask about one at a time.")
+    if not names and query in QUERIES and QUERIES[query].takes_feature:
+        names = words[:1]  # Its name has "=" in it.
+    ranges = [*(within or ()), *(word for word in words if word not in names)]
+    return {
+        "feature": names[0] if names else None,
+        "within": _by_name("--within", "NAME=LO:HI", ranges),
+        "scales": _by_name("--scale", "NAME=SIZE", scales or []),
+    }
 
 
 def _by_name(option: str, form: str, entries: list[str]) -> dict[str, str] | None:

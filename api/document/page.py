@@ -11,6 +11,7 @@ from markupsafe import Markup
 from treelemma import document as doc
 from treelemma.document.glossary import terms_in
 from treelemma.document.graph import chart_of
+from treelemma.document.terminal import visible
 
 SHORT_CELL = 22  # Characters. A shorter cell is never broken, and a column of longer ones needs as many.
 SHORT_LABEL = 8  # Characters. On a phone, a longer label stands above its value.
@@ -35,7 +36,7 @@ def page(document: doc.Document, links: Mapping[str, str] | None = None, home: s
     return (
         templates()
         .get_template("page.html")
-        .render(title=document.title, content=content, is_site=links is not None)
+        .render(title=visible(document.title), content=content, is_site=links is not None)
     )
 
 
@@ -64,7 +65,9 @@ class _Drawing:
 
     def article(self, document: doc.Document, home: str) -> Markup:
         template = templates().get_template("document.html")
-        return Markup(template.render(document=document, drawing=self, home=home, table_widths=TABLE_WIDTHS))
+        return Markup(
+            visible(template.render(document=document, drawing=self, home=home, table_widths=TABLE_WIDTHS))
+        )
 
     def spans(self, text: doc.Text) -> list[Any]:
         parts = [each for part in doc.spans(text) for each in _with_options_as_code(part)]

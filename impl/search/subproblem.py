@@ -244,7 +244,7 @@ def tighten(problem: Any, cutoff: int, sweeps: int) -> int:
                             marginals[row + cell] = max(marginals[row + cell], top)
                 for cell in range(low, high):
                     cell_bounds[cell] = max(cell_bounds[cell] + marginals[row + cell], -INFINITY)
-            highest = _greatest(cell_bounds, low, high)
+            highest: int = _greatest(cell_bounds, low, high)
             if highest <= cutoff:
                 return highest
             dual_terms[variable], bound = highest - bound, highest

@@ -253,7 +253,7 @@ def test_command_refutes_and_proves(command):
     assert (code, result["verdict"], len(result["witness"])) == (1, "refuted", 2)
     assert "rises by" in command("number.json", "decreasing", "size")[1]
     code, text = command("number.json", "decreasing", "size", "--within", "size=50:60")
-    assert (code, "\nproved: Yes:" in text, "size is from 50 to 60" in text) == (0, True, True)
+    assert (code, "\nproved · Yes:" in text, "size is from 50 to 60" in text) == (0, True, True)
 
 
 def test_command_measures_rows_as_python_does(command, files):
@@ -275,7 +275,7 @@ def test_command_measures_rows_as_python_does(command, files):
         (["max", "--within", "size"], "NAME=LO:HI"),
         (["increasing", "size", "town"], "one at a time"),
         (["increasing", "a=b", "--within", "size=1"], "no feature 'a=b'"),
-        (["max", "--scale", "size=1"], "max does not take --scales."),
+        (["max", "--scale", "size=1"], "max does not take --scale."),
         (["robust"], "with --data."),
     ],
 )
@@ -341,7 +341,7 @@ def test_a_time_out_is_undecided(command, files):
     assert result["lower"] == model.predict([list(result["witness"].values())])[0] < result["upper"]
     report = verify(model, "robust", data=np.full((3, 20), 0.5), threshold=2, seconds=1e-6)
     assert [(row.lower, row.upper, row.reason) for row in report.rows] == [(0, np.inf, "time")] * 3
-    assert "undecided: For 3 of 3 rows, the distance is not settled" in str(report)
+    assert "undecided · For 3 of 3 rows, the distance is not settled" in str(report)
     kept = KEPT["catboost"][0].fit(*DIABETES)
     assert verify(kept, "increasing", 2, seconds=1e-6).exit_code == 3
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, is_dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, Literal, TypeAlias
 
-from treelemma.document import Block, Document, Text, Tone, badge
+from treelemma.document import VERDICT_TONES, Block, Document, Text, badge
 from treelemma.impl.ensemble.comparison import ModelFacts
 from treelemma.impl.wording import counted
 from treelemma.jobs._limits import Limits
@@ -15,7 +15,6 @@ from treelemma.report import Report
 
 NamedRow: TypeAlias = dict[str, Any]  # A value for each feature, with None for a missing one.
 EXIT_CODES = {"proved": 0, "refuted": 1, "undecided": 3}
-TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "undecided": "open"}
 REASONS = {
     "time": "The time ran out. Allow more with the option `seconds`, or narrow the inputs with `within`.",
     "rounding": "The answer turns on a difference that is within the library's rounding error.",
@@ -53,7 +52,7 @@ class VerifyReport(Report):
         return Document(
             title=title,
             question=question,
-            verdict=badge(self.verdict, TONES[self.verdict]),
+            verdict=badge(self.verdict, VERDICT_TONES[self.verdict]),
             answer=answer,
             about=[
                 ("Model", f"{name} ({library}, {counted(model.trees, 'tree')}). {model.sentence}"),
