@@ -15,6 +15,8 @@ from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.features import OTHER, Feature, is_missing, missing_ranges
 from treelemma.impl.errors import InputError
 
+MOST_ASKED = 2**20  # Pairs of a category split and a cell, at once.
+
 
 class CellGrid:
     """Cell c is the float64 values from `lows[c]` to `highs[c]`, or one category's code.
@@ -82,18 +84,21 @@ class CellGrid:
             cell = band[owner]
             turned = cell + ((cell < cuts) != missing_left)  # With no band, two toggles at 0 cancel.
             toggles = np.sort(np.column_stack([toggles, np.maximum(cell, 0), np.maximum(turned, 0)]))
-        listed = []
-        for node in sets.nodes:
-            own = self.of(nodes.feature[node])
-            codes = self.highs[own.start : own.stop + 1]
-            left = ensemble.goes_left(np.full(len(codes), node), codes)
-            listed.append(own.start + np.flatnonzero(np.diff(left, prepend=False)))
-        counts = np.zeros(len(nodes), np.int64)
-        counts[splits], counts[sets.nodes] = toggles.shape[1], list(map(len, listed))
-        if not listed:
-            return offsets(counts), toggles.ravel()
-        owners = np.append(np.repeat(splits, counts[splits]), np.repeat(sets.nodes, counts[sets.nodes]))
-        return offsets(counts), np.concatenate([toggles.ravel(), *listed])[np.argsort(owners, kind="stable")]
+        owners, found = [np.repeat(splits, toggles.shape[1])], [toggles.ravel()]
+        widths = np.diff(self.starts)[nodes.feature[sets.nodes]]
+        size = max(MOST_ASKED // widths.max(initial=1), 1)
+        for start in range(0, len(widths), size):
+            batch, width = sets.nodes[start : start + size], widths[start : start + size]
+            node, firsts = np.repeat(batch, width), offsets(width)[:-1]
+            cells = np.arange(len(node)) + np.repeat(self.starts[nodes.feature[batch]] - firsts, width)
+            left = ensemble.goes_left(node, self.highs[cells])
+            changes = np.diff(left, prepend=False)
+            changes[firsts] = left[firsts]
+            owners.append(node[changes])
+            found.append(cells[changes])
+        node = np.concatenate(owners)
+        order = np.argsort(node, kind="stable") if len(widths) else slice(None)
+        return offsets(np.bincount(node, minlength=len(nodes))), np.concatenate(found)[order]
 
 
 def _distinct_tests(features: NDArray[Any], thresholds: Floats) -> tuple[Integers, Floats, Integers]:

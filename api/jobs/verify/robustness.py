@@ -57,7 +57,7 @@ class RobustnessReport(VerifyReport):
     def document(self) -> Document:
         rows = sorted(self.rows, key=lambda row: (row.upper, row.lower))
         held = [name for name, scale in self.scales.items() if not scale]
-        scaled = [f"{name} {scale:.4g}" for name, scale in self.scales.items() if scale not in {0, 1}]
+        scaled = [f"{scale:.4g} for {name}" for name, scale in self.scales.items() if scale not in {0, 1}]
         body: list[Block] = [
             Paragraph(
                 "A distance is the greatest change in any one feature, divided by its scale. "
@@ -85,13 +85,13 @@ class RobustnessReport(VerifyReport):
         columns = Numbers("row"), "decision", Numbers("at least"), Numbers("at most"), "the witness changes"
         part = f"These are the {len(lines)} nearest of {len(rows):,} rows. " if len(lines) < len(rows) else ""
         note = Note(f"{part}Rows count from 0. The JSON has every row, with its witness in full.")
-        body.append(Section("Distances by row", [Table(columns, lines), note]))
+        body.append(Section("The rows, nearest first", [Table(columns, lines), note]))
         if witness := rows[0].witness:
             values = [[name, in_full(value), f"{self.scales[name]:.4g}"] for name, value in witness.items()]
             table = Table(["feature", Numbers("value"), Numbers("scale")], values)
             body.append(Section(f"The witness for row {rows[0].row}", [table], in_terminal=False))
         question = "How much must each row change before the model gives it another decision?"
-        return self._document("How robust the decisions are", question, _answer(rows), body)
+        return self._document("Distances to another decision", question, _answer(rows), body)
 
     def _draw(self, axes: "Axes") -> None:
         uppers, lowers = np.sort([[row.upper for row in self.rows], [row.lower for row in self.rows]])

@@ -150,7 +150,8 @@ def test_robustness(generated, classes):
     assert len(set(settled)) > 10
 
 
-def test_the_toggles_route_each_cell_as_the_ensemble_does(generated):
+def test_the_toggles_route_each_cell_as_the_ensemble_does(generated, monkeypatch):
+    monkeypatch.setattr("treelemma.impl.search.cells.MOST_ASKED", 20)
     for seed in range(8):
         ensemble = generated(seed).ensemble
         cells = CellGrid(ensemble)
