@@ -97,7 +97,11 @@ class ProvenanceReport(Report):
                                 ("statements", _tally(entry.statement_origin for entry in entries)),
                                 (
                                     "proofs",
-                                    _tally(entry.proof_origin for entry in entries if entry.needs_proof),
+                                    _tally(
+                                        entry.proof_origin
+                                        for entry in entries
+                                        if entry.needs_proof or entry.proof_origin
+                                    ),
                                 ),
                                 ("verdicts", _tally(entry.verdict for entry in entries)),
                                 ("citations", f"{len(sources):,}, of which {unread:,} not consulted"),
