@@ -48,11 +48,10 @@ def association(feature: Feature, target: Target) -> Association | None:
     if feature.nominal:
         levels = Target.of_classes(values)
         freedom = (levels.classes - 1) * max(target.classes - 1, 1)
-        explained = (
-            _phi_squared(levels, target)
-            if target.classes
-            else _variance_explained(target.values, levels.values)
-        )
+        if target.classes:
+            explained = _phi_squared(levels, target)
+        else:
+            explained = _variance_explained(target.values, levels.values)
     elif not np.isfinite(values).all():
         return None
     elif target.classes:
@@ -83,7 +82,7 @@ class ConditionalSplit:
     association: Association
     adjusted_p_value: float  # 1 − (1 − p)^k over the k features tested, which partykit calls Bonferroni.
     larger_is_left: bool
-    threshold: float = math.nan
+    threshold: float  # NaN for a nominal feature.
     left_levels: tuple[float, ...] = ()
     right_levels: tuple[float, ...] = ()
 
@@ -92,11 +91,9 @@ class ConditionalSplit:
 
         This is partykit's rule, and is needed while the tree grows, before it could be an `Ensemble`.
         """
-        if not self.left_levels:
-            return ~(values > self.threshold) if self.larger_is_left else values <= self.threshold
-        return (
-            ~np.isin(values, self.right_levels) if self.larger_is_left else np.isin(values, self.left_levels)
-        )
+        if self.larger_is_left:
+            return ~(np.isin(values, self.right_levels) if self.left_levels else values > self.threshold)
+        return np.isin(values, self.left_levels) if self.left_levels else values <= self.threshold
 
 
 def choose_split(
@@ -117,9 +114,7 @@ def choose_split(
             if not feature.nominal:
                 return ConditionalSplit(place, test, adjusted, larger_is_left, candidates.threshold(on_left))
             left, right = (tuple(candidates.levels[side].tolist()) for side in (goes_left, ~goes_left))
-            return ConditionalSplit(
-                place, test, adjusted, larger_is_left, left_levels=left, right_levels=right
-            )
+            return ConditionalSplit(place, test, adjusted, larger_is_left, math.nan, left, right)
     return None
 
 
@@ -148,8 +143,7 @@ def _best_left_levels(candidates: Candidates, target: Target) -> Flags:
         return side if side[0] or not side.any() else ~side
     if not len(cuts := candidates.cuts):
         return np.zeros(len(sizes), dtype=bool)
-    scores = (sums.cumsum(axis=0)[candidates.ends.searchsorted(cuts)] ** 2).sum(axis=1) / (
-        cuts * (rows - cuts)
-    )
+    on_left = sums.cumsum(axis=0)[candidates.ends.searchsorted(cuts)]
+    scores = (on_left**2).sum(axis=1) / (cuts * (rows - cuts))
     goes_left: Flags = candidates.ends <= cuts[np.argmax(scores >= scores.max() * (1 - 1e-12))]
     return goes_left

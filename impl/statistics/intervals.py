@@ -34,13 +34,13 @@ def mean(draws: Floats, *, error: float = ERROR) -> Estimate:
     return Estimate(centre, centre - radius, centre + radius)
 
 
-def skewed_mean(draws: Floats, *, error: float = ERROR) -> Estimate:
+def skewed_mean(draws: Floats) -> Estimate:
     """For a mean that cannot be negative: Student's interval, widened for outcomes too rare to have been drawn.
 
-    N draws may well miss an outcome of chance log(2/error)/N. It is taken to lie as far from the mean as the
+    N draws may well miss an outcome of chance log(2/ERROR)/N. It is taken to lie as far from the mean as the
     farthest draw does, or as 0 does.
     """
-    usual = mean(draws, error=error)
+    usual = mean(draws)
     reach = max(float(np.abs(draws - usual.value).max()), usual.value)
-    margin = reach * float(np.log(2 / error)) / len(draws)
+    margin = reach * float(np.log(2 / ERROR)) / len(draws)
     return Estimate(*(max(each, 0.0) for each in (usual.value, usual.lower - margin, usual.upper + margin)))

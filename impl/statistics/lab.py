@@ -38,14 +38,16 @@ class SimulatedFeature(NamedTuple):
     missing: float = 0.0  # The chance of no value. A gain is taken over the rows that have one.
 
 
-def four_features(*, effect: float, levels: int, cuts: int) -> list[SimulatedFeature]:
-    """Those of `NAMES`. To evenly spaced cuts, a uniform number is just one of cuts + 1 equally likely levels."""
-    return [
-        SimulatedFeature(2, effect),
-        SimulatedFeature(2),
-        SimulatedFeature(levels),
-        SimulatedFeature(cuts + 1),
-    ]
+class StumpSetting(NamedTuple):
+    samples: int
+    effect: float
+    cuts: int
+    levels: int
+
+    @property
+    def features(self) -> list[SimulatedFeature]:
+        """Those of `NAMES`. To evenly spaced cuts, a uniform number is one of cuts + 1 equally likely levels."""
+        return [SimulatedFeature(2, self.effect), *map(SimulatedFeature, (2, self.levels, self.cuts + 1))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,34 +55,17 @@ class StumpRuns:
     """The first axis of each array is the repetition."""
 
     gains: Floats  # Each feature's best.
-    statistics: Floats  # Each feature's quadratic statistic. All have one degree of freedom.
+    statistics: Floats  # Each feature's quadratic statistic. With one degree of freedom each, they rank as p-values do.
     cuts: Integers  # The last level that the winner sends left.
     tables: Integers  # Rows by part (training, holdout), side and label. All 0 where no cut gains.
 
-    @property
-    def winners(self) -> Integers:
-        return first_best(self.gains)
-
-    @property
-    def fair_winners(self) -> Integers:
-        """The features of least χ² p-value."""
-        return first_best(self.statistics)
-
-    def split_gains(self) -> Floats:
-        """The winner's gain in each part."""
+    def scores(self) -> Floats:
+        """The winner's gain in each part, then its accuracy in each, when a side predicts its training majority."""
         sizes = self.tables.sum(axis=3)
-        rates, shares = (
-            self.tables[..., 1] / np.maximum(sizes, 1),
-            sizes / np.maximum(sizes.sum(2, keepdims=True), 1),
-        )
-        gains: Floats = 2 * shares.prod(axis=2) * (rates[..., 0] - rates[..., 1]) ** 2
-        return gains
-
-    def accuracies(self) -> Floats:
-        """In each part, when each side predicts its training majority."""
+        rows, rates = np.maximum(sizes.sum(axis=2), 1), self.tables[..., 1] / np.maximum(sizes, 1)
+        gains = 2 * (sizes / rows[..., None]).prod(axis=2) * (rates[..., 0] - rates[..., 1]) ** 2
         right = np.take_along_axis(self.tables, self.tables[:, :1].argmax(axis=3, keepdims=True), axis=3)
-        accuracies: Floats = right.sum(axis=(2, 3)) / np.maximum(self.tables.sum(axis=(2, 3)), 1)
-        return accuracies
+        return np.hstack([gains, right.sum(axis=(2, 3)) / rows])
 
 
 def first_best(scores: Floats) -> Integers:
@@ -88,8 +73,10 @@ def first_best(scores: Floats) -> Integers:
     return np.where(scores.max(axis=1) > 0, scores.argmax(axis=1), NONE)
 
 
-def shares_of(winners: Integers, features: int, *, error: float = ERROR) -> list[Estimate]:
-    return [intervals.share(int((winners == k).sum()), len(winners), error=error) for k in range(features)]
+def win_shares(scores: Floats, *, error: float = ERROR) -> list[Estimate]:
+    """How often each feature is the first best."""
+    wins = (first_best(scores)[:, None] == np.arange(scores.shape[1])).sum(axis=0)
+    return [intervals.share(count, len(scores), error=error) for count in wins.tolist()]
 
 
 def run_stumps(
@@ -187,13 +174,6 @@ def _fit_stumps(
             table[1, int(_draw(levels[winner], effects[winner], label, state) > cuts[repetition]), label] += 1
 
 
-class StumpSetting(NamedTuple):
-    samples: int
-    effect: float
-    cuts: int
-    levels: int
-
-
 @dataclass(frozen=True)
 class StumpScores:
     training_gain: float
@@ -224,14 +204,11 @@ class StumpSummary:
 def summarise_stumps(
     setting: StumpSetting, *, repetitions: int, seed: int, progress: Progress = silent
 ) -> StumpSummary:
-    features = four_features(effect=setting.effect, levels=setting.levels, cuts=setting.cuts)
     stumps = run_stumps(
-        features, samples=setting.samples, repetitions=repetitions, seed=seed, progress=progress
+        setting.features, samples=setting.samples, repetitions=repetitions, seed=seed, progress=progress
     )
-    winners, scores = stumps.winners, np.hstack([stumps.split_gains(), stumps.accuracies()])
-    wins, fair = (
-        dict(zip(NAMES, shares_of(each, 4), strict=True)) for each in (winners, stumps.fair_winners)
-    )
+    winners, scores = first_best(stumps.gains), stumps.scores()
+    wins, fair = (dict(zip(NAMES, win_shares(by), strict=True)) for by in (stumps.gains, stumps.statistics))
     means = {
         name: StumpScores(*scores[winners == k].mean(axis=0).tolist())
         for k, name in enumerate(NAMES)
@@ -246,12 +223,11 @@ def summarise_stumps(
     return StumpSummary(repetitions, wins, fair, means, stump)
 
 
-def null_gains(cuts: list[int], *, samples: int, repetitions: int, seed: int) -> list[Estimate]:
+def null_gains(cuts: Sequence[int], *, samples: int, repetitions: int, seed: int) -> dict[int, Estimate]:
     """The mean best gain of uniform noise with each number of evenly spaced cuts."""
-    stumps = run_stumps(
-        [SimulatedFeature(count + 1) for count in cuts], samples=samples, repetitions=repetitions, seed=seed
-    )
-    return list(map(intervals.mean, stumps.gains.T))
+    features = [SimulatedFeature(count + 1) for count in cuts]
+    stumps = run_stumps(features, samples=samples, repetitions=repetitions, seed=seed)
+    return dict(zip(cuts, map(intervals.mean, stumps.gains.T), strict=True))
 
 
 @dataclass(frozen=True)
@@ -265,8 +241,7 @@ def missing_value_bias(*, samples: int, cuts: int, repetitions: int, seed: int) 
     """Features that differ only in how often they are missing, completely at random."""
     features = [SimulatedFeature(cuts + 1, missing=share) for share in MISSING_SHARES]
     stumps = run_stumps(features, samples=samples, repetitions=repetitions, seed=seed)
-    wins, fair = (shares_of(each, len(features)) for each in (stumps.winners, stumps.fair_winners))
-    return list(map(MissingBias, MISSING_SHARES, wins, fair))
+    return list(map(MissingBias, MISSING_SHARES, win_shares(stumps.gains), win_shares(stumps.statistics)))
 
 
 @dataclass(frozen=True)
@@ -296,18 +271,15 @@ def resampling_bias(*, samples: int, repetitions: int, seed: int) -> list[Resamp
             _conditional_stumps(random, min(step, repetitions - start), samples, bootstrap)
             for start in range(0, repetitions, step)
         ]
-        winners, gains = (np.concatenate(each) for each in zip(*parts, strict=True))
-        splits = shares_of(winners, len(NOMINAL_LEVELS))
-        schemes.append(
-            [StumpImportance(each, intervals.mean(gains * (winners == k))) for k, each in enumerate(splits)]
-        )
+        confidence, gains = (np.concatenate(each) for each in zip(*parts, strict=True))
+        schemes.append(list(map(StumpImportance, win_shares(confidence), map(intervals.mean, gains.T))))
     return list(map(ResamplingBias, NOMINAL_LEVELS, *schemes))
 
 
 def _conditional_stumps(
     random: np.random.Generator, trees: int, samples: int, bootstrap: bool
-) -> tuple[Integers, Floats]:
-    """Each tree's feature and gain."""
+) -> tuple[Floats, Floats]:
+    """By tree and feature: 1 minus the p-value, and the gain if the tree splits on that feature."""
     tree, size = np.arange(trees)[:, None], samples if bootstrap else round(SUBSAMPLE * samples)
     # The rows are exchangeable, so the first ones are as good as any subsample.
     rows = random.integers(samples, size=(trees, size)) if bootstrap else np.arange(size)
@@ -323,18 +295,17 @@ def _conditional_stumps(
         freedom = (sizes > 0).sum(axis=1) - 1
         confidence[:, feature] = (1 - chdtrc(np.maximum(freedom, 1), (size - 1) * explained)) * (freedom > 0)
         tables.append((sizes.astype(np.int64), sums))
-    winners, gains = first_best(confidence), np.zeros(trees)
+    winners, gains = first_best(confidence), np.zeros_like(confidence)
     for k in np.flatnonzero(winners >= 0):
         sizes, sums = (each[k] for each in tables[winners[k]])
-        gains[k] = 2 * best_subsets(sums[None, sizes > 0, None], sizes[sizes > 0], 1)[0][0]
-    return winners, gains
+        gains[k, winners[k]] = 2 * best_subsets(sums[None, sizes > 0, None], sizes[sizes > 0], 1)[0][0]
+    return confidence, gains
 
 
 def run_forests(
-    features: Sequence[SimulatedFeature],
+    setting: StumpSetting,
     columns: Sequence[int],
     *,
-    samples: int,
     holdout: int,
     trees: int,
     drawn_features: int,
@@ -345,7 +316,7 @@ def run_forests(
     from sklearn import config_context
     from sklearn.ensemble import RandomForestClassifier
 
-    random, rows = np.random.default_rng(seed), samples + holdout
+    random, samples, rows = np.random.default_rng(seed), setting.samples, setting.samples + holdout
     impurity, permutation = np.zeros((2, repetitions, len(columns)))
     for repetition in range(repetitions):
         y = random.integers(2, size=rows)
@@ -353,7 +324,7 @@ def run_forests(
             y ^ (random.random(rows) >= (1 + each.effect) / 2)
             if each.effect
             else random.integers(each.levels, size=rows)
-            for each in features
+            for each in setting.features
         ]
         X = np.array(drawn, dtype=np.float32)[list(columns)].T
         # The holdout, then a copy of it for each column with that column shuffled: one call predicts them all.

@@ -161,15 +161,14 @@ def permute(
         progress(drawn / most)
         lines = block[: most - drawn]
         shuffle_into(lines, values, state)
-        at_cuts = (
-            None if all(group[0].candidates.by_subsets for group in waiting) else scorer.cut_gains(lines)
-        )
+        at_cuts = None  # Computed once, for all the ordered features.
         heavy = scorer.heavy_rows(lines) if drawn < tests[0].budget.for_luck else None
         for group in waiting:
             candidates = group[0].candidates
-            if at_cuts is None or candidates.by_subsets:
+            if candidates.by_subsets:
                 gains, _ = scorer.subset_gains(lines, candidates)
             else:
+                at_cuts = scorer.cut_gains(lines) if at_cuts is None else at_cuts
                 gains = _greatest_at(at_cuts, candidates.cuts)
             control = _control_variate(candidates, *heavy) if heavy and len(heavy[0]) else 0.0
             for test in group:
@@ -183,9 +182,9 @@ def _control_variate(candidates: Candidates, lines: Integers, places: Integers, 
     return np.asarray(np.bincount(lines, squares * (gains[places] - gains.mean())))
 
 
-def stream(seed: int, *purpose: int) -> NDArray[np.uint64]:
-    """The state of a generator for `uniform`. Streams with different purposes are independent."""
-    return np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1, np.uint64).astype(np.uint64)
+def stream(seed: int) -> NDArray[np.uint64]:
+    """The state of a generator for `uniform`."""
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @jit(inline="always")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -22,18 +23,12 @@ Losses = Callable[[NDArray[Any]], Floats]  # From a table like the holdout to th
 
 
 def permutation_importance(
-    losses: Losses,
-    X: NDArray[Any],
-    *,
-    groups: Sequence[Sequence[int]] | None = None,
-    repeats: int = REPEATS,
-    seed: int = 0,
+    losses: Losses, X: NDArray[Any], *, groups: Sequence[Sequence[int]], repeats: int = REPEATS, seed: int = 0
 ) -> list[Estimate]:
-    """How far the mean loss rises when each group of columns is shuffled as one; by default, each column.
+    """How far the mean loss rises when each group of columns is shuffled as one.
 
     X needs two rows or more. The approximate 95% interval allows for the choice of these rows, not of the model.
     """
-    groups = [[column] for column in range(X.shape[1])] if groups is None else groups
     orders, plain, found = _orders(len(X), repeats, seed), losses(X), []
     for group in map(list, groups):
         table, influence = X.copy(), np.zeros(len(X))
@@ -112,12 +107,10 @@ def forest_importances(
     names = list(features)
     named = [*((name, [name]) for name in names), *groups.items()]
     columns = [list(map(names.index, group)) for _, group in named]
-    losses, scored = squared_errors(forest, y[:held]), 0
+    losses, scored = squared_errors(forest, y[:held]), count()
 
     def counted_losses(table: NDArray[Any]) -> Floats:
-        nonlocal scored
-        progress("Shuffling the holdout", scored, REPEATS * len(columns))
-        scored += 1
+        progress("Shuffling the holdout", next(scored), REPEATS * len(columns))
         return losses(table)
 
     rises = permutation_importance(counted_losses, X[:held], groups=columns, seed=seed)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from treelemma.impl.arrays import Floats
-from treelemma.impl.progress import Progress
+from treelemma.impl.progress import Progress, silent
 from treelemma.impl.statistics.candidates import Candidates, candidates_of
 from treelemma.impl.statistics.conditional_inference import Association, association
 from treelemma.impl.statistics.exact import check_rows, exact_test
@@ -54,7 +54,7 @@ def split_tests(
     min_leaf: int = 1,
     permutations: int | None = None,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> list[SplitTest]:
     """Test each feature's best gain against permutations of the target, and adjust across the features."""
     budget = PermutationBudget.of(check_rows(len(target.values)), len(features), permutations)
@@ -65,12 +65,9 @@ def split_tests(
     for places in by_present_rows.values():
 
         def advance(part: float, size: int = len(places)) -> None:
-            if progress:
-                progress("Testing features", int(100 * (len(tests) + part * size)), 100 * len(features))
+            progress("Testing features", int(100 * (len(tests) + part * size)), 100 * len(features))
 
-        found = _test_on_same_rows(
-            [features[place] for place in places], target, min_leaf, budget, seed, advance
-        )
+        found = _test_on_same_rows([features[k] for k in places], target, min_leaf, budget, seed, advance)
         tests.update(zip(places, found, strict=True))
     family = [place for place, test in tests.items() if test.candidates != 0 and test.p_value is not None]
     for place, adjusted in zip(family, holm(np.array([tests[k].p_value for k in family])), strict=True):

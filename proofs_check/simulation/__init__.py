@@ -14,16 +14,16 @@ def by_simulation(claim: Claim, effort: int = 1) -> Evidence:
 
     if unmeasured := [each.name for each in claim.variables if each not in EXPERIMENT_OF]:
         known = ", ".join(each.name for each in EXPERIMENT_OF)
-        return Evidence(
-            "simulation", "undecided", f"no experiment measures {unmeasured[0]}; they measure {known}"
-        )
-    used = dict.fromkeys(EXPERIMENT_OF[each] for each in claim.variables)
-    found = {each: EXPERIMENT_OF[each].estimates(effort)[each] for each in claim.variables}
+        reason = f"no experiment measures {unmeasured[0]}; they measure {known}"
+        return Evidence("simulation", "undecided", reason)
+    sizes = {EXPERIMENT_OF[each]: EXPERIMENT_OF[each].size(effort) for each in claim.variables}
+    measured = {each: at for used, size in sizes.items() for each, at in used.estimates(size).items()}
+    found = {each: measured[each] for each in claim.variables}
     holds = truth(SPEC, claim.then, {each: iv.mpf([at.lower, at.upper]) for each, at in found.items()})
     shown = {each.name: f"[{at.lower:.4g}, {at.upper:.4g}]" for each, at in found.items()}
-    by_limit = " (for means, by the central limit theorem)" if any(each.has_means for each in used) else ""
+    by_limit = " (for means, by the central limit theorem)" if any(each.has_means for each in sizes) else ""
     scope = (
-        f"{sum(each.size(effort) for each in used):,} repetitions, seed {SEED}, "
+        f"{sum(sizes.values()):,} repetitions, seed {SEED}, "
         f"joint error rate {ERROR * len(found):.3g}{by_limit}: "
         + ", ".join(f"{name} in {interval}" for name, interval in shown.items())
     )

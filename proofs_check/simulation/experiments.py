@@ -1,8 +1,9 @@
 """The experiments that measure the quantities of the empirical claims."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 
 from treelemma.impl.arrays import Floats
 from treelemma.impl.statistics import intervals, lab
@@ -15,50 +16,46 @@ SEED = 0
 ERROR = 1e-5
 HOLDOUT = 1_000  # Its size changes no mean, only the noise.
 
-Measure = Callable[[int], Sequence[Estimate]]  # From the number of repetitions to each quantity's estimate.
+Measure = Callable[..., Sequence[Estimate]]  # From the number of repetitions to each quantity's estimate.
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    quantities: tuple[Term, ...]
     repetitions: int
     has_means: bool  # A chance has an exact interval; a mean has Student's.
-    measure: Measure
-    _found: dict[int, dict[Term, Estimate]] = field(default_factory=dict)
+    estimates: Callable[[int], dict[Term, Estimate]]  # From this many repetitions.
 
     def size(self, effort: int) -> int:
         return min(self.repetitions * effort, lab.MOST_REPETITIONS)
-
-    def estimates(self, effort: int) -> dict[Term, Estimate]:
-        """Run once for each effort, however many claims and neighbours ask."""
-        if effort not in self._found:
-            self._found[effort] = dict(zip(self.quantities, self.measure(self.size(effort)), strict=True))
-        return self._found[effort]
 
 
 EXPERIMENT_OF: dict[Term, Experiment] = {}
 
 
-def measures(*quantities: Term, repetitions: int, has_means: bool = False) -> Callable[[Measure], Measure]:
+def measures(
+    *quantities: Term, repetitions: int, has_means: bool = False, **options: int
+) -> Callable[[Measure], Measure]:
     def register(measure: Measure) -> Measure:
-        EXPERIMENT_OF.update(
-            dict.fromkeys(quantities, Experiment(quantities, repetitions, has_means, measure))
-        )
+        @cache  # It runs once for each size, however many claims and neighbours ask.
+        def estimates(size: int) -> dict[Term, Estimate]:
+            return dict(zip(quantities, measure(size, **options), strict=True))
+
+        EXPERIMENT_OF.update(dict.fromkeys(quantities, Experiment(repetitions, has_means, estimates)))
         return measure
 
     return register
 
 
-def _features(effect: Fraction | int) -> list[lab.SimulatedFeature]:
-    return lab.four_features(effect=float(effect), levels=spec.LEVELS, cuts=spec.CUTS)
+def _setting(effect: Fraction | int) -> lab.StumpSetting:
+    return lab.StumpSetting(spec.SAMPLES, float(effect), spec.CUTS, spec.LEVELS)
 
 
 def _stumps(effect: Fraction | int, repetitions: int, samples: int = spec.SAMPLES) -> lab.StumpRuns:
-    return lab.run_stumps(_features(effect), samples=samples, repetitions=repetitions, seed=SEED)
+    return lab.run_stumps(_setting(effect).features, samples=samples, repetitions=repetitions, seed=SEED)
 
 
-def _wins(stumps: lab.StumpRuns) -> list[Estimate]:
-    return lab.shares_of(stumps.winners, 4, error=ERROR)
+def _wins(scores: Floats) -> list[Estimate]:
+    return lab.win_shares(scores, error=ERROR)
 
 
 def _means(draws: Floats) -> list[Estimate]:
@@ -67,9 +64,8 @@ def _means(draws: Floats) -> list[Estimate]:
 
 def _forests(effect: Fraction, columns: list[int], repetitions: int) -> tuple[Floats, Floats]:
     return lab.run_forests(
-        _features(effect),
+        _setting(effect),
         columns,
-        samples=spec.SAMPLES,
         holdout=HOLDOUT,
         trees=spec.TREES,
         drawn_features=spec.DRAWN_FEATURES,
@@ -80,34 +76,34 @@ def _forests(effect: Fraction, columns: list[int], repetitions: int) -> tuple[Fl
 
 @measures(spec.null_wins_binary, spec.null_wins_ordered, spec.null_wins_many_cut, repetitions=20_000)
 def null_wins(repetitions: int) -> list[Estimate]:
-    return _wins(_stumps(0, repetitions))[1:]
+    return _wins(_stumps(0, repetitions).gains)[1:]
 
 
 @measures(spec.wins_signal, spec.wins_noise, spec.wins_many_cut, repetitions=300_000)
 def wins(repetitions: int) -> list[Estimate]:
-    stumps = _stumps(spec.EFFECT, repetitions)
-    signal, _, _, many_cut = _wins(stumps)
-    return [signal, intervals.share(int((stumps.winners > 0).sum()), repetitions, error=ERROR), many_cut]
+    gains = _stumps(spec.EFFECT, repetitions).gains
+    signal, _, _, many_cut = _wins(gains)
+    noise = intervals.share(int((lab.first_best(gains) > 0).sum()), repetitions, error=ERROR)
+    return [signal, noise, many_cut]
 
 
 @measures(spec.wins_weak_signal, repetitions=20_000)
 def weak_wins(repetitions: int) -> list[Estimate]:
-    return _wins(_stumps(spec.WEAK_EFFECT, repetitions))[:1]
+    return _wins(_stumps(spec.WEAK_EFFECT, repetitions).gains)[:1]
 
 
-def _many_cut_luck(samples: int, repetitions: int) -> list[Estimate]:
-    stumps = _stumps(0, repetitions, samples)
-    return [_means(stumps.gains)[-1], _wins(stumps)[-1]]
+@measures(spec.picks_binary, spec.picks_ordered, spec.picks_many_cut, repetitions=20_000)
+def fair_picks(repetitions: int) -> list[Estimate]:
+    return _wins(_stumps(spec.EFFECT, repetitions).statistics[:, 1:])
 
 
-@measures(spec.null_gain_40, spec.null_wins_40, repetitions=150_000, has_means=True)
-def luck_on_few_rows(repetitions: int) -> list[Estimate]:
-    return _many_cut_luck(spec.FEW_SAMPLES, repetitions)
-
-
-@measures(spec.null_gain_2560, spec.null_wins_2560, repetitions=8_000, has_means=True)
-def luck_on_many_rows(repetitions: int) -> list[Estimate]:
-    return _many_cut_luck(spec.MANY_SAMPLES, repetitions)
+@measures(spec.null_gain_40, spec.null_wins_40, repetitions=150_000, has_means=True, samples=spec.FEW_SAMPLES)
+@measures(
+    spec.null_gain_2560, spec.null_wins_2560, repetitions=8_000, has_means=True, samples=spec.MANY_SAMPLES
+)
+def many_cut_luck(repetitions: int, samples: int) -> list[Estimate]:
+    gains = _stumps(0, repetitions, samples).gains
+    return [_means(gains)[-1], _wins(gains)[-1]]
 
 
 @measures(
@@ -121,16 +117,7 @@ def importances(repetitions: int) -> list[Estimate]:
     return _means(impurity) + _means(permutation)
 
 
-@measures(spec.credit_alone, repetitions=50, has_means=True)
-def credit_alone(repetitions: int) -> list[Estimate]:
-    return _means(_forests(spec.STRONG_EFFECT, [0, 1, 2, 3], repetitions)[1])[:1]
-
-
-@measures(spec.credit_first_copy, spec.credit_second_copy, repetitions=50, has_means=True)
-def credit_shared(repetitions: int) -> list[Estimate]:
-    return _means(_forests(spec.STRONG_EFFECT, [0, 0, 1, 2, 3], repetitions)[1])[:2]
-
-
-@measures(spec.picks_binary, spec.picks_ordered, spec.picks_many_cut, repetitions=20_000)
-def fair_picks(repetitions: int) -> list[Estimate]:
-    return lab.shares_of(lab.first_best(_stumps(spec.EFFECT, repetitions).statistics[:, 1:]), 3, error=ERROR)
+@measures(spec.credit_alone, repetitions=50, has_means=True, copies=1)
+@measures(spec.credit_first_copy, spec.credit_second_copy, repetitions=50, has_means=True, copies=2)
+def signal_credit(repetitions: int, copies: int) -> list[Estimate]:
+    return _means(_forests(spec.STRONG_EFFECT, [0] * copies + [1, 2, 3], repetitions)[1])[:copies]

@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
 from treelemma import InputError, lab
 from treelemma.commands import application
+from treelemma.impl.statistics.intervals import share
 from treelemma.impl.statistics.lab import StumpSetting, summarise_stumps
 
 
@@ -28,6 +30,11 @@ def test_the_smallest_experiment_still_reports():
     assert {report.stump is None for report in reports} == {False, True}
     for report in reports:
         assert "Missing values attract splits" in str(report)
+        assert (
+            ("No cut gained anything" in str(report))
+            == ("noise won" not in str(report))
+            == (not report.stump)
+        )
         json.dumps(report.to_json(), allow_nan=False)
 
 
@@ -45,16 +52,19 @@ def test_bad_options_are_named(options):
 def test_the_sliders_show_what_python_computed(page, tmp_path, monkeypatch):
     monkeypatch.setattr("treelemma.jobs.lab.GRID_REPETITIONS", 100)
     report = lab(cuts=77, repetitions=500, seed=3)
+    # 3.25% is a tie, which JavaScript would round up and Python rounds down.
+    report = replace(report, wins={**report.wins, "binary_noise": share(13, 400)})
     report.write_html(tmp_path / "lab.html")
     page.goto((tmp_path / "lab.html").as_uri())
 
     def assert_shows(outcome):
-        for name, share in outcome.wins.items():
-            assert page.inner_text(f"[data-feature={name}] .wins").startswith(f"{share.value:.1%}")
-        assert f"{outcome.stump.scores.holdout_gain:.4f}" in page.inner_text("[data-part=holdout]")
+        shown = [text.split()[0] for text in page.locator("#wins td:nth-child(3)").all_inner_texts()]
+        assert shown == [f"{each.value:.1%}" for each in outcome.wins.values()]
+        assert f"{outcome.stump.scores.holdout_gain:.4f}" in page.inner_text("#stump tr:has-text('holdout')")
 
     assert_shows(report)
-    curve = page.inner_html("#curve")
+    luck = page.locator("#luck .bar").all_inner_texts()
+    assert luck == [f"{each.value:.3g}" for each in report.null_gain.values()]
     for slider, key in {
         "samples": "End",
         "effect": "ArrowLeft",
@@ -64,10 +74,11 @@ def test_the_sliders_show_what_python_computed(page, tmp_path, monkeypatch):
         page.press(f"#{slider}", key)
     assert page.locator("output").all_inner_texts() == ["640", "0.1", "40", "2"]
     assert_shows(summarise_stumps(StumpSetting(640, 0.1, 40, 2), repetitions=100, seed=3))
-    assert page.inner_html("#curve") != curve
+    assert page.locator("#luck .bar").all_inner_texts() != luck
+    assert page.inner_text("#luck .chosen td") == "40"
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert page.locator("#curve text").first.bounding_box()["height"] >= 13
+    assert page.eval_on_selector("#luck td", "cell => parseFloat(getComputedStyle(cell).fontSize)") >= 13
 
 
 def test_only_a_page_computes_the_grid(monkeypatch):

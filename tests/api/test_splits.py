@@ -78,7 +78,15 @@ def test_awkward_columns_are_flagged_and_not_fatal():
     assert [report[name].p_value for name in ("constant", "empty", "leak")] == [1, 1, 1]
     assert report["infinite"].gain == pytest.approx(2 * y.var())
     assert "Whether leak is missing says something" in str(report)
+    assert "Missing values say something about the target in leak." in report.summary
     json.dumps(report.to_json(), allow_nan=False)
+
+
+def test_a_feature_that_the_minimum_leaf_rules_out_is_said_to_be():
+    y = np.arange(60) % 2
+    text = str(splits({"copy": y, "constant": np.ones(60)}, y, min_leaf=31))
+    assert "No split of copy leaves enough rows" in text
+    assert "No split of constant" not in text
 
 
 def test_the_summary_says_when_the_greatest_gain_is_luck():

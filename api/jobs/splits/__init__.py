@@ -41,6 +41,18 @@ class LabelledRows:
     def level_names(self, feature: str, codes: Iterable[float]) -> tuple[str, ...]:
         return tuple(str(self.levels[feature][int(code)]) for code in codes)
 
+    def feature_split(self, name: str, test: SplitTest, missing_p_value: float | None) -> FeatureSplit:
+        feature = self.features[name]
+        return FeatureSplit(
+            **vars(test),
+            name=name,
+            kind="nominal" if feature.nominal else "ordered",
+            missing=len(feature.values) - test.rows,
+            missing_p_value=missing_p_value,
+            flags=_flags(name, feature, test.levels),
+            goes_left=None if test.left_levels is None else self.level_names(name, test.left_levels),
+        )
+
 
 def splits(
     data: Any,
@@ -87,7 +99,7 @@ def splits(
     names = [name for name in wanted if find(table.names, name) not in ignored]
     labels = target_column(table, target)
     columns = feature_columns(table, names, labels)
-    sample = _labelled_rows(labels, task, columns, table.columns([*_names(nominal), *table.categorical]))
+    sample = _labelled_rows(labels, task, columns, table.columns(nominal) + table.columns(table.categorical))
     members = {name: [each.name for each in table.columns(group)] for name, group in (groups or {}).items()}
     for name, group in members.items():
         if not group or not set(group) <= set(sample.features):
@@ -111,10 +123,7 @@ def splits(
         skipped_rows=int(labels.missing.sum()),
         min_leaf=min_leaf,
         seed=seed,
-        features=tuple(
-            _feature_split(sample, *each)
-            for each in zip(sample.features, tests, missing_p_values, strict=True)
-        ),
+        features=tuple(map(sample.feature_split, sample.features, tests, missing_p_values)),
         importances=importances,
         tree=_conditional_tree(sample, min_leaf) if tree else None,
     )
@@ -169,21 +178,6 @@ def _labelled_rows(
         values, levels[column.name] = column.codes() if is_nominal else (column.numbers(), [])
         features[column.name] = Feature(values[kept], is_nominal)
     return LabelledRows(features, levels, target, classes)
-
-
-def _feature_split(
-    sample: LabelledRows, name: str, test: SplitTest, missing_p_value: float | None
-) -> FeatureSplit:
-    feature = sample.features[name]
-    return FeatureSplit(
-        **vars(test),
-        name=name,
-        kind="nominal" if feature.nominal else "ordered",
-        missing=len(feature.values) - test.rows,
-        missing_p_value=missing_p_value,
-        flags=_flags(name, feature, test.levels),
-        goes_left=None if test.left_levels is None else sample.level_names(name, test.left_levels),
-    )
 
 
 def _flags(name: str, feature: Feature, distinct: int) -> tuple[ColumnFlag, ...]:

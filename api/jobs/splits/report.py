@@ -7,18 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from treelemma.document import (
-    Block,
-    Document,
-    Figure,
-    Items,
-    Note,
-    Numbers,
-    Section,
-    Table,
-    Text,
-    cite,
-)
+from treelemma.document import Block, Document, Figure, Items, Note, Numbers, Section, Table, Text, cite
 from treelemma.impl.names import find
 from treelemma.impl.statistics.shuffling import ForestImportances
 from treelemma.impl.statistics.significance import SplitTest
@@ -92,6 +81,8 @@ class SplitReport(Report):
             f"{verdict}: {listed(clipped(each.name) for each in features)}."
             for verdict, features in _by_verdict(ranked).items()
         ]
+        if gaps := [clipped(each.name) for each in ranked if (each.missing_p_value or 1) <= LEVEL]:
+            sentences.append(f"Missing values say something about the target in {listed(gaps)}.")
         greedy = max(ranked, key=lambda each: each.gain or 0)
         if greedy.gain and _p_bounds(greedy)[0] > _p_bounds(ranked[0])[1]:
             sentences.append(
@@ -101,11 +92,10 @@ class SplitReport(Report):
         return " ".join(sentences)
 
     def json_fields(self) -> dict[str, Any]:
-        task = "classification" if self.classes else "regression"
-        fields = {"task": task, **asdict(self), "features": [each.to_json() for each in self.features]}
+        features = [each.to_json() for each in self.features]
+        fields: dict[str, Any] = json.loads(json.dumps({**asdict(self), "features": features}))  # No tuples.
         del fields["file"]
-        plain: dict[str, Any] = json.loads(json.dumps(fields))  # Tuples become lists.
-        return plain
+        return {"task": "classification" if self.classes else "regression", **fields}
 
     def document(self) -> Document:
         ranked = self.ranked
@@ -147,24 +137,19 @@ class SplitReport(Report):
             )
             for each, feature in [*alone, *((group, None) for group in found.groups)]
         ]
-        columns = "impurity", "permutation", "95% interval", "association", "p-value"
+        columns = map(Numbers, ["impurity", "permutation", "95% interval", "association", "p-value"])
         loss = "Brier score" if self.classes else "mean squared error"
-        impurity = (
+        note: Text = [
             f"Impurity importance is the share of the gains on {found.training_rows:,} training rows. "
-            "It favours features with many values ("
-        )
-        permutation = (
-            f"Permutation importance is the rise in the {loss} of {found.holdout_rows:,} holdout rows when the "
-            "feature is shuffled. Features that copy each other split the credit ("
-        )
-        return Section(
-            f"Importance in a random forest of {found.trees} trees",
-            [
-                Table(["feature", *map(Numbers, columns)], rows),
-                Note([impurity, cite("importance-inherits-bias"), ")."]),
-                Note([permutation, cite("permutation-splits-credit"), ")."]),
-            ],
-        )
+            "It favours features with many values (",
+            cite("importance-inherits-bias"),
+            f"). Permutation importance is the rise in the {loss} of {found.holdout_rows:,} holdout rows when the "
+            "feature is shuffled. Features that copy each other split the credit (",
+            cite("permutation-splits-credit"),
+            ").",
+        ]
+        heading = f"Importance in a random forest of {found.trees} trees"
+        return Section(heading, [Table(["feature", *columns], rows), Note(note)])
 
 
 def _by_verdict(ranked: Sequence[FeatureSplit]) -> dict[str, list[FeatureSplit]]:
@@ -214,8 +199,8 @@ def _gains(ranked: Sequence[FeatureSplit]) -> Table:
         )
         for each in ranked
     ]
-    columns = "candidates", "gain", "luck", "p-value", "95% interval", "adjusted"
-    return Table(["feature", *map(Numbers, columns)], rows)
+    columns = map(Numbers, ["candidates", "gain", "luck", "p-value", "95% interval", "adjusted"])
+    return Table(["feature", *columns], rows)
 
 
 def _note_on_luck(ranked: Sequence[FeatureSplit], seed: int) -> Note:
@@ -241,19 +226,11 @@ def _best_splits(ranked: Sequence[FeatureSplit]) -> Section:
         )
         for each in ranked
     ]
-    columns: list[str | Numbers] = [
-        "feature",
-        "kind",
-        "best split",
-        *map(Numbers, ["values", "missing", "association", "p-value"]),
-    ]
-    note = (
-        "Association is the quadratic statistic of the conditional test, which needs no split. "
-        "Its χ² p-value is not adjusted."
-    )
+    columns = map(Numbers, ["values", "missing", "association", "p-value"])
+    note = "Association is the conditional test's quadratic statistic. Its χ² p-value is not adjusted."
     if any(each.missing for each in ranked):
         note += " Each feature is tested on the rows where it is present."
-    return Section("Best splits", [Table(columns, rows), Note(note)])
+    return Section("Best splits", [Table(["feature", "kind", "best split", *columns], rows), Note(note)])
 
 
 def _tree(nodes: Sequence[ConditionalNode]) -> Section:
@@ -290,6 +267,8 @@ def _cautions(feature: FeatureSplit) -> Iterator[str]:
         )
     if feature.method == "untested":
         yield f"{name} has {feature.levels:,} levels, too many to search. Merge rare ones to have it tested."
+    if feature.candidates == 0 and feature.levels > 1:
+        yield f"No split of {name} leaves enough rows on each side. Lower the option `min_leaf` to test it."
     if not feature.is_search_complete:
         yield f"{name} has too many levels to try every split. Its figures are for the best of the sorted splits."
     if (feature.missing_p_value or 1) <= LEVEL:

@@ -14,7 +14,9 @@ def test_the_interval_covers_the_importance_over_all_rows(noise):
         random = np.random.default_rng(seed)
         x = random.normal(size=400)
         y = x + noise * random.normal(size=400)
-        (found,) = permutation_importance(lambda table: (table[:, 0] - y) ** 2, x[:, None], seed=seed)
+        (found,) = permutation_importance(
+            lambda table: (table[:, 0] - y) ** 2, x[:, None], groups=[[0]], seed=seed
+        )
         return found.lower <= 2 <= found.upper  # The mean squared difference of two standard normals.
 
     assert 0.93 <= np.mean(list(map(covers, range(400)))) <= 0.99
@@ -57,7 +59,9 @@ def test_the_rises_are_scikit_learns(rows):
     X = np.random.default_rng(0).random((rows, 3))
     y = X[:, 0] + X[:, 1] ** 2
     model = DecisionTreeRegressor(max_depth=3, random_state=0).fit(X, y)
-    ours = permutation_importance(lambda table: (model.predict(table) - y) ** 2, X, repeats=3, seed=4)
+    ours = permutation_importance(
+        lambda table: (model.predict(table) - y) ** 2, X, groups=[[0], [1], [2]], repeats=3, seed=4
+    )
     theirs = inspection.permutation_importance(
         model, X, y, scoring="neg_mean_squared_error", n_repeats=3, random_state=4
     )

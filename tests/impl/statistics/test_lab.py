@@ -8,6 +8,7 @@ from treelemma.impl.statistics.lab import (
     SimulatedFeature,
     StumpSetting,
     _scan,
+    first_best,
     missing_value_bias,
     resampling_bias,
     run_stumps,
@@ -34,9 +35,8 @@ def test_wins_match_their_chances_over_all_samples_of_three_rows():
         y, signal, noise = np.array(rows).T
         gains = [_scan(np.bincount(2 * x + y, minlength=6).reshape(3, 2))[0] for x in (signal, noise)]
         chances[np.argmax(gains) if max(gains) else -1] += np.prod(np.where(signal == y, 0.7, 0.3) / 6)
-    winners = run_stumps(
-        [SimulatedFeature(2, 0.4), SimulatedFeature(3)], samples=3, repetitions=100_000, seed=0
-    ).winners
+    features = [SimulatedFeature(2, 0.4), SimulatedFeature(3)]
+    winners = first_best(run_stumps(features, samples=3, repetitions=100_000, seed=0).gains)
     assert np.bincount(winners % 3) / 100_000 == pytest.approx(chances, abs=0.006)
 
 
