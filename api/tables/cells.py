@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from treelemma.impl.arrays import Flags
 from treelemma.impl.names import find
 from treelemma.tables.table import Column, Reading, ambiguous, row_name, with_gaps
 
@@ -27,16 +28,16 @@ class PresentCells(NamedTuple):
     """The cells of a column that are not missing, and which rows they are in."""
 
     cells: pa.ChunkedArray
-    present: NDArray[np.bool_]
+    present: Flags
     is_money: bool = False  # A currency sign was taken off the cells.
 
-    def fits(self, decimal: str) -> NDArray[np.bool_]:
+    def fits(self, decimal: str) -> Flags:
         """Which cells are numbers with this decimal mark."""
         whole = rf"\d+|[1-9]\d{{0,2}}([{MARKS[decimal]}]\d{{3}})+|[1-9]\d{{0,2}}([{SPACES}]\d{{3}})+"
         number = rf"(({whole})([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?|inf(inity)?"
         return as_numpy(pc.match_substring_regex(self.cells, f"(?i)^[+−-]?({number})$"))
 
-    def has(self, mark: str) -> NDArray[np.bool_]:
+    def has(self, mark: str) -> Flags:
         return as_numpy(pc.match_substring(self.cells, mark))
 
     def is_certain(self, mark: str) -> bool:
@@ -44,7 +45,7 @@ class PresentCells(NamedTuple):
         head = self._replace(cells=self.cells[:100])
         return bool((head.has(mark) & ~head.fits(MARKS[mark])).any() or not self.has(mark).any())
 
-    def first(self, name: str, chosen: NDArray[np.bool_]) -> str:
+    def first(self, name: str, chosen: Flags) -> str:
         """The first of the chosen cells, described for a message."""
         place = int(chosen.argmax())
         value, row = self.cells[place].as_py(), np.flatnonzero(self.present)[place]

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from treelemma.impl.arrays import Flags, Floats
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find
 
@@ -82,7 +83,7 @@ class Column:
         return self.values.dtype == object
 
     @cached_property
-    def missing(self) -> NDArray[np.bool_]:
+    def missing(self) -> Flags:
         return np.asarray(self.values == None if self.is_text else np.isnan(self.values))  # noqa: E711
 
     @cached_property
@@ -98,7 +99,7 @@ class Column:
             row = row_name(self.missing.argmax())
             raise InputError(f"Column {self.name!r} has no value in {row}. Fill it in, or leave the row out.")
 
-    def numbers(self) -> NDArray[np.float64]:
+    def numbers(self) -> Floats:
         """The values as floats, NaN where missing."""
         if self.is_text:
             example = self.values[self.missing.argmin()]
@@ -145,13 +146,13 @@ class Column:
         whole = self.is_whole and self.values.dtype != bool
         return codes, list(map(int, distinct)) if whole else distinct.tolist()
 
-    def codes(self) -> tuple[NDArray[np.float64], list[Any]]:
+    def codes(self) -> tuple[Floats, list[Any]]:
         """As `coded`, but as floats, with NaN where missing."""
         places, levels = self.coded()
         return np.where(places < 0, np.nan, places), levels
 
 
-def with_gaps(column: Column, present: NDArray[np.bool_]) -> Column:
+def with_gaps(column: Column, present: Flags) -> Column:
     """The column with its values in the rows that are marked as present, and the other rows missing."""
     if present.all():
         return column

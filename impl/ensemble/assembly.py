@@ -1,7 +1,7 @@
 """From a library's arrays to `Nodes`, with every check that the kernels rely on."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from treelemma.impl.arrays import NONE, Flags, Floats, Integers
 from treelemma.impl.ensemble.errors import SET_SPAN, limited, require
-from treelemma.impl.ensemble.nodes import CategorySets, Indices, Nodes
+from treelemma.impl.ensemble.nodes import CategorySets, Indices, Nodes, node_columns
 
 CACHED = 2**14  # Thresholds folded at once, so that the steps of a fold stay in the cache.
 
@@ -22,6 +22,11 @@ def joined(parts: Iterable[ArrayLike], dtype: DTypeLike) -> NDArray[Any]:
 def offsets(sizes: ArrayLike) -> Integers:
     """Where each of these runs starts, and where the last ends."""
     return np.append(0, np.cumsum(sizes, dtype=np.int64))
+
+
+def positions(sizes: Integers) -> Integers:
+    """For runs of these sizes, end to end: each entry's place within its run."""
+    return np.arange(sizes.sum()) - np.repeat(offsets(sizes)[:-1], sizes)
 
 
 @dataclass(kw_only=True)
@@ -45,18 +50,15 @@ class Draft:
     sets: CategorySets = field(default_factory=CategorySets)
     unreachable: int = 0  # How many nodes the library says that it has deleted.
 
-    def columns(self) -> dict[str, NDArray[Any]]:
-        """The arrays that have an entry for each node."""
-        held = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "sizes"}
-        return {name: array for name, array in held.items() if isinstance(array, np.ndarray)}
-
 
 def assemble(draft: Draft, fold: Callable[[Floats], Floats]) -> Nodes:
     """`fold` turns the library's thresholds into those of the rule x <= threshold."""
     require(len(draft.sizes) and draft.sizes.min() > 0, "it has no trees, or a tree has no nodes")
     starts = offsets(draft.sizes)
     total = limited(int(starts[-1]), "nodes")
-    require(all(len(column) == total for column in draft.columns().values()), "its arrays differ in length")
+    require(
+        all(len(column) == total for column in node_columns(draft).values()), "its arrays differ in length"
+    )
     root = np.repeat(starts[:-1].astype(np.int32), draft.sizes)
     number = np.arange(total, dtype=np.int32)
     if draft.label is None:
@@ -112,10 +114,8 @@ def _indices(
     require(-(2**31) <= given.min() and given.max() < 2**31, fault)
     indices: Indices = given.astype(np.int32)
     indices |= blank
-    require(
-        np.array_equal(indices >> 31, blank) and (np.maximum.reduceat(indices, starts[:-1]) < limits).all(),
-        fault,
-    )
+    require(np.array_equal(indices >> 31, blank), fault)
+    require((np.maximum.reduceat(indices, starts[:-1]) < limits).all(), fault)
     return indices
 
 
@@ -136,7 +136,7 @@ def set_spans(sets: CategorySets) -> Integers:
     return spans
 
 
-def _in_order(draft: Draft, starts: Integers, root: NDArray[np.int32]) -> Draft:
+def _in_order(draft: Draft, starts: Integers, root: Indices) -> Draft:
     """The nodes that can be reached, level by level within each tree."""
     levels, seen = [starts[:-1]], len(draft.sizes)
     while len(splits := levels[-1][draft.left[levels[-1]] >= 0]):
@@ -150,7 +150,7 @@ def _in_order(draft: Draft, starts: Integers, root: NDArray[np.int32]) -> Draft:
     sizes = np.diff(np.searchsorted(root[order], starts))
     place = np.full(starts[-1], NONE)
     place[order] = np.arange(seen)
-    columns: dict[str, Any] = {name: column[order] for name, column in draft.columns().items()}
+    columns = {name: column[order] for name, column in node_columns(draft).items()}
     splits = np.flatnonzero(columns["left"] >= 0)
     old_root, new_root = root[order[splits]], np.repeat(offsets(sizes)[:-1], sizes)[splits]
     for side in ("left", "right"):

@@ -100,9 +100,8 @@ class Comparison:
             for what, theirs, ours, agrees in _agreements(ensemble, scores, tolerance, answers):
                 if not agrees.all():
                     row = int(np.argmin(agrees.reshape(len(rows), -1).all(axis=1)))
-                    raise self._mismatch(
-                        what, rows[row], {k: own[row] for k, own in labels.items()}, theirs[row], ours[row]
-                    )
+                    spelt = {place: own[row] for place, own in labels.items()}
+                    raise self._mismatch(what, rows[row], spelt, theirs[row], ours[row])
         self._rows += len(rows)
 
     def facts(self) -> ModelFacts:
@@ -146,7 +145,7 @@ class Comparison:
 
 def _agreements(
     ensemble: Ensemble, scores: Floats, tolerance: Floats, answers: Answers
-) -> Iterable[tuple[str, NDArray[Any], NDArray[Any], NDArray[np.bool_]]]:
+) -> Iterable[tuple[str, NDArray[Any], NDArray[Any], Flags]]:
     """For each kind of answer: its name, theirs, ours, and where they agree to within `tolerance` in the scores."""
     scoring = ensemble.scoring
     if answers.scores is not None:

@@ -1,16 +1,15 @@
 """How many rows of a table reach each leaf. Memory does not grow with the table. Importing this loads Numba."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 
 import numpy as np
-from joblib import cpu_count
 
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble import kernel
 from treelemma.impl.ensemble.assembly import offsets
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.features import missing_ranges
+from treelemma.impl.ensemble.routing import in_threads
 
 SPLIT = np.dtype([(name, "u4") for name in ("node", "left", "right", "cut", "missing")])
 # Past these, following each row down is quicker than taking 64 rows at a time to every node.
@@ -55,21 +54,11 @@ def _by_bits(model: Ensemble, cuts: list[Floats], rows: Floats, tell: Callable[[
             kernel.count_left(len(block), splits, masks, held, lefts)
         return lefts.astype(np.int64)
 
-    sizes = np.zeros(len(nodes), np.int64)
-    sizes[nodes.left[inner]] = sum(_in_threads(count, len(rows), tell))
-    sizes[nodes.roots] = len(rows)
+    sizes, sent_left = np.zeros(len(nodes), np.int64), np.zeros(len(inner), np.int64)
+    for done, counts in enumerate(in_threads(count, range(0, len(rows), RUN), None), 1):
+        sent_left += counts
+        tell(min(done * RUN, len(rows)))
+    sizes[nodes.left[inner]], sizes[nodes.roots] = sent_left, len(rows)
     for level in nodes.levels():
         sizes[nodes.right[level]] = sizes[level] - sizes[nodes.left[level]]
     return sizes * nodes.is_leaf
-
-
-def _in_threads(
-    work: Callable[[int], Integers], rows: int, tell: Callable[[int], None]
-) -> Iterator[Integers]:
-    pool = ThreadPoolExecutor(cpu_count())
-    try:
-        for done, counts in enumerate(pool.map(work, range(0, rows, RUN)), 1):
-            tell(min(done * RUN, rows))
-            yield counts
-    finally:
-        pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one run, not for all.

@@ -69,28 +69,22 @@ class Ensemble:
 
     def __post_init__(self) -> None:
         nodes, scoring, first = self.nodes, self.scoring, self.scoring.first_output
-        require(
-            self.features and nodes.feature.max() < len(self.features), "a split's feature does not exist"
-        )
+        count, classes = len(self.features), scoring.classes
+        require(count and nodes.feature.max() < count, "a split's feature does not exist")
         fits = len(first) == self.tree_count and 0 <= first.min() <= first.max() < scoring.outputs
         require(
             fits and first.max() + nodes.value.shape[1] <= scoring.outputs, "a tree's output does not exist"
         )
         require(scoring.base.ndim == 1 and np.isfinite(scoring.base).all(), "its base score is not finite")
         require(0 < scoring.link.slope < np.inf, "its link does not rise")
-        classes = scoring.classes
-        counted = classes is None or classes.shape in {(scoring.outputs,), (max(scoring.outputs, 2),)}
-        require(
-            counted and (classes is None or len(classes) > 1 or scoring.cutoff == np.inf), "a class is lost"
-        )
+        if classes is not None:
+            counted = classes.shape in {(scoring.outputs,), (max(scoring.outputs, 2),)}
+            require(counted and (len(classes) > 1 or scoring.cutoff == np.inf), "a class is lost")
         categorical = np.array([feature.is_categorical for feature in self.features])
         splits = np.count_nonzero(np.append(categorical, False)[nodes.feature]) if categorical.any() else 0
         agree = splits == len(nodes.sets.nodes) and categorical[nodes.feature[nodes.sets.nodes]].all()
         require(agree, "a feature is split both as a number and as a category")
-        require(
-            all(0 <= key < len(self.features) for key in self.settings.monotone),
-            "a constraint has no feature",
-        )
+        require(all(0 <= key < count for key in self.settings.monotone), "a constraint has no feature")
 
     def __repr__(self) -> str:
         sizes = f"{self.tree_count:,} trees, {len(self.nodes):,} nodes, {len(self.features):,} features"
@@ -116,22 +110,21 @@ class Ensemble:
         """Each row's class, or its prediction: [row], or [row, output] if there are several."""
         scores, scoring = self.scores(self.encode(X), threads=threads), self.scoring
         if scoring.classes is not None:
-            return scoring.classes[
-                scoring.decide(scoring.link(scores) if scoring.compares_chances else scores)
-            ]
+            compared = scoring.link(scores) if scoring.compares_chances else scores
+            return scoring.classes[scoring.decide(compared)]
         return scoring.link(scores[:, 0] if scoring.outputs == 1 else scores)
 
-    def goes_left(self, splits: NDArray[np.integer], x: Floats | float) -> Flags:
+    def goes_left(self, splits: ArrayLike, x: ArrayLike) -> Flags:
         """The routing rule: whether each split sends left its x, a coded value of the split's feature.
 
         A missing x goes left just when `missing_left`; any other, at a category split, just when it is in the
         split's set, and elsewhere just when x <= threshold. The kernels are tested against this.
         """
-        nodes, values = self.nodes, np.broadcast_to(x, splits.shape)
-        thresholds = nodes.threshold[splits]
+        nodes, splits = self.nodes, np.atleast_1d(splits)
+        values, thresholds = np.broadcast_to(x, splits.shape), nodes.threshold[splits]
         left = values <= thresholds
         if len(nodes.sets.nodes):
-            by_set = np.flatnonzero(np.isnan(thresholds))
+            by_set = np.nonzero(np.isnan(thresholds))
             left[by_set] = nodes.sets.contain(splits[by_set], values[by_set])
         ranges = self._missing_ranges
         gaps = (
@@ -187,19 +180,27 @@ class Ensemble:
 
     def raw(self) -> "Ensemble":
         """The model whose scores are those that the library calls raw."""
-        return replace(self, scoring=replace(self.scoring, divisor=1)) if self.scoring.raw_is_sum else self
+        return self.with_scoring(divisor=1) if self.scoring.raw_is_sum else self
+
+    def with_scoring(self, **changes: Any) -> "Ensemble":
+        return replace(self, scoring=replace(self.scoring, **changes))
+
+    def with_original(self, ask: Ask, version: str | None) -> "Ensemble":
+        return replace(self, original=Original(ask=ask, version=version))
 
     def first_trees(self, count: int) -> "Ensemble":
-        """The model cut short. Its nodes keep their numbers."""
+        """For routing through fewer trees. Nodes keep their numbers, and a mean keeps its divisor."""
         if count >= self.tree_count:
             return self
         scoring = replace(self.scoring, first_output=self.scoring.first_output[:count])
         return replace(self, nodes=self.nodes.first_trees(count), scoring=scoring)
 
-    def refusal(self, construct: str, remedy: str) -> Unrepresentable:
+    def refusal(
+        self, construct: str, remedy: str, scores: Callable[[Any], Any] | None = None
+    ) -> Unrepresentable:
         """The error for a model that routes as this one does, but predicts by more than its leaves' values."""
         blank = replace(self.nodes, value=np.full_like(self.nodes.value, np.nan))
-        return Unrepresentable(construct, remedy, replace(self, nodes=blank))
+        return Unrepresentable(construct, remedy, replace(self, nodes=blank), scores)
 
     @cached_property
     def _missing_ranges(self) -> Floats | None:

@@ -16,11 +16,11 @@ class Unrepresentable(InputError):
     that routes as the model does; its values are NaN. For linear leaves, `scores` stands in for its method.
     """
 
-    scores: Callable[[Any], Any] | None = None
-
-    def __init__(self, construct: str, remedy: str, partition: Any = None) -> None:
+    def __init__(
+        self, construct: str, remedy: str, partition: Any = None, scores: Callable[[Any], Any] | None = None
+    ) -> None:
         super().__init__(construct, remedy)
-        self.construct, self.remedy, self.partition = construct, remedy, partition
+        self.construct, self.remedy, self.partition, self.scores = construct, remedy, partition, scores
 
     def __str__(self) -> str:
         return f"The model has {self.construct}, which cannot be read exactly. {self.remedy}"
@@ -47,14 +47,8 @@ def require(sound: object, fault: str) -> None:
         raise Damaged(fault)
 
 
-def require_fitted(model: object, is_fitted: object) -> None:
-    if not is_fitted:
-        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
-
-
-SET_SPAN = (
-    "category codes, summed over its splits"  # Up to each split's greatest. Routing takes a bit for each.
-)
+# Up to each split's greatest code. Routing takes a bit for each.
+SET_SPAN = "category codes, summed over its splits"
 MOST = {
     "nodes": 200_000_000,
     "leaf values": 1_000_000_000,  # Nodes times a tree's outputs.

@@ -32,6 +32,25 @@ class Categories:
     def none_is_label(self) -> bool:
         return self.lookup is None and None in self.labels
 
+    def known_codes(self, labels: list[Hashable]) -> list[tuple[Hashable, float | None]]:
+        """Each label with its code: NaN for a gap, and None if training did not see it."""
+        if self.lookup:
+            codes: dict[Hashable, float] = dict(self.looked_up(labels))
+        else:
+            # A text file does not tell 10 from "10", so a label that is not there as given may be as text.
+            codes = {label: code for code, label in enumerate(self.labels)}
+            codes = {as_text(label): code for label, code in codes.items() if label is not None} | codes
+        codes.setdefault(None, math.nan)
+        return [
+            (label, codes.get(label, codes.get(as_text(label))) if label == label else math.nan)
+            for label in labels
+        ]
+
+    def looked_up(self, labels: Iterable[Hashable]) -> dict[Hashable, int]:
+        assert self.lookup is not None
+        present = [label for label in labels if label is not None and label == label]
+        return dict(zip(present, self.lookup(present), strict=True))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Feature:
@@ -63,7 +82,7 @@ class Feature:
         if self.categories is None or not (self.categories.labels or self.categories.lookup):
             return self.numbers(values)
         distinct, places = _distinct(values)
-        codes = self._known_codes(distinct)
+        codes = self.categories.known_codes(distinct)
         return np.array([self._unseen_code(label) if code is None else code for label, code in codes])[places]
 
     def encode_levels(self, levels: Sequence[Hashable], places: NDArray[np.intp], *, gap: Hashable) -> Floats:
@@ -84,7 +103,7 @@ class Feature:
         """The labels in a column that training did not see. Empty if the model does not say what it saw."""
         if self.categories is None or not self.categories.labels or self.categories.lookup:
             return []
-        return [label for label, code in self._known_codes(_distinct(values)[0]) if code is None]
+        return [label for label, code in self.categories.known_codes(_distinct(values)[0]) if code is None]
 
     def decode(self, number: float) -> Hashable:
         """What a table would hold to give this number; None if missing. A code with no label stays a number."""
@@ -100,30 +119,11 @@ class Feature:
     def spellings(self, seen: Iterable[Hashable]) -> dict[float, Hashable]:
         """Where labels are hashed: a label for each code that has one among those seen or kept, and for OTHER."""
         assert self.categories is not None
-        assert self.categories.lookup is not None
-        labels = [label for label in dict.fromkeys(seen) if label is not None and label == label]
-        known = {code: label for code, label in enumerate(self.categories.labels) if label is not None}
-        other = "other"
-        while other in labels or other in known.values():
+        codes, other = self.categories.looked_up(dict.fromkeys(seen)), "other"
+        kept = {code: label for code, label in enumerate(self.categories.labels) if label is not None}
+        while other in codes or other in kept.values():
             other += "?"
-        return dict(
-            [(OTHER, other), *known.items(), *zip(self.categories.lookup(labels), labels, strict=True)]
-        )
-
-    def _known_codes(self, labels: list[Hashable]) -> list[tuple[Hashable, float | None]]:
-        assert self.categories is not None
-        if self.categories.lookup:
-            present = [label for label in labels if label is not None and label == label]
-            codes: dict[Hashable, float] = dict(zip(present, self.categories.lookup(present), strict=True))
-        else:
-            # A text file does not tell 10 from "10", so a label that is not there as given may be as text.
-            codes = {label: code for code, label in enumerate(self.categories.labels)}
-            codes = {as_text(label): code for label, code in codes.items() if label is not None} | codes
-        codes.setdefault(None, math.nan)
-        return [
-            (label, codes.get(label, codes.get(as_text(label))) if label == label else math.nan)
-            for label in labels
-        ]
+        return dict([(OTHER, other), *kept.items(), *zip(codes.values(), codes, strict=True)])
 
     def _unseen_code(self, label: Any) -> float:
         assert self.categories is not None

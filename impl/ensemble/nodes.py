@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treelemma.impl.arrays import NONE, Flags, Floats, Integers
 
 Indices: TypeAlias = NDArray[np.int32]
+BY_TREE = {"starts", "sizes"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,9 +118,14 @@ class Nodes:
         return sums
 
     def first_trees(self, count: int) -> "Nodes":
-        held = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "starts"}
         end, sets = self.starts[count], self.sets
-        cut: dict[str, Any] = {name: own[:end] for name, own in held.items() if isinstance(own, np.ndarray)}
+        cut = {name: column[:end] for name, column in node_columns(self).items()}
         kept = sets.nodes.searchsorted(end)
         sets = CategorySets(sets.nodes[:kept], sets.starts[: kept + 1], sets.codes[: sets.starts[kept]])
         return replace(self, starts=self.starts[: count + 1], sets=sets, **cut)
+
+
+def node_columns(record: Any) -> dict[str, Any]:
+    """Of `Nodes` or their `Draft`: the arrays that have an entry for each node."""
+    held = {entry.name: getattr(record, entry.name) for entry in fields(record)}
+    return {name: own for name, own in held.items() if isinstance(own, np.ndarray) and name not in BY_TREE}

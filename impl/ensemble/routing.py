@@ -3,7 +3,7 @@
 A slot is a column as the splits read it: see `kernel.spread`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
@@ -23,7 +23,6 @@ from treelemma.impl.errors import InputError
 CACHE_BYTES = 2**19  # A batch of rows should stay in the second-level cache while the trees pass through it.
 MOST_LEAVES = 2**22  # Held by one thread at once.
 MOST_ROWS = 4096  # In a batch.
-
 
 SLOT = np.dtype(
     [("feature", "i8"), ("missing", "f8"), ("low", "f8"), ("high", "f8"), ("code", "f8")], align=True
@@ -130,11 +129,7 @@ class Router:
         """[row, tree]: the leaves' places in the nodes, or their labels."""
         leaves = np.empty((self.trees, len(rows)), np.int32)
         names = self.layout.labels if labelled else self.layout.numbers
-
-        def work(start: int, batch: Floats) -> None:
-            self.layout.descend(batch, names, leaves, start)
-
-        self._each_batch(rows, work, threads)
+        self._each_batch(rows, lambda start, batch: self.layout.descend(batch, names, leaves, start), threads)
         return leaves.T
 
     def scores(self, rows: Floats, threads: int | None) -> Floats:
@@ -154,16 +149,18 @@ class Router:
         return np.ascontiguousarray(self.nodes.value, self.scoring.dtype)
 
     def _each_batch(self, rows: Floats, work: Callable[[int, Floats], None], threads: int | None) -> None:
-        if threads is not None and threads < 1:
-            raise InputError(f"threads is {threads}. Give 1 or more, or None for every core.")
-
         def run(start: int) -> None:
             work(start, np.ascontiguousarray(rows[start : start + self.batch]))
 
-        starts = range(0, len(rows), self.batch)
-        pool = ThreadPoolExecutor(threads or cpu_count()) if len(starts) > 1 and threads != 1 else None
-        try:
-            list(pool.map(run, starts) if pool else map(run, starts))
-        finally:
-            if pool:
-                pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one batch, not for all.
+        list(in_threads(run, range(0, len(rows), self.batch), threads))
+
+
+def in_threads(work: Callable[[int], Any], starts: range, threads: int | None) -> Iterator[Any]:
+    if threads is not None and threads < 1:
+        raise InputError(f"threads is {threads}. Give 1 or more, or None for every core.")
+    pool = ThreadPoolExecutor(threads or cpu_count()) if len(starts) > 1 and threads != 1 else None
+    try:
+        yield from pool.map(work, starts) if pool else map(work, starts)
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one batch, not for all.

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from treelemma.impl.arrays import Floats
+from treelemma.impl.arrays import Flags, Floats
 from treelemma.impl.ensemble.features import Feature
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find_each
@@ -45,13 +45,9 @@ def is_category_column(series: nw.Series[Any]) -> bool:
 
 def encode_series(feature: Feature, series: nw.Series[Any], features: Sequence[Feature]) -> Floats:
     """A frame's column, as the library reads it for one of a model's features."""
-    if is_category_column(series):
-        return _encode_categorical(feature, series.to_native().array, features)
-    return feature.encode(_values(series))
-
-
-def _encode_categorical(feature: Feature, column: Any, features: Sequence[Feature]) -> Floats:
-    """A pandas Categorical, label by label and not row by row."""
+    if not is_category_column(series):
+        return feature.encode(_values(series))
+    column = series.to_native().array  # It is coded label by label, not row by row.
     labels = column.categories.tolist()
     # Where they have no labels, XGBoost and LightGBM read the column's own codes, and not its values.
     has_labels = feature.categories is not None and feature.categories.labels
@@ -124,7 +120,7 @@ def accepted(features: Sequence[Feature], rows: ArrayLike) -> Floats:
     return table
 
 
-def _refuse(feature: Feature, column: Floats, wrong: NDArray[np.bool_], fault: str) -> None:
+def _refuse(feature: Feature, column: Floats, wrong: Flags, fault: str) -> None:
     if wrong.any():
         raise InputError(
             f"Feature {feature.name!r} holds {column[wrong.argmax()]} in row {wrong.argmax()} (rows count "

@@ -126,15 +126,14 @@ class FlatBuffer:
     def follow(self, at: int) -> int:
         return at + int(self.read("I", at))
 
-    def root(self) -> "FlatTable":
-        return FlatTable(self, self.follow(0))
-
 
 class FlatTable:
     """One of its tables, whose fields are read by number."""
 
-    def __init__(self, buffer: FlatBuffer, at: int) -> None:
-        self.buffer, self.at, self.index = buffer, at, at - buffer.read("i", at)
+    def __init__(self, buffer: FlatBuffer, pointer: int = 0) -> None:
+        """`pointer` is where the table's offset is kept. The root's comes first."""
+        self.buffer, self.at = buffer, buffer.follow(pointer)
+        self.index = self.at - buffer.read("i", self.at)
 
     def scalar(self, field: int, code: str, default: Any) -> Any:
         at = self._place(field)
@@ -142,7 +141,7 @@ class FlatTable:
 
     def table(self, field: int) -> "FlatTable":
         require(at := self._place(field), "a table is missing")
-        return FlatTable(self.buffer, self.buffer.follow(at))
+        return FlatTable(self.buffer, at)
 
     def vector(self, field: int, dtype: DTypeLike) -> NDArray[Any]:
         if not (at := self._place(field)):
@@ -157,9 +156,8 @@ class FlatTable:
         return self.vector(field, "u1").tobytes().decode()
 
     def tables(self, field: int) -> list["FlatTable"]:
-        jumps = self.vector(field, "<u4").tolist()
-        first = self.buffer.follow(self._place(field)) + 4
-        return [FlatTable(self.buffer, first + 4 * place + jump) for place, jump in enumerate(jumps)]
+        count, first = len(self.vector(field, "<u4")), self.buffer.follow(self._place(field)) + 4
+        return [FlatTable(self.buffer, first + 4 * place) for place in range(count)]
 
     def _place(self, field: int) -> int:
         """Where the field is, or 0 if it is left out."""

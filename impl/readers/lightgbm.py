@@ -16,37 +16,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treelemma.impl.arrays import NONE, Floats, Integers
+from treelemma.impl.arrays import NONE, Flags, Floats, Integers
 from treelemma.impl.ensemble.assembly import Draft, assemble, bitset_codes, category_sets, joined, offsets
-from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels, Original
-from treelemma.impl.ensemble.errors import (
-    LINEAR_LEAVES,
-    Unrepresentable,
-    limited,
-    require,
-    require_fitted,
-    require_known,
-)
+from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels
+from treelemma.impl.ensemble.errors import LINEAR_LEAVES, Unrepresentable, limited, require, require_known
 from treelemma.impl.ensemble.features import Categories, Feature
 from treelemma.impl.ensemble.nodes import CategorySets
 from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring, link_of
 from treelemma.impl.ensemble.settings import Settings, directions
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find, place_of
+from treelemma.impl.readers import reader
 from treelemma.impl.readers.formats import Code, decoded
-from treelemma.impl.readers.reader import (
-    NO_OPTIONS,
-    Format,
-    Reader,
-    ReadOptions,
-    as_classifier,
-    as_regressor,
-    estimator_answers,
-    frame_of_categories,
-    has_pandas,
-    installed,
-    loaded,
-)
+from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, require_fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,34 +92,38 @@ def read(model: Any, options: ReadOptions = NO_OPTIONS) -> Ensemble:
     ensemble, linear_leaves = _parse(_text_of(booster), options)
     ensemble = replace(_with_own_sigmoid(ensemble, booster), estimator=type(model).__name__)
     ensemble = ensemble if is_booster else _as_estimator(ensemble, model)
-    return _unless_linear(
-        _with_original(ensemble, lambda: model, installed("lightgbm").__version__), linear_leaves
-    )
+    return _finished(ensemble, linear_leaves, lambda: model, reader.installed("lightgbm").__version__)
 
 
 def _read_file(data: bytes, options: ReadOptions) -> Ensemble:
-    ensemble, linear_leaves = _parse(data, options)
-    # Given the trees' sizes, LightGBM parses them in threads, where a wrong size ends the whole process.
-    text = cache(lambda: re.sub(r"\ntree_sizes=.*", "", data.decode().replace("\r\n", "\n"), count=1))
-    booster = cache(lambda: loaded("lightgbm", lambda lightgbm: lightgbm.Booster(model_str=text())))
-    return _unless_linear(_with_original(ensemble, booster, None), linear_leaves)
+    def load(lightgbm: Any) -> Any:
+        # Given the trees' sizes, LightGBM parses them in threads, where a wrong size ends the whole process.
+        text = re.sub(r"\ntree_sizes=.*", "", data.decode().replace("\r\n", "\n"), count=1)
+        return lightgbm.Booster(model_str=text)
+
+    return _finished(*_parse(data, options), cache(lambda: reader.loaded("lightgbm", load)), None)
 
 
-def _with_original(as_read: Ensemble, model: Callable[[], Any], version: str | None) -> Ensemble:
+def _finished(
+    as_read: Ensemble, linear_leaves: LinearLeaves | None, model: Callable[[], Any], version: str | None
+) -> Ensemble:
+    """With its original. Linear leaves are refused only now, so that their partition can be compared too."""
     has_labels = any(each.categories and each.categories.labels for each in as_read.features)
 
     def ask(rows: Floats, _: Labels) -> Answers:
         # A category column with no labels at all cannot be told from a column of codes, so it takes an array.
-        takes_frame = (
-            has_labels and has_pandas() and all(getattr(model(), "booster_", model()).pandas_categorical)
-        )
-        table = frame_of_categories(as_read, rows) if takes_frame else rows
+        takes_frame = has_labels and all(getattr(model(), "booster_", model()).pandas_categorical)
+        table = reader.frame_of_categories(as_read, rows) if takes_frame else rows
         scores = model().predict(table, raw_score=True)
         if hasattr(model(), "model_to_string"):
             return Answers(scores, model().predict(table))
-        return estimator_answers(model(), as_read, table, scores)
+        return reader.estimator_answers(model(), as_read, table, scores)
 
-    return replace(as_read, original=Original(ask=ask, version=version))
+    ensemble = as_read.with_original(ask, version)
+    if linear_leaves is not None:
+        scores = partial(linear_leaves.scores, ensemble)
+        raise ensemble.refusal(LINEAR_LEAVES, "Fit it with linear_tree=False.", scores)
+    return ensemble
 
 
 def _with_own_sigmoid(ensemble: Ensemble, booster: Any) -> Ensemble:
@@ -145,7 +131,7 @@ def _with_own_sigmoid(ensemble: Ensemble, booster: Any) -> Ensemble:
     link, exact = ensemble.scoring.link, float(booster.params.get("sigmoid", 1))
     if not hasattr(booster, "train_set") or float(f"{exact:g}") != link.slope:
         return ensemble
-    return replace(ensemble, scoring=replace(ensemble.scoring, link=replace(link, slope=exact)))
+    return ensemble.with_scoring(link=replace(link, slope=exact))
 
 
 def _text_of(booster: Any) -> bytes:
@@ -161,16 +147,8 @@ def _as_estimator(ensemble: Ensemble, model: Any) -> Ensemble:
         raise ensemble.refusal("predictions that may skip trees", "Set pred_early_stop=False.")
     # With a custom objective, a classifier gives scores and no classes.
     if hasattr(model, "classes_") and ensemble.settings.objective != "custom":
-        return as_classifier(ensemble, model.classes_)
-    return as_regressor(ensemble)
-
-
-def _unless_linear(ensemble: Ensemble, linear_leaves: LinearLeaves | None) -> Ensemble:
-    if linear_leaves is not None:
-        refusal = ensemble.refusal(LINEAR_LEAVES, "Fit it with linear_tree=False.")
-        refusal.scores = partial(linear_leaves.scores, ensemble)
-        raise refusal
-    return ensemble
+        return reader.as_classifier(ensemble, model.classes_)
+    return ensemble.with_scoring(classes=None)
 
 
 # Its text: a header, a block of lines for each tree, and the parameters.
@@ -201,13 +179,10 @@ def _parse(text: bytes, options: ReadOptions) -> tuple[Ensemble, LinearLeaves | 
     header = {key.decode(): value.decode() for key, value in _entries(text[: cuts[0]]).items()}
     limited(int(header["max_feature_idx"]) + 1, "features")
     closing = text[end:].decode()
-    require(
-        "\nparameters:" not in closing or "\nend of parameters" in closing, "it ends among its parameters"
-    )
-    require(
-        is_early or "\nparameters:" in closing or "\npandas_categorical:" in closing,
-        "it ends before its parameters",
-    )
+    if "\nparameters:" in closing:
+        require("\nend of parameters" in closing, "it ends among its parameters")
+    else:
+        require(is_early or "\npandas_categorical:" in closing, "it ends before its parameters")
     require(len(header["tree_sizes"].split()) == len(cuts), "a tree is missing")
     trees = [_entries(text[start:stop]) for start, stop in pairwise([*cuts, end])]
     draft, zero_is_missing = _draft(trees)
@@ -325,8 +300,7 @@ def _draft(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
     def children(name: str) -> NDArray[Any]:
         given = column(name, "i", splits)  # Leaf k is written ~k.
         require(
-            ((given < splits_in_tree) & (~given <= splits_in_tree)).all(),
-            "a split's child does not exist",
+            ((given < splits_in_tree) & (~given <= splits_in_tree)).all(), "a split's child does not exist"
         )
         return by_node(np.where(given < 0, splits_in_tree + ~given, given), NONE, np.int32)
 
@@ -357,7 +331,7 @@ def _draft(trees: list[dict[bytes, bytes]]) -> tuple[Draft, set[int]]:
     return draft, _zero_is_missing(feature[~categorical], kind[~categorical] & MISSING == ZERO_MISSING)
 
 
-def _zero_is_missing(feature: NDArray[Any], says_so: NDArray[np.bool_]) -> set[int]:
+def _zero_is_missing(feature: NDArray[Any], says_so: Flags) -> set[int]:
     features = np.unique(feature[says_so])
     if len(features) and np.isin(feature[~says_so], features).any():
         raise Unrepresentable(
@@ -403,17 +377,11 @@ def _features(
     for place, name in enumerate(names):
         own = tuple(labels.get(place, ()))
         require(len(set(own)) == len(own), "a category is listed twice")
-        categories = Categories(
-            labels=own, unseen="missing", codes_in_arrays=True, ordered=place not in categorical
-        )
+        categories, ordered = None, place not in categorical
+        if own or not ordered:
+            categories = Categories(labels=own, unseen="missing", codes_in_arrays=True, ordered=ordered)
         missing_range = (-ZERO, ZERO) if place in zero_is_missing else None
-        features.append(
-            Feature(
-                name=name,
-                categories=categories if own or place in categorical else None,
-                missing_range=missing_range,
-            )
-        )
+        features.append(Feature(name=name, categories=categories, missing_range=missing_range))
     return tuple(features)
 
 
@@ -488,7 +456,5 @@ def _as_numbers(labels: list[Any]) -> set[float]:
 
 
 READER = Reader(
-    package="lightgbm",
-    read=read,
-    formats={"LightGBM text": Format(rb"tree\r?\nversion=", _read_file)},
+    package="lightgbm", read=read, formats={"LightGBM text": Format(rb"tree\r?\nversion=", _read_file)}
 )

@@ -1,7 +1,7 @@
 """What a module of `readers` declares, under the name READER; and how readers ask a library for its predictions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Literal
@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from treelemma.impl.arrays import Floats
-from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels, Original, Unavailable
+from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels, Unavailable
+from treelemma.impl.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Reader:
     formats: Mapping[str, Format] = field(default_factory=dict)  # By the name that users know.
 
 
+def require_fitted(model: object, is_fitted: object) -> None:
+    if not is_fitted:
+        raise InputError(f"This {type(model).__name__} is not a fitted model. Fit it first.")
+
+
 def installed(package: str) -> Any:
     try:
         return import_module(package)
@@ -64,26 +70,22 @@ def loaded(package: str, load: Callable[[Any], Any]) -> Any:
         raise Unavailable(f"{package} {library.__version__} cannot load the file") from error
 
 
-def has_pandas() -> bool:
-    return find_spec("pandas") is not None
-
-
-def frame_of(ensemble: Ensemble, rows: Floats, columns: Mapping[int, Any]) -> Any:
+def _frame(ensemble: Ensemble, rows: Floats, columns: Mapping[int, Any]) -> Any:
     """The rows as a pandas frame, with these columns in place of their numbers."""
-    table = import_module("pandas").DataFrame(
-        {place: columns.get(place, own) for place, own in enumerate(rows.T)}
-    )
+    table = import_module("pandas").DataFrame(dict(enumerate(rows.T)) | dict(columns))
     return table.set_axis(ensemble.feature_names, axis=1) if ensemble.named else table
 
 
 def frame_of_categories(ensemble: Ensemble, rows: Floats) -> Any:
-    """For the libraries that take labels only from category columns."""
+    """For the libraries that take labels only from category columns. Without pandas, the codes must do."""
+    if not find_spec("pandas"):
+        return rows
     columns = {}
     for place, feature in enumerate(ensemble.features):
         if feature.categories and (labels := feature.categories.labels):
             codes = np.nan_to_num(rows[:, place], nan=-1).astype(np.int64)
             columns[place] = import_module("pandas").Categorical.from_codes(codes, labels)
-    return frame_of(ensemble, rows, columns)
+    return _frame(ensemble, rows, columns)
 
 
 def estimator_answers(model: Any, ensemble: Ensemble, table: Any, scores: Any = None) -> Answers:
@@ -94,20 +96,20 @@ def estimator_answers(model: Any, ensemble: Ensemble, table: Any, scores: Any = 
     return Answers(scores, model.predict(table) if chances is None else chances)
 
 
-def of_estimator(model: Any, version: str | None, as_read: Ensemble) -> Original:
+def with_estimator(as_read: Ensemble, model: Any, version: str | None) -> Ensemble:
     """For scikit-learn's estimators and our own, which take labels in any table."""
 
     def ask(rows: Floats, labels: Labels) -> Answers:
         columns = {place: _column(own) for place, own in labels.items()}
         table: Any = rows
-        if as_read.named and has_pandas():
-            table = frame_of(as_read, rows, columns)
+        if as_read.named and find_spec("pandas"):
+            table = _frame(as_read, rows, columns)
         elif columns:
             table = np.column_stack([columns.get(place, own) for place, own in enumerate(rows.T)])
         scores = model.decision_function(table) if hasattr(model, "decision_function") else None
         return estimator_answers(model, as_read, table, scores)
 
-    return Original(ask=ask, version=version)
+    return as_read.with_original(ask, version)
 
 
 def _column(labels: Sequence[Any]) -> Any:
@@ -116,20 +118,15 @@ def _column(labels: Sequence[Any]) -> Any:
     return np.array(labels, np.float64 if is_numeric else object)
 
 
-# In XGBoost and LightGBM the estimator, and not the objective, says whether a model predicts classes.
-
-
 def as_classifier(ensemble: Ensemble, classes: ArrayLike) -> Ensemble:
-    """A classifier takes whatever its objective predicts for the chance of a class."""
+    """In XGBoost and LightGBM the estimator, and not the objective, says whether a model predicts classes.
+
+    A classifier takes whatever its objective predicts for the chance of a class.
+    """
     scoring, labels = ensemble.scoring, np.asarray(classes)
     if scoring.link.name in {"exp", "softplus", "signed-square"}:
         raise ensemble.refusal(
             f"classes that it chooses by the objective {ensemble.settings.objective!r}",
             "Fit it with an objective for classes, or as a regressor.",
         )
-    cutoff = np.inf if len(labels) == 1 else scoring.cutoff
-    return replace(ensemble, scoring=replace(scoring, classes=labels, cutoff=cutoff))
-
-
-def as_regressor(ensemble: Ensemble) -> Ensemble:
-    return replace(ensemble, scoring=replace(ensemble.scoring, classes=None))
+    return ensemble.with_scoring(classes=labels, cutoff=np.inf if len(labels) == 1 else scoring.cutoff)

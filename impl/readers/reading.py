@@ -25,11 +25,10 @@ MOST_BYTES = 2**33
 OPENING_BYTES = 4096
 # Pickle's protocols 2 to 5, and the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma and lz4.
 PICKLE = rb"\x80[\x02-\x05]|x[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x5d\x00\x00|\x04\x22\x4d\x18"
-PREDICTING = frozenset({"predict", "predict_proba", "decision_function"})
+PREDICTING = {"predict", "predict_proba", "decision_function"}
 # Predictions pass through these. Comparing on a sample of rows cannot show that an override changes none.
-ON_THE_WAY = frozenset(
-    {"_validate_X_predict", "_preprocess_X", "_raw_predict", "_raw_predict_init", "_predict"}
-)
+ON_THE_WAY = {"_validate_X_predict", "_preprocess_X", "_raw_predict", "_raw_predict_init", "_predict"}
+FAULTS = ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError, struct.error
 
 
 def read_model(
@@ -60,7 +59,7 @@ def read_model(
     elif isinstance(model, str | os.PathLike):
         ensemble = _read_file(Path(model), trust_pickle, options)
     else:
-        ensemble = read_object(model, options)
+        ensemble = _read_object(model, options)
     for option, choice, library in (
         ("rounds", rounds, "XGBoost"),
         ("category_columns", category_columns, "LightGBM"),
@@ -71,31 +70,29 @@ def read_model(
 
 
 @cache
-def all_readers() -> list[Reader]:
+def _readers() -> list[Reader]:
     return defined_in(readers.__name__, Reader)
 
 
-def read_object(model: Any, options: ReadOptions) -> Ensemble:
+def _read_object(model: Any, options: ReadOptions) -> Ensemble:
     lineage = type(model).__mro__
     for place, ancestor in enumerate(lineage):
-        for reader in all_readers():
-            if (
-                f"{ancestor.__module__}.".startswith(f"{reader.package}.")
-                and "Mixin" not in ancestor.__name__
-            ):
+        for reader in _readers():
+            is_own = f"{ancestor.__module__}.".startswith(f"{reader.package}.")
+            if is_own and "Mixin" not in ancestor.__name__:
                 with _as_damage():
                     ensemble = reader.read(model, options)
                 if any((PREDICTING | ON_THE_WAY) & vars(own).keys() for own in (model, *lineage[:place])):
                     raise ensemble.refusal(OWN_PREDICTION, f"Give a plain {ancestor.__name__}.")
                 return ensemble
-    packages = ", ".join(reader.package for reader in all_readers())
+    packages = ", ".join(reader.package for reader in _readers())
     raise InputError(
         f"No reader knows {type(model).__name__}. Give a path, or a fitted tree model of {packages}."
     )
 
 
 def _read_file(path: Path, trust_pickle: bool, options: ReadOptions) -> Ensemble:
-    formats = {name: form for reader in all_readers() for name, form in reader.formats.items()}
+    formats = {name: form for reader in _readers() for name, form in reader.formats.items()}
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over the limit of {MOST_BYTES >> 30} GiB. Use a smaller model.")
@@ -108,7 +105,7 @@ def _read_file(path: Path, trust_pickle: bool, options: ReadOptions) -> Ensemble
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if re.match(PICKLE, opening):
-        return _from_file(path, read_object(_unpickled(path, trust_pickle), options))
+        return _from_file(path, _read_object(_unpickled(path, trust_pickle), options))
     raise InputError(f"{path} is not a model file that can be read. Save the model as {', '.join(formats)}.")
 
 
@@ -144,13 +141,5 @@ def _as_damage() -> Iterator[None]:
         raise
     except KeyError as error:
         raise Damaged(f"{error} is missing") from error
-    except (
-        ArithmeticError,
-        AttributeError,
-        IndexError,
-        RecursionError,
-        TypeError,
-        ValueError,
-        struct.error,
-    ) as error:
+    except FAULTS as error:
         raise Damaged(str(error)) from error

@@ -1,7 +1,6 @@
 """Our own reference models, in which x <= t goes left."""
 
 import sys
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from treelemma.impl.ensemble.scoring import Link, Scoring
 from treelemma.impl.ensemble.settings import Bags, Settings
 from treelemma.impl.ensemble.thresholds import unchanged
 from treelemma.impl.errors import InputError
-from treelemma.impl.readers.reader import NO_OPTIONS, Reader, ReadOptions, of_estimator
+from treelemma.impl.readers.reader import NO_OPTIONS, Reader, ReadOptions, with_estimator
 from treelemma.impl.reference.tree import Tree
 
 # The models that are more than a sum of constant leaves, which is their purpose.
@@ -44,7 +43,9 @@ def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
         value=value,
     )
     names = getattr(model, "feature_names_in_", default_names(limited(model.n_features_in_, "features")))
-    classes, bags = getattr(model, "classes_", None), getattr(model, "bootstrap_counts_", None)
+    classes, bags = getattr(model, "classes_", None), None
+    if (counts := getattr(model, "bootstrap_counts_", None)) is not None:
+        bags = Bags(rows=counts.shape[1], counts=counts.__iter__, draws=int(counts[0].sum()))
     ensemble = Ensemble(
         library="treelemma",
         estimator=type(model).__name__,
@@ -71,16 +72,12 @@ def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
             subsampled=bags is not None or hasattr(model, "estimation_"),
             parameters=model.get_params(deep=False),
         ),
-        bags=None
-        if bags is None
-        else Bags(rows=bags.shape[1], counts=bags.__iter__, draws=int(bags[0].sum())),
+        bags=bags,
     )
-    ensemble = replace(ensemble, original=of_estimator(model, None, ensemble))
+    ensemble = with_estimator(ensemble, model, None)
     for name in lineage & CONSTRUCTS.keys():
-        refusal = ensemble.refusal(CONSTRUCTS[name], "Give a model with constant leaves.")
-        if refusal.construct == LINEAR_LEAVES:
-            refusal.scores = partial(_own_scores, model)
-        raise refusal
+        scores = partial(_own_scores, model) if CONSTRUCTS[name] == LINEAR_LEAVES else None
+        raise ensemble.refusal(CONSTRUCTS[name], "Give a model with constant leaves.", scores)
     return ensemble
 
 

@@ -21,7 +21,6 @@ from treelemma.impl.ensemble.errors import (
     Unrepresentable,
     limited,
     require,
-    require_fitted,
     require_known,
 )
 from treelemma.impl.ensemble.features import Categories, Feature, default_names
@@ -30,7 +29,8 @@ from treelemma.impl.ensemble.scoring import Link, Scoring
 from treelemma.impl.ensemble.settings import Bags, Settings, directions
 from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32, float32_at_most, unchanged
 from treelemma.impl.errors import InputError
-from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, of_estimator
+from treelemma.impl.readers import reader
+from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, require_fitted
 
 
 def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
@@ -49,8 +49,7 @@ def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
     for family, (module, fitted, read_family) in families.items():
         if isinstance(model, getattr(module, f"{family}Classifier") | getattr(module, f"{family}Regressor")):
             require_fitted(model, hasattr(model, fitted))
-            as_read = read_family(model)
-            return replace(as_read, original=of_estimator(model, __version__, as_read))
+            return reader.with_estimator(read_family(model), model, __version__)
     if isinstance(model, Pipeline):
         raise Unrepresentable(
             "steps before its trees",
@@ -58,6 +57,13 @@ def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
         )
     hint = "its best_estimator_" if hasattr(model, "best_estimator_") else f"one of {', '.join(families)}"
     raise InputError(f"{type(model).__name__} is not a tree model that can be read. Give {hint}.")
+
+
+def _ensemble(model: Any, features: tuple[Feature, ...], nodes: Nodes, **parts: Any) -> Ensemble:
+    kind, named = type(model).__name__, _is_named(model)
+    return Ensemble(
+        library="scikit-learn", estimator=kind, named=named, features=features, nodes=nodes, **parts
+    )
 
 
 # Single trees, forests and bagged trees: the mean of the trees' outputs.
@@ -91,33 +97,23 @@ def _read_average(model: Any) -> Ensemble:
     features = _features(model, members[0])
     nodes = _nodes(records, np.concatenate(values), features, getattr(model, "estimators_features_", None))
     # A subclass that draws its own rows, as a balanced forest does, leaves no record of them.
-    rows = None if model is members[0] else getattr(model, "_n_samples", None)
-    bags = None if rows is None else _bags(model, nodes)
-    subsampled = bags is not None or (rows is None and model is not members[0])
-    ensemble = Ensemble(
-        library="scikit-learn",
-        estimator=type(model).__name__,
-        features=features,
-        named=_is_named(model),
-        nodes=nodes,
-        scoring=Scoring(
-            base=np.zeros(width),
-            first_output=np.zeros(len(members), np.int64),
-            divisor=len(members),
-            # Threads add in the order that they finish.
-            sequential=getattr(model, "n_jobs", None) in {None, 1},
-            classes=classes,
-            vote="sum" if classes is None else "soft",
-            cutoff=np.inf,  # One output is one class.
-        ),
-        settings=_settings(
-            model, members[0], nodes, rows=getattr(model, "_n_samples", None), subsampled=subsampled
-        ),
-        bags=bags,
+    is_single, rows = model is members[0], getattr(model, "_n_samples", None)
+    bags = None if is_single or rows is None else _bags(model, nodes)
+    subsampled = bags is not None or (rows is None and not is_single)
+    scoring = Scoring(
+        base=np.zeros(width),
+        first_output=np.zeros(len(members), np.int64),
+        divisor=len(members),
+        sequential=getattr(model, "n_jobs", None) in {None, 1},  # Threads add in the order that they finish.
+        classes=classes,
+        vote="sum" if classes is None else "soft",
+        cutoff=np.inf,  # One output is one class.
     )
+    settings = _cart_settings(model, members[0], nodes, rows=rows, subsampled=subsampled)
+    ensemble = _ensemble(model, features, nodes, scoring=scoring, settings=settings, bags=bags)
     kind = type(members[0])
     modules = [getattr(kind, name).__module__ for name in ("predict", "predict_proba") if hasattr(kind, name)]
-    if model is not members[0] and not all(module.startswith("sklearn.") for module in modules):
+    if not is_single and not all(module.startswith("sklearn.") for module in modules):
         raise ensemble.refusal(OWN_PREDICTION, "Bag plain decision trees.")
     return ensemble
 
@@ -152,14 +148,13 @@ def _bags(model: Any, nodes: Nodes) -> Bags | None:
                 )
             yield bag
 
-    outputs = getattr(model, "oob_decision_function_", getattr(model, "oob_prediction_", None))
     return Bags(
         rows=rows,
         counts=counts,
         draws=int(draws),
         replacement=bool(model.bootstrap),
         weights=getattr(model, "_sample_weight", None),
-        oob_outputs=outputs,
+        oob_outputs=getattr(model, "oob_decision_function_", getattr(model, "oob_prediction_", None)),
         oob_score=getattr(model, "oob_score_", None),
     )
 
@@ -207,17 +202,10 @@ def _read_gradient_boosting(model: Any) -> Ensemble:
     # This asks the constant estimator alone. No tree is walked.
     base = model._raw_predict_init(np.zeros((1, len(features)), np.float32))
     subsampled = model.subsample < 1 or model.n_iter_no_change is not None
-    assert nodes.count is not None
-    return Ensemble(
-        library="scikit-learn",
-        estimator=type(model).__name__,
-        features=features,
-        named=_is_named(model),
-        nodes=nodes,
-        # A tie goes to the second class.
-        scoring=_scoring(model, base, len(model.estimators_), cutoff=-math.ulp(0)),
-        settings=_settings(model, members[0], nodes, rows=None, subsampled=subsampled),
-    )
+    # A tie goes to the second class.
+    scoring = _scoring(model, base, len(model.estimators_), cutoff=-math.ulp(0))
+    settings = _cart_settings(model, members[0], nodes, rows=None, subsampled=subsampled)
+    return _ensemble(model, features, nodes, scoring=scoring, settings=settings)
 
 
 def _read_histogram_boosting(model: Any) -> Ensemble:
@@ -237,11 +225,9 @@ def _read_histogram_boosting(model: Any) -> Ensemble:
     is_leaf, feature = column("is_leaf", bool), column("feature_idx", np.int64)
     require(feature.min() >= 0, "a split's feature does not exist")
     members = [
-        bitset_codes(predictor.raw_left_cat_bitsets[node["bitset_idx"]])
-        for predictor in predictors
-        for node in predictor.nodes[
-            (predictor.nodes["is_categorical"] != 0) & (predictor.nodes["is_leaf"] == 0)
-        ]
+        bitset_codes(own.raw_left_cat_bitsets[node["bitset_idx"]])
+        for own in predictors
+        for node in own.nodes[(own.nodes["is_categorical"] != 0) & (own.nodes["is_leaf"] == 0)]
     ]
     draft = Draft(
         sizes=np.array([len(predictor.nodes) for predictor in predictors]),
@@ -258,32 +244,33 @@ def _read_histogram_boosting(model: Any) -> Ensemble:
     features = tuple(Feature(name=name) for name in names)
     if categorical.any():
         features = _with_categories(features, categorical, model._preprocessor.named_transformers_["encoder"])
-    signs = model.monotonic_cst
-    return Ensemble(
-        library="scikit-learn",
-        estimator=type(model).__name__,
-        features=features,
-        named=_is_named(model),
-        nodes=assemble(draft, unchanged),
-        scoring=_scoring(model, model._baseline_prediction, len(model._predictors), cutoff=0.0),
-        settings=Settings(
-            objective=str(model.loss),
-            max_depth=None if model.max_depth is None else int(model.max_depth),
-            max_leaves=None if model.max_leaf_nodes is None else int(model.max_leaf_nodes),
-            min_leaf=int(model.min_samples_leaf),
-            monotone=directions([signs.get(name, 0) for name in names] if isinstance(signs, dict) else signs),
-            subsampled=bool(model.do_early_stopping_ and model._use_validation_data),
-            parameters=model.get_params(deep=False),
-        ),
+    nodes, signs = assemble(draft, unchanged), model.monotonic_cst
+    scoring = _scoring(model, model._baseline_prediction, len(model._predictors), cutoff=0.0)
+    settings = Settings(
+        objective=str(model.loss),
+        max_depth=_limit(model.max_depth),
+        max_leaves=_limit(model.max_leaf_nodes),
+        min_leaf=int(model.min_samples_leaf),
+        monotone=directions([signs.get(name, 0) for name in names] if isinstance(signs, dict) else signs),
+        subsampled=bool(model.do_early_stopping_ and model._use_validation_data),
+        parameters=model.get_params(deep=False),
     )
+    return _ensemble(model, features, nodes, scoring=scoring, settings=settings)
 
 
 # CART trees, in which float32(x) <= t goes left, and what their estimators share.
 
-NODE_FIELDS = (
-    "left_child", "right_child", "feature", "threshold", "impurity", "n_node_samples", "weighted_n_node_samples",
-    "missing_go_to_left", "left_cat_bitset", "split_kind",
-)  # fmt: skip
+# For each array of a `Draft`: the field of a node that it is copied from, and its type.
+COPIED = {
+    "left": ("left_child", "i8"),
+    "right": ("right_child", "i8"),
+    "feature": ("feature", "i8"),
+    "threshold": ("threshold", "f8"),
+    "missing_left": ("missing_go_to_left", "?"),
+    "count": ("n_node_samples", "f8"),
+    "weight": ("weighted_n_node_samples", "f8"),
+}
+NODE_FIELDS = (*(name for name, _ in COPIED.values()), "impurity", "left_cat_bitset", "split_kind")
 LEAF, NUMERIC, LISTED, HASHED = -1, 0, 1, 2  # The kinds of split, from scikit-learn 1.10.
 
 
@@ -302,33 +289,18 @@ def _nodes(
     """`columns` gives, for each tree, the features that its own numbers stand for."""
     sizes = np.array([len(own) for own in records])
     starts, total = offsets(sizes), limited(int(sizes.sum()), "nodes")
-    kinds = {"left_child": "i8", "right_child": "i8", "feature": "i8", "missing_go_to_left": "?"}
-    kinds |= dict.fromkeys(("threshold", "n_node_samples", "weighted_n_node_samples"), "f8")
-    fields, gain = {name: np.empty(total, kind) for name, kind in kinds.items()}, np.empty(total)
+    arrays: dict[str, Any] = {role: np.empty(total, kind) for role, (_, kind) in COPIED.items()}
+    gain = np.empty(total)
     # Tree by tree, so that the records are fetched from memory once, not once for each field.
     for own, start, end in zip(records, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
-        for name, column in fields.items():
-            column[start:end] = own[name]
+        for role, (name, _) in COPIED.items():
+            arrays[role][start:end] = own[name]
         loss = own["impurity"] * own["weighted_n_node_samples"]
         gain[start:end] = loss - loss[own["left_child"]] - loss[own["right_child"]]
     if columns is not None:
         chosen = zip(columns, records, strict=True)
-        fields["feature"] = joined(
-            (np.append(kept, [-1, -1])[own["feature"]] for kept, own in chosen), np.int64
-        )
-    draft = Draft(
-        sizes=sizes,
-        left=fields["left_child"],
-        right=fields["right_child"],
-        feature=fields["feature"],
-        threshold=fields["threshold"],
-        missing_left=fields["missing_go_to_left"],
-        value=value,
-        count=fields["n_node_samples"],
-        weight=fields["weighted_n_node_samples"],
-        gain=gain,
-        sets=_sets(records, starts, features),
-    )
+        arrays["feature"] = joined((np.append(kept, [-1, -1])[own["feature"]] for kept, own in chosen), "i8")
+    draft = Draft(sizes=sizes, value=value, gain=gain, sets=_sets(records, starts, features), **arrays)
     return assemble(draft, float32_at_most)
 
 
@@ -343,13 +315,9 @@ def _sets(records: Sequence[Any], starts: Integers, features: Sequence[Feature])
         for node in np.flatnonzero(kinds > NUMERIC).tolist():
             if (categories := features[own["feature"][node]].categories) is None:
                 raise Damaged("a feature is split both as a number and as a category")
-            words = own["left_cat_bitset"][node]
+            words, count = own["left_cat_bitset"][node], len(categories.labels)
             nodes.append(start + node)
-            members.append(
-                bitset_codes(words)
-                if kinds[node] == LISTED
-                else _hashed_left(words[0], len(categories.labels))
-            )
+            members.append(bitset_codes(words) if kinds[node] == LISTED else _hashed_left(words[0], count))
     return category_sets(nodes, members)
 
 
@@ -393,7 +361,11 @@ def _features(model: Any, tagged: Any) -> tuple[Feature, ...]:
     return features if encoder is None else _with_categories(features, model.is_categorical_, encoder)
 
 
-def _settings(model: Any, tree: Any, nodes: Nodes, *, rows: int | None, subsampled: bool) -> Settings:
+def _limit(setting: Any) -> int | None:
+    return None if setting is None else int(setting)
+
+
+def _cart_settings(model: Any, tree: Any, nodes: Nodes, *, rows: int | None, subsampled: bool) -> Settings:
     """`tree` is one of the model's trees, and `rows` the length of the table that it was given, if known."""
     least = tree.min_samples_leaf
     if not isinstance(least, Integral):
@@ -401,9 +373,9 @@ def _settings(model: Any, tree: Any, nodes: Nodes, *, rows: int | None, subsampl
     assert nodes.weight is not None
     return Settings(
         objective=str(getattr(model, "loss", tree.criterion)),
-        max_depth=None if tree.max_depth is None else int(tree.max_depth),
-        max_leaves=None if tree.max_leaf_nodes is None else int(tree.max_leaf_nodes),
-        min_leaf=None if least is None else int(least),
+        max_depth=_limit(tree.max_depth),
+        max_leaves=_limit(tree.max_leaf_nodes),
+        min_leaf=_limit(least),
         min_leaf_counts="distinct rows",
         min_leaf_weight=float(tree.min_weight_fraction_leaf * nodes.weight[nodes.roots].min()) or None,
         monotone=directions(getattr(model, "monotonic_cst", None)),

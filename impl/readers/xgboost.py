@@ -18,27 +18,17 @@ from numpy.typing import DTypeLike, NDArray
 
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble.assembly import Draft, assemble, category_sets, joined, offsets
-from treelemma.impl.ensemble.ensemble import Answers, Ask, Ensemble, Labels, Original
-from treelemma.impl.ensemble.errors import Unrepresentable, limited, require, require_fitted, require_known
+from treelemma.impl.ensemble.ensemble import Answers, Ask, Ensemble, Labels
+from treelemma.impl.ensemble.errors import Unrepresentable, limited, require, require_known
 from treelemma.impl.ensemble.features import Categories, Feature, default_names
 from treelemma.impl.ensemble.nodes import CategorySets, Nodes
 from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring, link_of
 from treelemma.impl.ensemble.settings import Settings, directions
 from treelemma.impl.ensemble.thresholds import float32_below, same_float32
 from treelemma.impl.errors import InputError
+from treelemma.impl.readers import reader
 from treelemma.impl.readers.formats import Code, decode_ubjson, decoded, packed
-from treelemma.impl.readers.reader import (
-    NO_OPTIONS,
-    Format,
-    Reader,
-    ReadOptions,
-    as_classifier,
-    as_regressor,
-    estimator_answers,
-    frame_of_categories,
-    has_pandas,
-    loaded,
-)
+from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, require_fitted
 
 DEFAULTS = Settings(max_depth=6, min_leaf_weight=1.0)
 
@@ -58,19 +48,22 @@ def read(model: Any, options: ReadOptions = NO_OPTIONS) -> Ensemble:
     ask = _asking_booster(lambda: booster, ensemble, document, rounds, missing)
     if is_estimator and rounds == usual:
         ask = _asking_estimator(model, ensemble)
-    return replace(ensemble, original=Original(ask=ask, version=_version(document)))
+    return ensemble.with_original(ask, _version(document))
 
 
-def _read_file(data: bytes, document: dict[str, Any], options: ReadOptions) -> Ensemble:
+def _read_file(decode: Callable[[bytes], Any], data: bytes, options: ReadOptions) -> Ensemble:
+    document = decode(data)
     # An estimator marks the files that it saves. Before version 2, the mark holds its settings too.
     mark = json.loads(document["learner"]["attributes"].get("scikit_learn", "{}"))
     ensemble = _with_missing(_ensemble(document, options.rounds), mark.get("missing"))
     _require_loadable(document)
     if kind := mark.get("_estimator_type"):
         ensemble = _as_estimator(ensemble, is_classifier=kind == "classifier")
-    booster = cache(lambda: loaded("xgboost", lambda xgboost: xgboost.Booster(model_file=bytearray(data))))
+    booster = cache(
+        lambda: reader.loaded("xgboost", lambda xgboost: xgboost.Booster(model_file=bytearray(data)))
+    )
     ask = _asking_booster(booster, ensemble, document, options.rounds, mark.get("missing"))
-    return replace(ensemble, original=Original(ask=ask, version=_version(document)))
+    return ensemble.with_original(ask, _version(document))
 
 
 def _version(document: dict[str, Any]) -> str:
@@ -81,22 +74,21 @@ def _with_missing(ensemble: Ensemble, missing: float | None) -> Ensemble:
     if missing is None or math.isnan(missing):
         return ensemble
     missing_range = same_float32(missing)
-    return replace(
-        ensemble, features=tuple(replace(each, missing_range=missing_range) for each in ensemble.features)
-    )
+    features = tuple(replace(each, missing_range=missing_range) for each in ensemble.features)
+    return replace(ensemble, features=features)
 
 
 def _table(as_read: Ensemble, rows: Floats) -> Any:
     """Labels that are numbers must have the very type that they had in training, so those are given as codes."""
     listed = [each.categories.labels for each in as_read.features if each.categories]
     has_words = listed and all(labels and isinstance(labels[0], str) for labels in listed)
-    return frame_of_categories(as_read, rows) if has_words and has_pandas() else rows
+    return reader.frame_of_categories(as_read, rows) if has_words else rows
 
 
 def _asking_estimator(model: Any, as_read: Ensemble) -> Ask:
     def ask(rows: Floats, _: Labels) -> Answers:
         table = _table(as_read, rows)
-        answers = estimator_answers(model, as_read, table, model.predict(table, output_margin=True))
+        answers = reader.estimator_answers(model, as_read, table, model.predict(table, output_margin=True))
         # With two classes and a chance for each, predict marks the chances above a half, and names no class.
         return answers._replace(classes=None) if np.ndim(answers.classes) == 2 else answers
 
@@ -120,17 +112,16 @@ def _asking_booster(
         predict = partial(
             booster().inplace_predict, _table(as_read, rows), validate_features=False, **keywords
         )
-        if as_read.settings.objective == "multi:softmax":
-            return Answers(predict(predict_type="margin"), classes=predict())
-        return Answers(predict(predict_type="margin"), predict())
+        scores, names_classes = predict(predict_type="margin"), as_read.settings.objective == "multi:softmax"
+        return Answers(scores, classes=predict()) if names_classes else Answers(scores, predict())
 
     return ask
 
 
 def _as_estimator(ensemble: Ensemble, *, is_classifier: bool) -> Ensemble:
     if is_classifier:
-        return as_classifier(ensemble, [0, 1]) if ensemble.scoring.outputs == 1 else ensemble
-    return ensemble if ensemble.settings.objective == "multi:softmax" else as_regressor(ensemble)
+        return reader.as_classifier(ensemble, [0, 1]) if ensemble.scoring.outputs == 1 else ensemble
+    return ensemble if ensemble.settings.objective == "multi:softmax" else ensemble.with_scoring(classes=None)
 
 
 def _settings(learner: dict[str, Any], ensemble: Ensemble) -> Settings:
@@ -201,7 +192,7 @@ def _ensemble(document: dict[str, Any], rounds: str | None) -> Ensemble:
         require(len(weights) == len(outputs), "a tree has no weight")
         draft.value *= np.repeat(weights[: len(trees)], draft.sizes)[:, None]
         scoring = replace(scoring, sequential=False, unsure_base=False)
-    nodes = assemble(draft, float32_below)
+    nodes, objective = assemble(draft, float32_below), learner["objective"]["name"]
     ensemble = Ensemble(
         library="XGBoost",
         estimator="Booster",
@@ -209,9 +200,8 @@ def _ensemble(document: dict[str, Any], rounds: str | None) -> Ensemble:
         named=bool(learner.get("feature_names")),
         nodes=nodes,
         scoring=scoring,
-        settings=Settings(known=False, objective=learner["objective"]["name"]),
+        settings=Settings(known=False, objective=objective),
     )
-    objective = ensemble.settings.objective
     if objective == "reg:quantileerror" and scoring.outputs > 1 and version >= SORTS_QUANTILES:
         raise ensemble.refusal("quantiles that it sorts after adding up its trees", "Fit one model for each.")
     if objective == "reg:expectileerror" and scoring.outputs > 1:
@@ -474,13 +464,7 @@ READER = Reader(
     package="xgboost",
     read=read,
     formats={
-        "XGBoost JSON": Format(
-            rb'\s*\{\s*("version"\s*:[^"]*)?"learner"',
-            lambda data, options: _read_file(data, _decode_json(data), options),
-        ),
-        "XGBoost UBJSON": Format(
-            rb"\{[iUIlL]\x00*\x07learner",
-            lambda data, options: _read_file(data, decode_ubjson(data), options),
-        ),
+        "XGBoost JSON": Format(rb'\s*\{\s*("version"\s*:[^"]*)?"learner"', partial(_read_file, _decode_json)),
+        "XGBoost UBJSON": Format(rb"\{[iUIlL]\x00*\x07learner", partial(_read_file, decode_ubjson)),
     },
 )

@@ -13,25 +13,18 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.arrays import NONE, Floats
-from treelemma.impl.ensemble.assembly import Draft, assemble, joined, offsets
-from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels, Original
-from treelemma.impl.ensemble.errors import Unrepresentable, limited, require, require_fitted, require_known
+from treelemma.impl.ensemble.assembly import Draft, assemble, joined, offsets, positions
+from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels
+from treelemma.impl.ensemble.errors import Unrepresentable, limited, require
 from treelemma.impl.ensemble.features import OTHER, Categories, Feature, as_text
 from treelemma.impl.ensemble.nodes import CategorySets
-from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring
+from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring, link_of
 from treelemma.impl.ensemble.settings import Settings
 from treelemma.impl.ensemble.thresholds import float32_at_most
 from treelemma.impl.errors import InputError
+from treelemma.impl.readers import reader
 from treelemma.impl.readers.catboost.files import SavedFeature, SavedModel, parse_cbm, parse_json
-from treelemma.impl.readers.reader import (
-    NO_OPTIONS,
-    Format,
-    Reader,
-    ReadOptions,
-    estimator_answers,
-    installed,
-    loaded,
-)
+from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, require_fitted
 
 
 def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
@@ -44,7 +37,7 @@ def read(model: Any, _: ReadOptions = NO_OPTIONS) -> Ensemble:
     )
     # Only a regressor's predict applies this link.
     if not is_estimator and ensemble.scoring.link.name == "exp":
-        ensemble = replace(ensemble, scoring=replace(ensemble.scoring, link=Link()))
+        ensemble = ensemble.with_scoring(link=Link())
     return _with_original(ensemble, saved, lambda: model, is_estimator=is_estimator)
 
 
@@ -54,30 +47,28 @@ def _read_file(data: bytes, saved: SavedModel, form: str) -> Ensemble:
             Path(folder, "model").write_bytes(data)
             return catboost.CatBoost().load_model(str(Path(folder, "model")), format=form)
 
-    return _with_original(
-        _ensemble(saved), saved, cache(lambda: loaded("catboost", load)), is_estimator=False
-    )
+    model = cache(lambda: reader.loaded("catboost", load))
+    return _with_original(_ensemble(saved), saved, model, is_estimator=False)
 
 
 def _with_original(
     as_read: Ensemble, saved: SavedModel, model: Callable[[], Any], *, is_estimator: bool
 ) -> Ensemble:
-    places = as_read.places or range(len(as_read.features))
-    through_link = {"identity": "RawFormulaVal", "exp": "Exponent"}.get(
-        as_read.scoring.link.name, "Probability"
-    )
+    places, link = as_read.places or range(len(as_read.features)), as_read.scoring.link.name
 
     def ask(rows: Floats, labels: Labels) -> Answers:
         table = np.zeros((len(rows), max(places) + 1), object if labels else np.float64)
         for place, (column, own) in enumerate(zip(places, rows.T, strict=True)):
             table[:, column] = list(map(_spelling, labels[place])) if place in labels else own
-        scores = installed("catboost").CatBoost.predict(model(), table, prediction_type="RawFormulaVal")
+        scores = reader.installed("catboost").CatBoost.predict(
+            model(), table, prediction_type="RawFormulaVal"
+        )
         if is_estimator:
-            answers = estimator_answers(model(), as_read, table, scores)
+            answers = reader.estimator_answers(model(), as_read, table, scores)
+        elif link == "identity":
+            answers = Answers(scores, scores)
         else:
-            answers = Answers(
-                scores, scores if through_link == "RawFormulaVal" else model().predict(table, through_link)
-            )
+            answers = Answers(scores, model().predict(table, "Exponent" if link == "exp" else "Probability"))
         # With classes_count, a class that training never saw has a column too, in which the score is -inf.
         if scores.ndim == 2 and scores.shape[1] > as_read.scoring.outputs:
             seen = np.isfinite(scores).any(axis=0)
@@ -85,23 +76,18 @@ def _with_original(
         return answers
 
     version = re.search(r"tags/v([\d.]+)", str(saved.information.get("catboost_version_info", "")))
-    return replace(as_read, original=Original(ask=ask, version=version[1] if version else None))
+    return as_read.with_original(ask, version[1] if version else None)
 
 
-LINKS: dict[str, LinkName] = {
-    **dict.fromkeys(("Logloss", "CrossEntropy", "Focal", "MultiClassOneVsAll"), "logistic"),
-    **dict.fromkeys(("MultiLogloss", "MultiCrossEntropy"), "logistic"),
-    **dict.fromkeys(("Poisson", "Tweedie"), "exp"),
-    "MultiClass": "softmax",
+OBJECTIVES: dict[LinkName, str] = {
+    "identity": "RMSE MAE MAPE RMSPE Quantile MultiQuantile GroupQuantile LogLinQuantile Expectile Huber LogCosh Lq "
+    "Cox SurvivalAft MultiRMSE MultiRMSEWithMissingValues PairLogit PairLogitPairwise YetiRank YetiRankPairwise "
+    "QueryRMSE QuerySoftMax QueryCrossEntropy StochasticFilter StochasticRank LambdaMart Combination "
+    "UserPerObjMetric UserQuerywiseMetric PythonUserDefinedPerObject PythonUserDefinedMultiTarget",
+    "logistic": "Logloss CrossEntropy Focal MultiClassOneVsAll MultiLogloss MultiCrossEntropy",
+    "exp": "Poisson Tweedie",
+    "softmax": "MultiClass",
 }
-# With these, CatBoost's estimators predict the score itself. A model that is a sum of others may name no loss.
-PLAIN_LOSSES = (
-    "", "RMSE", "MAE", "MAPE", "RMSPE", "Quantile", "MultiQuantile", "GroupQuantile", "LogLinQuantile", "Expectile",
-    "Huber", "LogCosh", "Lq", "Cox", "SurvivalAft", "MultiRMSE", "MultiRMSEWithMissingValues", "PairLogit",
-    "PairLogitPairwise", "YetiRank", "YetiRankPairwise", "QueryRMSE", "QuerySoftMax", "QueryCrossEntropy",
-    "StochasticFilter", "StochasticRank", "LambdaMart", "Combination", "UserPerObjMetric", "UserQuerywiseMetric",
-    "PythonUserDefinedPerObject", "PythonUserDefinedMultiTarget",
-)  # fmt: skip
 SEVERAL_TARGETS = {"MultiLogloss", "MultiCrossEntropy"}
 
 
@@ -124,14 +110,14 @@ def _ensemble(saved: SavedModel) -> Ensemble:
     loss = parameters.get("loss_function", {}).get("type", "")
     if loss == "RMSEWithUncertainty":
         raise Unrepresentable("a mean and a variance with different links", "Fit it with RMSE.")
-    require_known([loss], [*LINKS, *PLAIN_LOSSES], "objective")
+    link = "identity" if loss == "" else link_of(loss, OBJECTIVES)  # A sum of models may name no loss.
     return Ensemble(
         library="CatBoost",
         estimator="CatBoost",
         features=features,
         named=named,
         nodes=assemble(_draft(saved, places), float32_at_most),
-        scoring=_scoring(saved, parameters, loss),
+        scoring=_scoring(saved, parameters, loss, link),
         settings=_settings(parameters, loss, columns),
         places=tuple(places) if len(by_place) < width else None,
     )
@@ -161,7 +147,7 @@ def _draft(saved: SavedModel, places: list[int]) -> Draft:
     # A row with the label goes right. Our sets go left, so these splits' children change places.
     swapped = np.flatnonzero(by_node("is_categorical", np.bool_))
     left[swapped], right[swapped] = right[swapped], left[swapped]
-    codes = joined(map(np.arange, counts), np.int64)[test[swapped]]
+    codes = positions(np.array(counts))[test[swapped]]
     return Draft(
         sizes=sizes,
         left=left,
@@ -176,8 +162,8 @@ def _draft(saved: SavedModel, places: list[int]) -> Draft:
     )
 
 
-def _scoring(saved: SavedModel, parameters: dict[str, Any], loss: str) -> Scoring:
-    outputs, link = saved.values.shape[1], LINKS.get(loss, "identity")
+def _scoring(saved: SavedModel, parameters: dict[str, Any], loss: str, link: LinkName) -> Scoring:
+    outputs = saved.values.shape[1]
     listed, classes = _section(saved.information, "class_params"), None
     if is_custom := loss.startswith("PythonUserDefined"):
         # Only a classifier has these, and under a loss of the user's own it keeps them nowhere else.

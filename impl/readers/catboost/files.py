@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from treelemma.impl.arrays import NONE, Floats, Integers
-from treelemma.impl.ensemble.assembly import joined, offsets
+from treelemma.impl.ensemble.assembly import joined, offsets, positions
 from treelemma.impl.ensemble.errors import Unrepresentable, limited, require, require_known
 from treelemma.impl.readers.formats import FlatBuffer, FlatTable, packed
 
@@ -69,13 +69,12 @@ def _symmetric_trees(depths: Integers, tests: Integers) -> SavedTrees:
     sizes = (2 << depths) - 1
     limited(int(sizes.sum()), "nodes")
     # Level by level, with the last test at the root, so that the leaves come out in their own order.
-    level = np.arange(len(tests) + len(depths)) - np.repeat(offsets(depths + 1)[:-1], depths + 1)
+    level = positions(depths + 1)
     is_last = level == np.repeat(depths, depths + 1)
-    by_level = np.append(tests, NONE)[
-        np.where(is_last, NONE, np.repeat(np.cumsum(depths) - 1, depths + 1) - level)
-    ]
+    root_test = np.repeat(np.cumsum(depths) - 1, depths + 1)
+    by_level = np.append(tests, NONE)[np.where(is_last, NONE, root_test - level)]
     is_leaf = np.repeat(is_last, 1 << level)
-    left = 2 * (np.arange(len(is_leaf)) - np.repeat(offsets(sizes)[:-1], sizes)) + 1
+    left = 2 * positions(sizes) + 1
     leaf = np.cumsum(is_leaf) - 1
     left[is_leaf], leaf[~is_leaf] = NONE, NONE
     return SavedTrees(sizes, left, left + 1, np.repeat(by_level, 1 << level), leaf)
@@ -93,7 +92,7 @@ AS_TRUE = 2
 def parse_cbm(data: bytes) -> SavedModel:
     (length,) = struct.unpack_from("<I", data, 4)
     require(8 + length <= len(data), "it ends early")
-    core = FlatBuffer(data[8 : 8 + length]).root()
+    core = FlatTable(FlatBuffer(data[8 : 8 + length]))
     require(core.text(0) == "FlabuffersModel_v1", "its version is not known")
     model = core.table(1)
     text = any(len(model.vector(field, "<u4")) for field in (TEXT, ESTIMATED, EMBEDDING))
@@ -122,26 +121,16 @@ def parse_cbm(data: bytes) -> SavedModel:
 def _cbm_columns(model: FlatTable) -> list[SavedFeature]:
     hashes = {one.scalar(0, "i", NONE): one.vector(1, "<i4").tolist() for one in model.tables(ONE_HOT)}
     require(list(hashes) == sorted(hashes), "its categories are out of order")
-    numeric = [
-        SavedFeature(
-            one.scalar(2, "i", NONE),
-            one.scalar(1, "i", NONE),
-            one.text(4),
-            one.vector(3, "<f4").tolist(),
-            missing_right=one.scalar(0, "?", False) and one.scalar(5, "b", 0) == AS_TRUE,
-        )
-        for one in model.tables(NUMERIC)
-    ]
-    return numeric + [
-        SavedFeature(
-            one.scalar(1, "i", NONE),
-            one.scalar(0, "i", NONE),
-            one.text(2),
-            hashes.get(one.scalar(0, "i", NONE), []),
-            is_categorical=True,
-        )
-        for one in model.tables(CATEGORICAL)
-    ]
+    columns = []
+    for one in model.tables(NUMERIC):
+        rank, place = one.scalar(1, "i", NONE), one.scalar(2, "i", NONE)
+        borders = one.vector(3, "<f4").tolist()
+        missing_right = one.scalar(0, "?", False) and one.scalar(5, "b", 0) == AS_TRUE
+        columns.append(SavedFeature(place, rank, one.text(4), borders, missing_right=missing_right))
+    for one in model.tables(CATEGORICAL):
+        rank, place = one.scalar(0, "i", NONE), one.scalar(1, "i", NONE)
+        columns.append(SavedFeature(place, rank, one.text(2), hashes.get(rank, []), is_categorical=True))
+    return columns
 
 
 def _cbm_general(sizes: Integers, tests: Integers, steps: Integers, leaves: Integers) -> SavedTrees:
@@ -208,26 +197,17 @@ def parse_json(data: bytes) -> SavedModel:
 
 
 def _json_columns(features: dict[str, Any]) -> list[SavedFeature]:
-    numeric = [
-        SavedFeature(
-            one["flat_feature_index"],
-            one["feature_index"],
-            one.get("feature_id", ""),
-            packed(one.get("borders") or [], "d").astype(np.float32).tolist(),
-            missing_right=one["has_nans"] and one["nan_value_treatment"] == "AsTrue",
-        )
-        for one in features.get("float_features", ())
-    ]
-    return numeric + [
-        SavedFeature(
-            one["flat_feature_index"],
-            one["feature_index"],
-            one.get("feature_id", ""),
-            one.get("values", []),
-            is_categorical=True,
-        )
-        for one in features.get("categorical_features", ())
-    ]
+    def identity(one: dict[str, Any]) -> tuple[int, int, str]:
+        return one["flat_feature_index"], one["feature_index"], one.get("feature_id", "")
+
+    columns = []
+    for one in features.get("float_features", ()):
+        borders = packed(one.get("borders") or [], "d").astype(np.float32).tolist()
+        missing_right = one["has_nans"] and one["nan_value_treatment"] == "AsTrue"
+        columns.append(SavedFeature(*identity(one), borders, missing_right=missing_right))
+    for one in features.get("categorical_features", ()):
+        columns.append(SavedFeature(*identity(one), one.get("values", []), is_categorical=True))
+    return columns
 
 
 def _json_symmetric(trees: list[Any], test_of: Callable[[Any], int]) -> Parsed:
@@ -238,11 +218,8 @@ def _json_symmetric(trees: list[Any], test_of: Callable[[Any], int]) -> Parsed:
         for tree, own in zip(trees, splits, strict=True)
     ]
     structure = _symmetric_trees(depths, packed([test_of(split) for own in splits for split in own], "q"))
-    return (
-        structure,
-        np.concatenate(values),
-        joined((packed(tree.get("leaf_weights", []), "d") for tree in trees), "d"),
-    )
+    weights = joined((packed(tree.get("leaf_weights", []), "d") for tree in trees), "d")
+    return structure, np.concatenate(values), weights
 
 
 def _json_general(trees: list[Any], test_of: Callable[[Any], int]) -> Parsed:

@@ -43,6 +43,14 @@ def test_the_arrays_mean_what_the_kernel_does(case):
     assert_routes_by_the_rule(ensemble, ensemble.encode(case.X)[:12])
 
 
+def test_the_rule_takes_splits_in_any_shape(named_case):
+    ensemble = read_model(named_case("catboost-frame").model)
+    splits = np.flatnonzero(~ensemble.nodes.is_leaf)
+    codes = np.arange(3.0)[:, None]
+    expected = [ensemble.goes_left(splits.tolist(), code) for code in codes]
+    np.testing.assert_array_equal(ensemble.goes_left(np.tile(splits, (3, 1)), codes), expected)
+
+
 @pytest.mark.parametrize("name", ["catboost", "catboost-gaps-high", "catboost-frame"])
 def test_catboost_takes_the_quick_layout(named_case, name):
     ensemble = read_model(named_case(name).model)
