@@ -67,7 +67,9 @@ def _with_flags(message: str, app: typer.Typer) -> str:
     flags = {parameter.name: parameter.opts[0] for parameter in (command.params if command else [])}
 
     def respelled(option: re.Match[str]) -> str:
-        flag, value = flags.get(option[1], ""), option[2].strip('"').removeprefix("True")
+        # A shell needs no quotes around a plain word.
+        value = "" if option[2] == "True" else re.sub(r"""^(['"])([\w.,-]+)\1$""", r"\2", option[2])
+        flag = flags.get(option[1], "")
         return f"{flag} {value}".strip() if flag.startswith("--") else option[0]
 
     return re.sub(r"`([a-z_]+)=([^`]*)`", respelled, message)

@@ -90,6 +90,7 @@ class Listing:
     """Code to paste. No line of it is broken in a terminal."""
 
     source: str
+    on_page: str | None = None  # The same without paths, for a page or a notebook, since those are passed on.
 
 
 @dataclass(frozen=True)

@@ -148,3 +148,13 @@ def test_help_and_import_load_nothing_heavy():
         "print(sorted({'sympy', 'z3', 'numba', 'numpy', 'sklearn', 'hypothesis'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("TrueSize", "--text TrueSize"), ("it's x", '--text "it\'s x"')]
+)
+def test_an_error_names_an_option_as_the_user_would_type_it(cli, tmp_path, name, advice):
+    (tmp_path / "t.csv").write_text(f"{name},y\n3 kg,a\n4 kg,b\n5 kg,a\n")
+    assert advice in cli("splits", "t.csv", "--target", "y").err
+    with pytest.raises(treelemma.InputError, match=f"`text={name!r}`"):
+        treelemma.splits("t.csv", "y")
