@@ -9,6 +9,7 @@ from treelemma.impl.discovery import defined_in
 
 # A fault is a model's breach of its own setting, or a wrong number that it reports. It never rests on the data.
 Severity: TypeAlias = Literal["fault", "risk", "note"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # The worst first.
 # A finding follows if its claim, applied to what was measured, implies it. Of a fallacy, the refutation must.
 ClaimRelation: TypeAlias = Literal["follows", "related"]
 
@@ -50,7 +51,7 @@ class FindingRule:
 
 
 def rule(
-    claim: str, relation: ClaimRelation, *, is_fallacy: bool = False, leads: bool = False
+    claim: str, relation: ClaimRelation = "related", *, is_fallacy: bool = False, leads: bool = False
 ) -> Callable[[Check], FindingRule]:
     """Declare a rule in a module of `findings`. What one that `leads` finds is shown before all else."""
     return lambda check: FindingRule(
@@ -65,7 +66,7 @@ def all_rules() -> list[FindingRule]:
 def findings_of(measured: Measurements) -> tuple[AuditFinding, ...]:
     """What matters most comes first."""
     found = [(each, diagnostic) for each in all_rules() for diagnostic in each.check(measured)]
-    found.sort(key=lambda pair: (not pair[0].leads, get_args(Severity).index(pair[1].severity)))
+    found.sort(key=lambda pair: (not pair[0].leads, SEVERITIES.index(pair[1].severity)))
     return tuple(_finding(*pair) for pair in found)
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
@@ -21,8 +23,9 @@ class AuditDataset:
         return len(self.rows)
 
     @property
-    def labelled_rows(self) -> int:
-        return 0 if self.target is None else int(np.count_nonzero(~np.isnan(self.target)))
+    def labelled(self) -> Integers:
+        """The numbers of the rows that have a target."""
+        return np.flatnonzero([] if self.target is None else ~np.isnan(self.target))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,6 +46,11 @@ class AuditInputs:
     def has_constant_leaves(self) -> bool:
         return self.own_scores is None
 
+    @property
+    def datasets(self) -> dict[str, AuditDataset]:
+        """Those that were given, by what a report calls them."""
+        return {name: each for name, each in (("data", self.data), ("new rows", self.new)) if each}
+
     def scores(self, rows: Floats) -> Floats:
         return (self.own_scores or self.model.scores)(rows)
 
@@ -51,12 +59,9 @@ class AuditInputs:
         size = min(rows, self.sample_size, most or rows)
         return np.sort(np.random.default_rng(self.seed).choice(rows, size, replace=False))
 
-    def labelled(self, dataset: AuditDataset, most: int | None = None) -> Integers:
-        """The same, among the rows that have a target."""
-        present = (
-            np.zeros(0, np.int64) if dataset.target is None else np.flatnonzero(~np.isnan(dataset.target))
-        )
-        return present[self.sampled(len(present), most)]
+    def some_of(self, rows: NDArray[Any], most: int | None = None) -> NDArray[Any]:
+        """The rows, or row numbers, at those places."""
+        return rows[self.sampled(len(rows), most)]
 
     def column(self, rows: Floats, feature: int) -> Floats:
         """A feature's values, with NaN for all that the model reads as missing."""

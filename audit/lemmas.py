@@ -48,6 +48,9 @@ def risk_floor(*, mass: Any, width: Any) -> Floats:
     return np.asarray(_bound(wide_box_bound)(V=mass, a=0, b=width))
 
 
+UNIFORM_VARIANCE = float(risk_floor(mass=1, width=1))  # The floor of a tree with no split.
+
+
 def rows_to_fill(*, leaves: int, least_mass: Fraction, each: int, risk: Fraction) -> Plan:
     values = read_values(at_least_r, {"K": leaves, "p_min": least_mass, "r": each})
     return plan(at_least_r, values, variable_named(at_least_r, "n"), risk)

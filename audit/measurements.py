@@ -1,13 +1,16 @@
 """Everything that an audit measures."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from treelemma.audit.inputs import AuditDataset, AuditInputs
+from treelemma.audit.inputs import AuditInputs
 from treelemma.audit.measures import bags, constraints, geometry, leaves, selection, tails
 from treelemma.audit.measures.overlap import copied_rows, is_training_data
-from treelemma.impl.arrays import Integers
 from treelemma.impl.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureRecord(selection.FeatureRelevance, geometry.FeatureGeometry, tails.FeatureProfile):
+    """All that was measured of one feature."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,65 +20,57 @@ class Measurements:
     # False if there are no new rows, or they are seen to hold rows of the data, or to be the training rows.
     is_new_held_out: bool
     copied_rows: int  # New rows that are also in the data, if chance does not explain them.
-    features: tuple[tails.FeatureProfile, ...]
+    features: tuple[FeatureRecord, ...]
     new_means: tails.NewRowMeans | None
-    tree_sizes: leaves.TreeSizes
-    on_data: leaves.Occupancy | None
-    on_new: leaves.Occupancy | None
-    geometry: geometry.Geometry
+    leaves: leaves.LeafSummary
+    measured_trees: int  # The first ones, whose cells were measured.
     oob: bags.OutOfBag | None
     why_no_bags: str | None  # Of a bagged model whose bags cannot be recovered.
-    selection: selection.FeatureRanking
+    selection: selection.RowsUsed
     constraints: tuple[constraints.ConstraintCheck, ...]
 
-    @cached_property
-    def ranking(self) -> list[int]:
+    @property
+    def ranking(self) -> list[FeatureRecord]:
         """The features by gain, then by splits."""
-        gains = [each.importance or 0 for each in self.selection.features]
-        return sorted(range(len(gains)), key=lambda place: (-gains[place], -self.features[place].splits))
+        return sorted(self.features, key=lambda each: (-(each.importance or 0), -each.splits))
 
 
 def measure(inputs: AuditInputs) -> Measurements:
-    def sizes_on(dataset: AuditDataset, name: str) -> Integers:
-        from treelemma.impl.ensemble.counting import leaf_sizes  # This loads Numba.
-
-        return leaf_sizes(
-            inputs.model, dataset.rows, lambda done: inputs.progress(f"Routing {name}", done, len(dataset))
-        )
-
+    model, data, new = inputs.model, inputs.data, inputs.new
     sizes = on_data = on_new = membership = oob = why_no_bags = None
     is_training = is_held_out = False
-    copied = copied_rows(inputs.data, inputs.new) if inputs.data and inputs.new else 0
-    if inputs.data is not None:
-        sizes = sizes_on(inputs.data, "the data")
-        on_data = leaves.occupancy(inputs, sizes, len(inputs.data), is_independent=False)
-        is_training = is_training_data(inputs.model, inputs.data.rows, sizes)
-    if inputs.new is not None:
-        new_sizes = sizes_on(inputs.new, "the new rows")
-        is_held_out = not copied and not is_training_data(inputs.model, inputs.new.rows, new_sizes)
-        on_new = leaves.occupancy(inputs, new_sizes, len(inputs.new), is_independent=is_held_out)
-    if inputs.model.bags is not None:
+    copied = copied_rows(data, new) if data and new else 0
+    if data:
+        sizes = leaves.routed(inputs, data.rows, "the data")
+        on_data = leaves.occupancy(inputs, sizes, len(data), is_independent=False)
+        is_training = is_training_data(model, data.rows, sizes)
+    if new:
+        new_sizes = leaves.routed(inputs, new.rows, "the new rows")
+        is_held_out = not copied and not is_training_data(model, new.rows, new_sizes)
+        on_new = leaves.occupancy(inputs, new_sizes, len(new), is_independent=is_held_out)
+    if model.bags is not None:
         try:
-            membership = bags.membership_of(inputs, inputs.model.bags)
+            membership = bags.membership_of(inputs, model.bags)
         except InputError as error:
             why_no_bags = str(error)
         else:
-            oob = bags.out_of_bag(inputs, inputs.model.bags, membership, inputs.data if is_training else None)
+            oob = bags.out_of_bag(inputs, model.bags, membership, data if is_training else None)
+    measured_trees, geometries = geometry.geometry(inputs, sizes)
+    rows_used, relevances = selection.selection(inputs, membership if is_training else None, is_held_out)
+    parts = zip(tails.profiles(inputs), geometries, relevances, strict=True)
     return Measurements(
         inputs=inputs,
         is_training_data=is_training,
         is_new_held_out=is_held_out,
         copied_rows=copied,
-        features=tails.profiles(inputs),
+        features=tuple(
+            FeatureRecord(**vars(tail), **vars(cells), **vars(rank)) for tail, cells, rank in parts
+        ),
         new_means=tails.new_means(inputs),
-        tree_sizes=leaves.tree_sizes(inputs.model),
-        on_data=on_data,
-        on_new=on_new,
-        geometry=geometry.geometry(inputs, sizes),
+        leaves=leaves.summary(inputs, on_data, on_new),
+        measured_trees=measured_trees,
         oob=oob,
         why_no_bags=why_no_bags,
-        selection=selection.selection(
-            inputs, membership if is_training else None, is_new_held_out=is_held_out
-        ),
+        selection=rows_used,
         constraints=constraints.constraints(inputs),
     )

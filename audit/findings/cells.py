@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from treelemma.audit import lemmas
 from treelemma.audit.finding import Diagnostic, rule
+from treelemma.audit.lemmas import UNIFORM_VARIANCE
 from treelemma.audit.measurements import Measurements
 from treelemma.audit.measures.geometry import MANY_VALUES
 from treelemma.audit.measures.leaves import RISK, RequiredRows
 from treelemma.impl.wording import counted, listed, number, percent
 
 WIDE = 0.5
-VARIANCE = float(lemmas.risk_floor(mass=1, width=1))
 CONFIDENCE = f"{float(1 - RISK):.0%}"
 
 
@@ -24,7 +23,7 @@ def features_are_never_split(measured: Measurements) -> Iterator[Diagnostic]:
     else:
         effect = (
             "If the target were such a feature, uniform on [0, 1] and independent of the rest, the mean squared "
-            f"error would be at least its whole variance, {VARIANCE:.3g}."
+            f"error would be at least its whole variance, {UNIFORM_VARIANCE:.3g}."
         )
     yield Diagnostic(
         "note",
@@ -39,9 +38,9 @@ def features_are_never_split(measured: Measurements) -> Iterator[Diagnostic]:
 @rule("wide-cell-bound", "follows")
 def cells_are_wide(measured: Measurements) -> Iterator[Diagnostic]:
     found = [
-        (gap, feature.name, each.model_floor)
-        for feature, each in zip(measured.features, measured.geometry.features, strict=True)
-        if (gap := each.widest_gap) and feature.thresholds and gap.width >= WIDE and gap.values >= MANY_VALUES
+        (gap, each.name, each.model_floor)
+        for each in measured.features
+        if (gap := each.widest_gap) and each.thresholds and gap.width >= WIDE and gap.values >= MANY_VALUES
     ]
     if not found:
         return
@@ -57,7 +56,7 @@ def cells_are_wide(measured: Measurements) -> Iterator[Diagnostic]:
         f"No tree tells apart the values of {name} {' and '.join(ends)}, which are "
         f"{percent(gap.width)} of its values in the data. If the features were independent and continuous, and the "
         f"target were the rank of {name}, no leaf values could bring the squared error under "
-        f"{percent((floor or 0) / VARIANCE)} of the target's variance."
+        f"{percent((floor or 0) / UNIFORM_VARIANCE)} of the target's variance."
         + (f" Such cells are also in {listed(names[1:])}." if len(names) > 1 else ""),
         "If the target changes inside such a cell, allow more depth, more trees or smaller leaves.",
         names,
@@ -69,18 +68,20 @@ def _rows(required: RequiredRows) -> str:
     return f"{required.by_lemma:,} independent rows{exact}"
 
 
-@rule("size-transfers", "related", is_fallacy=True)
+@rule("size-transfers", is_fallacy=True)
 def sample_leaves_leaves_short(measured: Measurements) -> Iterator[Diagnostic]:
-    fill, leaves = measured.inputs.fill, measured.tree_sizes.count
-    for name, counts in ("new rows", measured.on_new), ("data", measured.on_data):
+    fill, leaves = measured.inputs.fill, measured.leaves
+    for name, counts in ("new rows", leaves.new), ("data", leaves.data):
         if counts and counts.short:
-            message = f"{counted(counts.rows, 'row')} leave {counts.empty:,} of {leaves:,} leaves empty"
+            rows = counted(counts.rows, "row leaves", "rows leave")
+            message = f"{rows} {counts.empty:,} of {leaves.count:,} leaves empty"
             message += f", and {counts.short:,} with under {fill}." if fill > 1 else "."
-            if measured.is_new_held_out and counts is measured.on_new:
+            if measured.is_new_held_out and counts is leaves.new:
                 message += " A size that was met in construction does not carry over to other rows."
+            share = percent(counts.short / leaves.count)
             yield Diagnostic(
                 "note",
-                f"The {name} leave {percent(counts.short / leaves)} of the leaves {'short' if fill > 1 else 'empty'}",
+                f"The {name} leave {share} of the leaves {'short' if fill > 1 else 'empty'}",
                 message,
                 "This matters if you estimate, calibrate or report anything leaf by leaf. Then use more rows or "
                 "larger leaves, and decide what an empty leaf predicts.",
@@ -89,8 +90,8 @@ def sample_leaves_leaves_short(measured: Measurements) -> Iterator[Diagnostic]:
 
 @rule("at-least-r", "follows")
 def rows_that_would_fill_the_leaves(measured: Measurements) -> Iterator[Diagnostic]:
-    counts, each = measured.on_new or measured.on_data, counted(measured.inputs.fill, "row")
-    if counts is None:
+    leaves, each = measured.leaves, counted(measured.inputs.fill, "row")
+    if not (counts := leaves.new or leaves.data):
         return
     if counts.assured:
         message = (
@@ -100,13 +101,13 @@ def rows_that_would_fill_the_leaves(measured: Measurements) -> Iterator[Diagnost
         )
         remedy = "Use that many, from the same source as the new rows, to estimate anything leaf by leaf."
     else:
-        counts = measured.on_data or counts
+        counts = leaves.data or counts
         if measured.is_new_held_out:
             flaw = "the new rows miss some leaves, whose masses may be as small as you like"
         else:
             flaw = "the data may have placed the splits, and are then no independent sample of the leaves"
         message = (
-            f"If each leaf's mass were its share of the {'data' if measured.on_data else 'new rows'} (at least "
+            f"If each leaf's mass were its share of the {'data' if leaves.data else 'new rows'} (at least "
             f"{counts.if_masses_known.least_mass:.2g}{', leaving out the empty ones' if counts.empty else ''}), "
             f"{_rows(counts.if_masses_known)} would give each {each} or more with chance {CONFIDENCE}. That is a "
             f"planning figure and no guarantee: {flaw}."
@@ -115,16 +116,16 @@ def rows_that_would_fill_the_leaves(measured: Measurements) -> Iterator[Diagnost
     yield Diagnostic("note", "How many rows would fill every leaf", message, remedy)
 
 
-@rule("never-drawn", "related")
+@rule("never-drawn")
 def categories_are_unseen(measured: Measurements) -> Iterator[Diagnostic]:
     fates = {
         "missing": "as a missing value",
         "next": "as the next label that it knows",
         "other": "as in no split's set",
     }
-    for name, dataset in ("data", measured.inputs.data), ("new rows", measured.inputs.new):
+    for name, dataset in measured.inputs.datasets.items():
         for feature in measured.inputs.model.features:
-            if dataset and feature.categories and (labels := dataset.unseen.get(feature.name)):
+            if feature.categories and (labels := dataset.unseen.get(feature.name)):
                 source = "the data do not have" if feature.categories.lookup else "training did not see"
                 yield Diagnostic(
                     "risk",

@@ -10,19 +10,12 @@ from treelemma.impl.wording import counted, listed, number, percent, rows
 
 
 def _is_due_to_weights(oob: OutOfBag) -> bool:
-    return (
-        oob.expected is not None
-        and oob.expected_unweighted is not None
-        and oob.expected > 2 * oob.expected_unweighted
-    )
+    return oob.expected_unweighted is not None and (oob.expected or 0) > 2 * oob.expected_unweighted
 
 
 def _is_library_score(oob: OutOfBag, score: float | None) -> bool:
-    return (
-        score is not None
-        and oob.library_score is not None
-        and math.isclose(score, oob.library_score, abs_tol=1e-7)
-    )
+    theirs = oob.library_score
+    return score is not None and theirs is not None and math.isclose(score, theirs, abs_tol=1e-7)
 
 
 def _never(measured: Measurements, oob: OutOfBag) -> str:
@@ -50,7 +43,7 @@ def _remedy(oob: OutOfBag) -> str:
     return f"{f'Grow {oob.trees_needed:,} trees or more, or use' if oob.trees_needed else 'Use'} cross-validation."
 
 
-@rule("never-out-of-bag", "related")
+@rule("never-out-of-bag")
 def rows_are_never_out_of_bag(measured: Measurements) -> Iterator[Diagnostic]:
     oob = measured.oob
     if oob is None or not oob.never:
@@ -62,11 +55,12 @@ def rows_are_never_out_of_bag(measured: Measurements) -> Iterator[Diagnostic]:
         recomputed = (
             f" On {some}the {defined:,} rows where it is defined, OOB {score.metric} is {score.defined:.3f}."
         )
-    if oob.library_score is None or (score and _is_library_score(oob, score.defined)):
+    classes = measured.inputs.model.scoring.classes
+    has_one_class = classes is not None and len(classes) == 1  # Then every prediction is right.
+    if oob.library_score is None or has_one_class or (score and _is_library_score(oob, score.defined)):
         headline = f"{counted(oob.never, 'row has', 'rows have')} no out-of-bag prediction"
-        yield Diagnostic(
-            "note", headline, message + recomputed, f"If you need one for every row: {_remedy(oob)}"
-        )
+        remedy = f"If you need one for every row: {_remedy(oob)}"
+        yield Diagnostic("note", headline, message + recomputed, remedy)
         return
     message += (
         f" They have no OOB prediction, yet the library scores them, and reports {oob.library_score:.3f}."
@@ -76,7 +70,7 @@ def rows_are_never_out_of_bag(measured: Measurements) -> Iterator[Diagnostic]:
     yield Diagnostic("fault", "The out-of-bag score is wrong", message, _remedy(oob))
 
 
-@rule("never-out-of-bag", "related")
+@rule("never-out-of-bag")
 def score_is_not_reproduced(measured: Measurements) -> Iterator[Diagnostic]:
     oob = measured.oob
     if oob and oob.comparison and oob.comparison.unlike_library:
@@ -97,7 +91,7 @@ def score_is_not_reproduced(measured: Measurements) -> Iterator[Diagnostic]:
         )
 
 
-@rule("oob-differs", "related")
+@rule("oob-differs")
 def predictions_differ(measured: Measurements) -> Iterator[Diagnostic]:
     if measured.oob and (seen := measured.oob.comparison) and seen.differ:
         if measured.inputs.model.scoring.classes is None:
@@ -113,7 +107,7 @@ def predictions_differ(measured: Measurements) -> Iterator[Diagnostic]:
         )
 
 
-@rule("bootstrap-count-law", "related")
+@rule("bootstrap-count-law")
 def bags_are_lost(measured: Measurements) -> Iterator[Diagnostic]:
     if measured.why_no_bags:
         remedy = "Until then, trust no out-of-bag figure of this model."

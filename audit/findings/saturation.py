@@ -48,38 +48,46 @@ def _from(tail: Tail) -> str:
     return f"from {number(tail.edge)} {'up' if tail.side == 'above' else 'down'}"
 
 
+def _constancy(measured: Measurements, name: str, tail: Tail) -> str:
+    model = measured.inputs.model
+    ends = model.features[model.feature_names.index(name)].missing_range
+    but = ", but for the number that it reads as missing" if ends and tail.holds(np.array(ends)).any() else ""
+    return f"the model is constant in it {_from(tail)}{but}."
+
+
 @rule("saturation", "follows", leads=True)
 def forecast_is_flat(measured: Measurements) -> Iterator[Diagnostic]:
     new_rows = len(measured.inputs.new or ())
     for feature in measured.features:
         if tail := _tail_of_all_new_rows(feature, new_rows):
-            behaves = is_in_order(feature.row_order) or is_in_order(feature.new_row_order)
+            name, behaves = feature.name, is_in_order(feature.row_order) or is_in_order(feature.new_row_order)
             message = (
-                f"{feature.name} {'behaves' if behaves else 'is named'} like time, and the model is constant in it "
-                f"{_from(tail)}. Every new row {'' if tail.rows == new_rows else 'that has a value '}lies there "
-                f"({tail.rows:,} of {new_rows:,}), so no trend in {feature.name} reaches a prediction."
+                f"{name} {'behaves' if behaves else 'is named'} like time, and {_constancy(measured, name, tail)} "
+                f"Every new row {'' if tail.rows == new_rows else 'that has a value '}lies there "
+                f"({tail.rows:,} of {new_rows:,}), so no trend in {name} reaches a prediction."
             )
             if means := measured.new_means:
                 message += (
                     f" On {counted(means.rows, 'new row')} the model predicts {number(means.predicted, 4)} on "
                     f"average, and the target averages {number(means.observed, 4)}."
                 )
-            yield Diagnostic(
-                "risk", f"The forecast is flat in {feature.name}", message, TREND_REMEDIES, (feature.name,)
-            )
+            yield Diagnostic("risk", f"The forecast is flat in {name}", message, TREND_REMEDIES, (name,))
 
 
 @rule("saturation", "follows")
 def forecast_will_go_flat(measured: Measurements) -> Iterator[Diagnostic]:
     for feature in measured.features:
-        could_be_time = is_named_like_time(feature.name) and (
-            feature.row_order is None or is_in_order(feature.row_order)
-        )
-        if feature.tails and could_be_time and feature.new_rows is None:
+        may_be_in_order = feature.row_order is None or is_in_order(feature.row_order)
+        if (
+            feature.tails
+            and is_named_like_time(feature.name)
+            and may_be_in_order
+            and feature.new_rows is None
+        ):
             yield Diagnostic(
                 "note" if feature.row_order is None else "risk",
                 f"Predictions will stop following {feature.name}",
-                f"{feature.name} looks like time, and the model is constant in it {_from(feature.tails[1])}.",
+                f"{feature.name} looks like time, and {_constancy(measured, feature.name, feature.tails[1])}",
                 f"If the target has a trend: {TREND_REMEDIES[0].lower()}{TREND_REMEDIES[1:]}",
                 (feature.name,),
             )
@@ -92,13 +100,11 @@ def new_rows_in_flat_tails(measured: Measurements) -> Iterator[Diagnostic]:
     new_rows = len(measured.inputs.new or ())
     for feature in measured.features:
         for tail in () if _tail_of_all_new_rows(feature, new_rows) else feature.tails:
-            if not tail.rows:
-                continue
-            count = tail.rows if tail.outside is None else tail.outside
             if tail.outside is None:
+                count = tail.rows or 0
                 is_many = count == new_rows >= MANY_ROWS and feature.thresholds >= MANY_THRESHOLDS
             else:
-                is_many = count >= MANY_OUTSIDE * new_rows
+                count, is_many = tail.outside, tail.outside >= MANY_OUTSIDE * new_rows
             if is_many or tail.outside:
                 text = f"{feature.name} {_from(tail)} ({percent(count / new_rows)}: {rows(tail.first_rows, count)})"
                 (many if is_many else few).append((-count, feature.name, text))
@@ -107,7 +113,7 @@ def new_rows_in_flat_tails(measured: Measurements) -> Iterator[Diagnostic]:
             _, names, texts = zip(*sorted(found), strict=True)
             yield Diagnostic(
                 "risk" if is_many else "note",
-                f"{'Many' if is_many else 'Some'} new rows lie where the model is flat",
+                f"{'Many' if is_many and new_rows >= MANY_ROWS else 'Some'} new rows lie where the model is flat",
                 f"New rows {'' if measured.inputs.data is None else 'past the range of the data '}lie in flat tails: "
                 f"{listed(texts[:3], len(texts))}. Each is predicted as if it were at the tail's edge.",
                 "Treat those predictions as extrapolation: a flat tail marks the end of the data, not of the effect. "
@@ -129,7 +135,7 @@ def leaves_are_linear(measured: Measurements) -> Iterator[Diagnostic]:
         )
 
 
-@rule("flat-at-last-threshold", "related", is_fallacy=True)
+@rule("flat-at-last-threshold", is_fallacy=True)
 def thresholds_are_rounded(measured: Measurements) -> Iterator[Diagnostic]:
     nodes = measured.inputs.model.nodes
     ordinary = np.abs(nodes.threshold) < SENTINEL

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from treelemma.audit.finding import Diagnostic, rule
 from treelemma.audit.findings.saturation import is_in_order, is_named_like_time
-from treelemma.audit.measurements import Measurements
-from treelemma.audit.measures.selection import FeatureRelevance
-from treelemma.audit.measures.tails import FeatureProfile
+from treelemma.audit.measurements import FeatureRecord, Measurements
 from treelemma.impl.wording import counted, listed, number, percent
 
 LEVEL = 0.05
@@ -14,40 +12,32 @@ LEAST_SHARE = 0.03  # Of the gain. Nobody reads much into less.
 DETERMINES = 0.95
 
 
-def _is_significant(each: FeatureRelevance) -> bool:
+def _is_significant(each: FeatureRecord) -> bool:
     return each.adjusted_p_value is not None and each.adjusted_p_value <= LEVEL
 
 
-def _is_time(feature: FeatureProfile) -> bool:
+def _is_time(feature: FeatureRecord) -> bool:
     """A target may well follow time, and the rules on flat forecasts speak for that."""
     return is_named_like_time(feature.name) and is_in_order(feature.row_order)
 
 
-def _ranks_high(each: FeatureRelevance, features: tuple[FeatureRelevance, ...]) -> bool:
+def _ranks_high(each: FeatureRecord, features: tuple[FeatureRecord, ...]) -> bool:
     """Above the average, or above a real feature that has far fewer splits to offer."""
     share = each.importance or 0
-    return share >= LEAST_SHARE and (
-        share >= 1 / len(features)
-        or any(
-            _is_significant(other)
-            and (other.importance or 0) < share
-            and 2 * (other.candidates or 0) < (each.candidates or 0)
-            for other in features
-        )
-    )
+    outranked = (other for other in features if _is_significant(other) and (other.importance or 0) < share)
+    has_fewer = (2 * (other.candidates or 0) < (each.candidates or 0) for other in outranked)
+    return share >= LEAST_SHARE and (share >= 1 / len(features) or any(has_fewer))
 
 
-@rule("importance-inherits-bias", "related")
+@rule("importance-inherits-bias")
 def features_rank_high_on_luck(measured: Measurements) -> Iterator[Diagnostic]:
-    selection = measured.selection
-    features, is_held_out = selection.features, selection.shuffled_on not in (None, "the data")
-    ranked = sorted(
-        zip(measured.features, features, strict=True), key=lambda pair: -(pair[1].importance or 0)
-    )
+    selection, features = measured.selection, measured.features
+    is_held_out = selection.shuffled_on not in (None, "the data")
+    ranked = sorted(features, key=lambda each: -(each.importance or 0))
     found = {
-        feature.name: f"{feature.name} ranks {rank} of {len(features)} with {percent(each.importance or 0)} of the "
+        each.name: f"{each.name} ranks {rank} of {len(features)} with {percent(each.importance or 0)} of the "
         f"gain ({number(each.candidates) if each.candidates else 'many'} candidate splits, p = {each.p_value:.2g})"
-        for rank, (feature, each) in enumerate(ranked, 1)
+        for rank, each in enumerate(ranked, 1)
         if each.p_value is not None
         and each.p_value > LEVEL / 5
         and not _is_significant(each)
@@ -79,12 +69,12 @@ def features_rank_high_on_luck(measured: Measurements) -> Iterator[Diagnostic]:
     )
 
 
-@rule("noise-has-no-gain", "related")
+@rule("noise-has-no-gain")
 def features_nearly_determine_the_target(measured: Measurements) -> Iterator[Diagnostic]:
     found = {
-        feature.name: f"{feature.name} alone settles {percent(each.explained)}"
-        for feature, each in zip(measured.features, measured.selection.features, strict=True)
-        if each.explained is not None and each.explained >= DETERMINES and not _is_time(feature)
+        each.name: f"{each.name} alone settles {percent(each.explained)}"
+        for each in measured.features
+        if each.explained is not None and each.explained >= DETERMINES and not _is_time(each)
     }
     if found:
         yield Diagnostic(
@@ -96,19 +86,19 @@ def features_nearly_determine_the_target(measured: Measurements) -> Iterator[Dia
         )
 
 
-@rule("selection-bias", "related")
+@rule("selection-bias")
 def features_track_row_order(measured: Measurements) -> Iterator[Diagnostic]:
-    for feature, each in zip(measured.features, measured.selection.features, strict=True):
-        if feature.splits and is_in_order(feature.row_order):
-            is_time, share = _is_time(feature), each.importance
+    for each in measured.features:
+        if each.splits and is_in_order(each.row_order):
+            is_time, share = _is_time(each), each.importance
             yield Diagnostic(
                 "note" if is_time or (share is not None and share < LEAST_SHARE) else "risk",
-                f"Possible leak: {feature.name} tracks the order of the rows",
-                f"Its rank correlation with the row's number is {feature.row_order:.3f} in size, and the model splits "
-                f"on it {counted(feature.splits, 'time')}{f', for {percent(share)} of the gain' if share else ''}.",
+                f"Possible leak: {each.name} tracks the order of the rows",
+                f"Its rank correlation with the row's number is {each.row_order:.3f} in size, and the model splits "
+                f"on it {counted(each.splits, 'time')}{f', for {percent(share)} of the gain' if share else ''}.",
                 "Validate on later rows: a random holdout or an OOB score lets the model see the future."
                 if is_time
                 else "If it is an identifier or a time, drop it or validate on later rows. If the table is only sorted "
                 "by it, all is well.",
-                (feature.name,),
+                (each.name,),
             )

@@ -15,15 +15,15 @@ CHANGED_SINCE = "If the setting was changed after these trees were grown, fit th
 DOCUMENTED: dict[Counted, tuple[str, str]] = {
     "rows estimated from hessians": (
         "it estimates a leaf's rows from hessians, and says that a leaf may occasionally have fewer",
-        "Do not quote the setting as a guarantee. Raising min_sum_hessian_in_leaf makes small leaves rarer.",
+        "Raising min_sum_hessian_in_leaf makes small leaves rarer.",
     ),
     "rows of the parent": (
         "the setting only stops a smaller node from being split, and does not bind its children",
-        "Do not quote the setting as a guarantee. Limit the depth or the number of leaves instead.",
+        "Limit the depth or the number of leaves instead.",
     ),
     "nothing": (
         "the setting does not apply to symmetric trees",
-        "Do not quote the setting as a guarantee. Limit the depth instead.",
+        "Limit the depth instead.",
     ),
 }
 DOUBTS = {
@@ -36,9 +36,9 @@ DOUBTS = {
 }
 
 
-@rule("leaf-count-bound", "related")
+@rule("leaf-count-bound")
 def minimum_leaf_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
-    sizes, model = measured.tree_sizes, measured.inputs.model
+    sizes, model = measured.leaves, measured.inputs.model
     if not sizes.under_minimum:
         return
     message = (
@@ -54,23 +54,23 @@ def minimum_leaf_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
         )
     if sizes.smallest_stored is not None and model.nodes.count is None:
         message += f" {BY_WEIGHT}"
-    reason, remedy = DOCUMENTED.get(model.settings.min_leaf_counts, ("", CHANGED_SINCE))
+    remedy = CHANGED_SINCE
+    if model.settings.min_leaf_counts in DOCUMENTED:
+        reason, instead = DOCUMENTED[model.settings.min_leaf_counts]
+        message += f" {model.library} documents this: {reason}."
+        remedy = f"Do not quote the setting as a guarantee. {instead}"
     is_as_documented = (
         model.settings.min_leaf_counts == "rows estimated from hessians"
         and sizes.under_minimum <= OCCASIONAL * sizes.count
         and not sizes.trees_over_bound
     )
-    yield Diagnostic(
-        "risk" if is_as_documented else "fault",
-        "The declared minimum leaf size is not kept",
-        message + (f" {model.library} documents this: {reason}." if reason else ""),
-        remedy,
-    )
+    headline = "The declared minimum leaf size is not kept"
+    yield Diagnostic("risk" if is_as_documented else "fault", headline, message, remedy)
 
 
-@rule("leaves-by-size", "related")
+@rule("leaves-by-size")
 def minimum_weight_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
-    sizes, declared = measured.tree_sizes, measured.inputs.model.settings.min_leaf_weight
+    sizes, declared = measured.leaves, measured.inputs.model.settings.min_leaf_weight
     if sizes.under_minimum_weight and declared:
         yield Diagnostic(
             "fault",
@@ -81,9 +81,9 @@ def minimum_weight_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
         )
 
 
-@rule("leaves-by-depth", "related")
+@rule("leaves-by-depth")
 def trees_are_too_large(measured: Measurements) -> Iterator[Diagnostic]:
-    sizes, settings = measured.tree_sizes, measured.inputs.model.settings
+    sizes, settings = measured.leaves, measured.inputs.model.settings
     for what, found, limit in (
         ("depth", sizes.depth, settings.max_depth),
         ("leaf count", sizes.most, settings.max_leaves),
@@ -97,10 +97,10 @@ def trees_are_too_large(measured: Measurements) -> Iterator[Diagnostic]:
             yield Diagnostic("fault", f"The declared maximum {what} is not kept", message, remedy)
 
 
-@rule("repeats-are-a-weight", "related")
+@rule("repeats-are-a-weight")
 def weights_are_not_repeats(measured: Measurements) -> Iterator[Diagnostic]:
     minimum = measured.inputs.model.settings.min_leaf or 0
-    if measured.tree_sizes.has_whole_weights and minimum > 1:
+    if measured.leaves.has_whole_weights and minimum > 1:
         yield Diagnostic(
             "note",
             "Weighted rows do not count as repeated rows",
@@ -110,7 +110,7 @@ def weights_are_not_repeats(measured: Measurements) -> Iterator[Diagnostic]:
         )
 
 
-@rule("leaf-count-bound", "related")
+@rule("leaf-count-bound")
 def settings_are_lost(measured: Measurements) -> Iterator[Diagnostic]:
     if not measured.inputs.model.settings.known:
         yield Diagnostic(
@@ -123,7 +123,7 @@ def settings_are_lost(measured: Measurements) -> Iterator[Diagnostic]:
         )
 
 
-@rule("ordered-ensemble-rises", "related")
+@rule("ordered-ensemble-rises")
 def constraint_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
     for each in measured.constraints:
         if each.witness and each.values:
@@ -147,7 +147,7 @@ def constraint_is_broken(measured: Measurements) -> Iterator[Diagnostic]:
             )
 
 
-@rule("ordered-ensemble-rises", "related")
+@rule("ordered-ensemble-rises")
 def constraint_is_undecided(measured: Measurements) -> Iterator[Diagnostic]:
     for each in measured.constraints:
         if each.doubt:
@@ -157,7 +157,7 @@ def constraint_is_undecided(measured: Measurements) -> Iterator[Diagnostic]:
             )
 
 
-@rule("ordered-ensemble-rises", "related")
+@rule("ordered-ensemble-rises")
 def constraints_hold(measured: Measurements) -> Iterator[Diagnostic]:
     if kept := [each for each in measured.constraints if each.verdict == "proved"]:
         model, names = measured.inputs.model, tuple(each.feature for each in kept)

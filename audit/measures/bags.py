@@ -1,7 +1,7 @@
 """The rows that no tree left out of its bag, and what that does to the out-of-bag (OOB) score."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,6 +65,14 @@ class OutOfBag:
     library_score: float | None
     score: OobScore | None
     comparison: OobComparison | None
+
+    def groups(self, most_classes: int | None = None) -> list[OobGroup]:
+        """All the rows, each class and each weight, labelled as such."""
+        return [
+            OobGroup("all", self.rows, self.never, self.expected),
+            *(replace(each, label=f"class {each.label}") for each in self.by_class[:most_classes]),
+            *(replace(each, label=f"weight {each.label}") for each in self.by_weight),
+        ]
 
 
 def membership_of(inputs: AuditInputs, bags: Bags) -> BagMembership:
@@ -198,11 +206,10 @@ def _score(
     defined = _metric(scoring, target[rows], ours)
     if defined is None:
         return None
-    metric, scored = (
-        "R²" if scoring.classes is None else "accuracy",
-        np.count_nonzero(~np.isnan(target[rows])),
+    metric = "R²" if scoring.classes is None else "accuracy"
+    return OobScore(
+        metric=metric, defined=defined, rows=int(np.isfinite(target[rows]).sum()), all_rows=all_rows
     )
-    return OobScore(metric=metric, defined=defined, rows=int(scored), all_rows=all_rows)
 
 
 def _metric(scoring: Scoring, target: Floats, scores: Floats) -> float | None:

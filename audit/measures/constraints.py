@@ -37,7 +37,7 @@ def constraints(inputs: AuditInputs) -> tuple[ConstraintCheck, ...]:
         if not model.features[place].is_categorical
     }
     for left, (place, sign) in zip(range(len(declared), 0, -1), declared.items(), strict=True):
-        rows, values, output, is_score = None, None, None, True
+        rows, witness, values, output, is_score = None, None, None, None, True
         doubt: str | None = None
         if inputs.has_constant_leaves:
             from treelemma.impl.search.monotonicity import check_constraint
@@ -52,25 +52,23 @@ def constraints(inputs: AuditInputs) -> tuple[ConstraintCheck, ...]:
             doubt = "leaves"
         if rows is not None:
             inputs.replay(np.asarray(rows))
+            witness = tuple(
+                {one.name: one.decode(float(x)) for one, x in zip(model.features, row, strict=True)}
+                for row in rows
+            )
         found.append(
             ConstraintCheck(
                 feature=model.features[place].name,
                 direction="increasing" if sign > 0 else "decreasing",
-                verdict="refuted" if rows is not None else "undecided" if doubt else "proved",
+                verdict="refuted" if witness else "undecided" if doubt else "proved",
                 doubt=doubt,
-                witness=None if rows is None else tuple(_decoded(inputs, row) for row in rows),
+                witness=witness,
                 values=values,
                 output=output,
                 is_score=is_score and model.scoring.link.name != "identity",
             )
         )
     return tuple(found)
-
-
-def _decoded(inputs: AuditInputs, row: Floats) -> dict[str, Hashable]:
-    return {
-        one.name: one.decode(value) for one, value in zip(inputs.model.features, row.tolist(), strict=True)
-    }
 
 
 def _probe(inputs: AuditInputs, feature: int, sign: int) -> tuple[Floats, tuple[float, float], int] | None:
@@ -83,7 +81,7 @@ def _probe(inputs: AuditInputs, feature: int, sign: int) -> tuple[Floats, tuple[
     points = np.unique([cuts[0] - margin, *cuts, *np.nextafter(cuts, np.inf), cuts[-1] + margin])
     points = points[~np.isnan(inputs.model.features[feature].with_gaps(points))]
     if dataset := inputs.data or inputs.new:
-        starts = dataset.rows[inputs.sampled(len(dataset), PROBED_ROWS)]
+        starts = inputs.some_of(dataset.rows, PROBED_ROWS)
     else:
         options = (ordinary_thresholds(inputs.model, place) for place in range(len(inputs.model.features)))
         starts = np.column_stack([random.choice(own if len(own) else [0.0], PROBED_ROWS) for own in options])

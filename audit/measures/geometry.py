@@ -42,18 +42,11 @@ class FeatureGeometry:
     widest_gap: ThresholdGap | None = None
 
 
-@dataclass(frozen=True)
-class Geometry:
-    trees: int  # The first ones, on which the cells were measured.
-    rows: int  # That the widths are shares of.
-    features: tuple[FeatureGeometry, ...]
-
-
-def geometry(inputs: AuditInputs, sizes: Integers | None) -> Geometry:
-    """`sizes` are the leaves' on the data. Without them, masses come from what the model stored."""
+def geometry(inputs: AuditInputs, sizes: Integers | None) -> tuple[int, list[FeatureGeometry]]:
+    """With how many trees were measured. Masses come from the leaves' `sizes` on the data, or else the stored ones."""
     whole = inputs.model
     model = whole.first_trees(max(int(whole.nodes.starts.searchsorted(MOST_NODES, "right")) - 1, 1))
-    rows = None if inputs.data is None else inputs.data.rows[inputs.sampled(len(inputs.data))]
+    rows = None if inputs.data is None else inputs.some_of(inputs.data.rows)
     columns = [None if rows is None else _present(inputs.column(rows, k)) for k in range(len(model.features))]
     rank = np.full(len(model.nodes), np.nan)
     for place, values in enumerate(columns):
@@ -68,10 +61,8 @@ def geometry(inputs: AuditInputs, sizes: Integers | None) -> Geometry:
         width = tree_floor = model_floor = gap = None
         if cells and not feature.is_categorical:
             width = float(cells[0][place])
-        is_continuous = (
-            values is not None and not feature.categories and len(np.unique(values)) >= MANY_VALUES
-        )
-        if values is not None and is_continuous and inputs.has_constant_leaves:
+        has_floors = inputs.has_constant_leaves and not feature.categories
+        if has_floors and values is not None and len(np.unique(values)) >= MANY_VALUES:
             tree_floor = cells and float(cells[1][place])
             gap, model_floor = _gaps(ordinary_thresholds(whole, place), values)
         found.append(
@@ -84,7 +75,7 @@ def geometry(inputs: AuditInputs, sizes: Integers | None) -> Geometry:
                 widest_gap=gap,
             )
         )
-    return Geometry(model.tree_count, 0 if rows is None else len(rows), tuple(found))
+    return model.tree_count, found
 
 
 def _present(values: Floats) -> Floats:
@@ -125,7 +116,7 @@ def _cells(model: Ensemble, rank: Floats, mass: Floats) -> tuple[Floats, Floats]
         return np.maximum(uncut + changes / model.tree_count, 0)
 
     floors = lemmas.risk_floor(mass=masses, width=widths)
-    return mean(1, masses * widths), mean(float(lemmas.risk_floor(mass=1, width=1)), floors)
+    return mean(1, masses * widths), mean(lemmas.UNIFORM_VARIANCE, floors)
 
 
 def _gaps(thresholds: Floats, values: Floats) -> tuple[ThresholdGap, float]:

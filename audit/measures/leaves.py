@@ -16,21 +16,6 @@ RISK = Fraction(1, 20)
 WEIGHT_SLACK = 1e-3  # Libraries sum hessians in float32, and store them rounded.
 
 
-@dataclass(frozen=True, kw_only=True)
-class TreeSizes:
-    count: int  # Leaves, in all the trees.
-    most: int  # In one tree.
-    depth: int
-    bound: int | None  # The most that the settings allow any tree,
-    trees_over_bound: int  # and the trees that pass their own.
-    rows: int | None  # The most that a tree was grown on, if the model stores leaf sizes.
-    smallest_stored: int | None
-    under_minimum: int | None
-    under_minimum_weight: int | None
-    least_weight: float | None
-    has_whole_weights: bool  # Whether rows had weights that could stand for repeats.
-
-
 @dataclass(frozen=True)
 class RequiredRows:
     """Independent rows that give every leaf enough, except with chance `RISK`."""
@@ -46,11 +31,30 @@ class Occupancy:
     empty: int
     smallest: int
     short: int  # Leaves with fewer rows than are wanted, the empty ones included.
-    if_masses_known: (
-        RequiredRows  # Taking the sample's shares for the masses, and leaving the empty leaves out.
-    )
+    # Taking the sample's shares for the masses, and leaving the empty leaves out.
+    if_masses_known: RequiredRows
     # From lower confidence bounds, which take an independent sample with no empty leaf.
     assured: RequiredRows | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeafSummary:
+    count: int  # Leaves, in all the trees.
+    most: int  # In one tree.
+    depth: int
+    bound: int | None  # The most that the settings allow any tree,
+    trees_over_bound: int  # and the trees that pass their own.
+    rows: int | None  # The most that a tree was grown on, if the model stores leaf sizes.
+    smallest_stored: int | None
+    under_minimum: int | None
+    under_minimum_weight: int | None
+    least_weight: float | None
+    has_whole_weights: bool  # Whether rows had weights that could stand for repeats.
+    empty: int | None  # This and `smallest` are over the data.
+    smallest: int | None
+    fill: int
+    data: Occupancy | None
+    new: Occupancy | None
 
 
 def stored_sizes(model: Ensemble) -> Floats | None:
@@ -64,7 +68,8 @@ def stored_sizes(model: Ensemble) -> Floats | None:
     return sizes if (sizes == np.round(sizes)).all() else None
 
 
-def tree_sizes(model: Ensemble) -> TreeSizes:
+def summary(inputs: AuditInputs, data: Occupancy | None, new: Occupancy | None) -> LeafSummary:
+    model = inputs.model
     nodes, settings, sizes = model.nodes, model.settings, stored_sizes(model)
     # A minimum vetoes splits, so it says nothing of a tree that has none.
     split_off = nodes.is_leaf & (nodes.depth > 0)
@@ -80,7 +85,7 @@ def tree_sizes(model: Ensemble) -> TreeSizes:
         under = int(np.count_nonzero(nodes.weight[split_off] == 0)) or None
     weights = np.zeros(0) if nodes.weight is None else nodes.weight[split_off]
     least = settings.min_leaf_weight if len(weights) else None
-    return TreeSizes(
+    return LeafSummary(
         count=int(nodes.leaf_counts.sum()),
         most=int(nodes.leaf_counts.max()),
         depth=int(nodes.depth.max()),
@@ -92,6 +97,11 @@ def tree_sizes(model: Ensemble) -> TreeSizes:
         under_minimum_weight=int(np.count_nonzero(weights < least * (1 - WEIGHT_SLACK))) if least else None,
         least_weight=float(weights.min()) if len(weights) else None,
         has_whole_weights=_has_whole_weights(model),
+        empty=data.empty if data else None,
+        smallest=data.smallest if data else None,
+        fill=inputs.fill,
+        data=data,
+        new=new,
     )
 
 
@@ -100,12 +110,17 @@ def _has_whole_weights(model: Ensemble) -> bool:
     if model.bags is not None:
         weights = model.bags.weights
         return weights is not None and bool((weights == np.round(weights)).all() and weights.max() > 1)
-    if (
-        nodes.count is None or nodes.weight is None or model.settings.subsampled
-    ):  # Sampling may itself weigh rows.
+    # Sampling may itself weigh rows.
+    if nodes.count is None or nodes.weight is None or model.settings.subsampled:
         return False
     weights = nodes.weight[nodes.is_leaf]
     return bool((weights == np.round(weights)).all() and (weights > nodes.count[nodes.is_leaf]).any())
+
+
+def routed(inputs: AuditInputs, rows: Floats, name: str) -> Integers:
+    from treelemma.impl.ensemble.counting import leaf_sizes  # This loads Numba.
+
+    return leaf_sizes(inputs.model, rows, lambda done: inputs.progress(f"Routing {name}", done, len(rows)))
 
 
 def occupancy(inputs: AuditInputs, sizes: Integers, rows: int, *, is_independent: bool) -> Occupancy:

@@ -1,5 +1,6 @@
 """Whether a table is the training rows, and whether new rows were copied from the data. Neither can always be told."""
 
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -76,10 +77,7 @@ def _shared_beyond_chance(old: Keys, new: Keys) -> int:
 
 
 def _keys(rows: Floats) -> Keys:
-    keys = np.zeros(len(rows), np.uint64)
-    for column in rows.T:
-        keys = _mixed(keys, column)
-    return keys
+    return reduce(_mixed, rows.T, np.zeros(len(rows), np.uint64))
 
 
 def _mixed(keys: Keys, column: Floats) -> Keys:

@@ -1,6 +1,7 @@
 """The model's own ranking of its features, beside measures that many candidate splits do not inflate."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -23,41 +24,33 @@ LEAST_EXPLAINED_ROWS = 30  # It is noisy on fewer.
 ShuffledOn = Literal["out-of-bag rows", "new rows", "the data"]
 
 
-@dataclass(frozen=True, eq=False)
-class Holdout:
-    kind: ShuffledOn
-    dataset: AuditDataset
-    rows: Integers
-
-
-def _holdout(
-    inputs: AuditInputs, membership: BagMembership | None, *, is_new_held_out: bool
-) -> Holdout | None:
-    """Rows that the predicting trees did not see, if there are any. New rows may have drifted, so they come second."""
-    options = []
-    if membership is not None and inputs.data is not None and inputs.data.target is not None:
-        rows = membership.sampled[
-            ~membership.never[membership.sampled] & ~np.isnan(inputs.data.target[membership.sampled])
-        ]
-        options.append(Holdout("out-of-bag rows", inputs.data, rows[inputs.sampled(len(rows), MOST_ROWS)]))
-    if inputs.new is not None and is_new_held_out:
-        options.append(Holdout("new rows", inputs.new, inputs.labelled(inputs.new, MOST_ROWS)))
-    for dataset in filter(None, (inputs.data, inputs.new)):
-        options.append(Holdout("the data", dataset, inputs.labelled(dataset, MOST_ROWS)))
-    return next((option for option in options if len(option.rows) >= LEAST_ROWS), None)
+def _holdouts(
+    inputs: AuditInputs, membership: BagMembership | None, is_new_held_out: bool
+) -> Iterator[tuple[ShuffledOn, AuditDataset, Integers]]:
+    """First, rows that the predicting trees did not see. Of those, new rows come second, as they may have drifted."""
+    if membership and inputs.data:
+        defined = membership.sampled[~membership.never[membership.sampled]]
+        yield "out-of-bag rows", inputs.data, defined[np.isin(defined, inputs.data.labelled)]
+    if inputs.new and is_new_held_out:
+        yield "new rows", inputs.new, inputs.new.labelled
+    for dataset in inputs.datasets.values():
+        yield "the data", dataset, dataset.labelled
 
 
 def _permutation_importances(
-    inputs: AuditInputs, holdout: Holdout, membership: BagMembership | None, features: list[int]
+    inputs: AuditInputs,
+    dataset: AuditDataset,
+    rows: Integers,
+    bags: BagMembership | None,
+    features: list[int],
 ) -> list[Estimate]:
-    assert holdout.dataset.target is not None
-    table, target = holdout.dataset.rows[holdout.rows], holdout.dataset.target[holdout.rows]
+    """With `bags`, each row is predicted out of bag."""
+    assert dataset.target is not None
+    table, target = dataset.rows[rows], dataset.target[rows]
     repeats, done = min(max(SHUFFLED_IN_ALL // (len(table) * len(features)), 1), REPEATS), 0
     # An interval squares the losses again, and must stay finite.
     unit = max(float(np.abs(target).max()), 1) ** 2
-    left_out = None
-    if membership is not None and holdout.kind == "out-of-bag rows":
-        left_out = membership.left_out[:, membership.sampled.searchsorted(holdout.rows)]
+    left_out = bags.left_out[:, bags.sampled.searchsorted(rows)] if bags else None
 
     def losses(rows: Floats) -> Floats:
         nonlocal done
@@ -82,7 +75,7 @@ def _squared_errors(scoring: Scoring, scores: Floats, target: Floats) -> Floats:
 class FeatureRelevance:
     """One feature."""
 
-    importance: float | None  # Its share of the gain.
+    importance: float | None  # Its share of the gain: if none is stored, of the variance in leaf values.
     candidates: int | None = None
     p_value: float | None = None  # Of its best split at the root,
     adjusted_p_value: float | None = None  # and by Holm's method.
@@ -91,79 +84,68 @@ class FeatureRelevance:
     explained: float | None = None  # The share of the target's variance that it settles alone.
 
 
-@dataclass(frozen=True, kw_only=True)
-class FeatureRanking:
-    is_gain_stored: bool  # If not, a split's gain is the variance in leaf values that it accounts for.
+@dataclass(frozen=True)
+class RowsUsed:
     labelled_rows: int  # Those with a target, in the table that the split tests draw from,
     tested_rows: int  # and those that they drew.
     shuffled_rows: int
     shuffled_on: ShuffledOn | None
-    features: tuple[FeatureRelevance, ...]
 
 
 def selection(
-    inputs: AuditInputs, membership: BagMembership | None, *, is_new_held_out: bool
-) -> FeatureRanking:
+    inputs: AuditInputs, membership: BagMembership | None, is_new_held_out: bool
+) -> tuple[RowsUsed, list[FeatureRelevance]]:
     """`membership` is given if the data are known to be the training rows."""
-    model, shares = inputs.model, _importances(inputs.model)
-    found = [
-        FeatureRelevance(importance=None if shares is None else float(shares[place]))
-        for place in range(len(model.features))
-    ]
-    used = [place for place in range(len(found)) if len(model.splits(place))]
-    tested = sorted(sorted(used, key=lambda place: -(found[place].importance or 0))[:MOST_TESTED])
+    model, places = inputs.model, range(len(inputs.model.features))
+    shares: Sequence[float | None] = _importances(model) or [None for _ in places]
+    found: list[dict[str, Any]] = [{"importance": share} for share in shares]
+    used = [place for place in places if len(model.splits(place))]
+    tested = sorted(sorted(used, key=lambda place: -(shares[place] or 0))[:MOST_TESTED])
+    labelled_rows, shuffled_rows, shuffled_on = 0, 0, None
     if dataset := inputs.data or inputs.new:
-        table = dataset.rows[inputs.sampled(len(dataset))]
-        for place, each in enumerate(found):
-            found[place] = replace(each, candidates=candidates_of(_feature(inputs, table, place)).count)
-    labelled = next((each for each in (inputs.data, inputs.new) if each and each.labelled_rows > 1), None)
-    if labelled and tested:
-        found = _with_split_tests(found, inputs, labelled, tested)
-    holdout = _holdout(inputs, membership, is_new_held_out=is_new_held_out) if tested else None
-    if holdout:
-        for place, rise in zip(
-            tested, _permutation_importances(inputs, holdout, membership, tested), strict=True
-        ):
-            found[place] = replace(found[place], permutation=rise)
-    labelled_rows = labelled.labelled_rows if labelled and tested else 0
-    return FeatureRanking(
-        is_gain_stored=model.nodes.gain is not None,
-        labelled_rows=labelled_rows,
-        tested_rows=min(labelled_rows, inputs.sample_size),
-        shuffled_rows=len(holdout.rows) if holdout else 0,
-        shuffled_on=holdout.kind if holdout else None,
-        features=tuple(found),
-    )
+        table = inputs.some_of(dataset.rows)
+        for place in places:
+            found[place]["candidates"] = candidates_of(_feature(inputs, table, place)).count
+    labelled = [each for each in inputs.datasets.values() if len(each.labelled) > 1]
+    if tested and labelled:
+        labelled_rows = len(labelled[0].labelled)
+        for place, results in zip(tested, _split_tests(inputs, labelled[0], tested), strict=True):
+            found[place] |= results
+    holdouts = [each for each in _holdouts(inputs, membership, is_new_held_out) if len(each[2]) >= LEAST_ROWS]
+    if tested and holdouts:
+        shuffled_on, dataset, rows = holdouts[0]
+        rows, bags = inputs.some_of(rows, MOST_ROWS), membership if shuffled_on == "out-of-bag rows" else None
+        shuffled_rows, rises = len(rows), _permutation_importances(inputs, dataset, rows, bags, tested)
+        for place, rise in zip(tested, rises, strict=True):
+            found[place]["permutation"] = rise
+    rows_used = RowsUsed(labelled_rows, min(labelled_rows, inputs.sample_size), shuffled_rows, shuffled_on)
+    return rows_used, [FeatureRelevance(**fields) for fields in found]
 
 
-def _with_split_tests(
-    found: list[FeatureRelevance], inputs: AuditInputs, dataset: AuditDataset, tested: list[int]
-) -> list[FeatureRelevance]:
+def _split_tests(inputs: AuditInputs, dataset: AuditDataset, tested: list[int]) -> Iterator[dict[str, Any]]:
     from treelemma.impl.statistics.significance import gap_p_values, split_tests  # This loads Numba.
 
     assert dataset.target is not None
-    sampled = inputs.labelled(dataset)
+    sampled = inputs.some_of(dataset.labelled)
     table, values = dataset.rows[sampled], dataset.target[sampled]
     target = Target(values) if inputs.model.scoring.classes is None else Target.of_classes(values)
-    features, found = [_feature(inputs, table, place) for place in tested], found.copy()
+    features = [_feature(inputs, table, place) for place in tested]
     options: dict[str, Any] = {"permutations": PERMUTATIONS, "seed": inputs.seed, "progress": inputs.progress}
     tests, gaps = split_tests(features, target, **options), gap_p_values(features, target, **options)
-    for place, feature, test, gap in zip(tested, features, tests, gaps, strict=True):
-        found[place] = replace(
-            found[place],
-            p_value=test.p_value,
-            adjusted_p_value=test.adjusted_p_value,
-            missing_p_value=gap,
-            explained=_explained(feature, target, inputs.seed),
-        )
-    return found
+    for feature, test, gap in zip(features, tests, gaps, strict=True):
+        yield {
+            "p_value": test.p_value,
+            "adjusted_p_value": test.adjusted_p_value,
+            "missing_p_value": gap,
+            "explained": _explained(feature, target, inputs.seed),
+        }
 
 
 def _feature(inputs: AuditInputs, rows: Floats, place: int) -> Feature:
     return Feature(inputs.column(rows, place), inputs.model.features[place].is_categorical)
 
 
-def _importances(model: Ensemble) -> Floats | None:
+def _importances(model: Ensemble) -> list[float] | None:
     nodes, splits = model.nodes, np.flatnonzero(~model.nodes.is_leaf)
     if nodes.gain is not None:
         gains = nodes.gain[splits]
@@ -179,7 +161,7 @@ def _importances(model: Ensemble) -> Floats | None:
         totals = np.bincount(nodes.tree[splits], gains)[nodes.tree[splits]]
         gains = gains / np.where(totals > 0, totals, 1)
     shares = np.bincount(nodes.feature[splits], gains, len(model.features))
-    return shares / shares.sum() if 0 < shares.sum() < np.inf else None
+    return (shares / shares.sum()).tolist() if 0 < shares.sum() < np.inf else None
 
 
 def _explained(feature: Feature, target: Target, seed: int) -> float | None:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from treelemma.audit.inputs import AuditDataset, AuditInputs
-from treelemma.impl.arrays import Flags, Floats, Integers
+from treelemma.impl.arrays import Flags, Floats
 from treelemma.impl.ensemble.curves import SENTINEL, flat_ends, ordinary_thresholds
 
 LISTED_ROWS = 20
@@ -49,7 +49,7 @@ class NewRowMeans:
 
 
 def profiles(inputs: AuditInputs) -> tuple[FeatureProfile, ...]:
-    data, new = (one.rows[inputs.sampled(len(one))] if one else None for one in (inputs.data, inputs.new))
+    data, new = (inputs.some_of(one.rows) if one else None for one in (inputs.data, inputs.new))
     found = []
     for place, feature in enumerate(inputs.model.features):
         thresholds, ends = ordinary_thresholds(inputs.model, place), None
@@ -59,9 +59,9 @@ def profiles(inputs: AuditInputs) -> tuple[FeatureProfile, ...]:
             if len(thresholds) and feature.categories is None:
                 above = math.nextafter(thresholds[-1], math.inf)
                 tails = Tail("below", float(thresholds[0])), Tail("above", above)
-        values = None if inputs.new is None else _ordinary(inputs, inputs.new, place)
+        values = None if inputs.new is None else ordinary_values(inputs, inputs.new, place)
         if values is not None and tails:
-            seen = None if inputs.data is None else _ordinary(inputs, inputs.data, place)
+            seen = None if inputs.data is None else ordinary_values(inputs, inputs.data, place)
             tails = tuple(_with_new_rows(tail, values, seen) for tail in tails)
         found.append(
             FeatureProfile(
@@ -79,28 +79,17 @@ def profiles(inputs: AuditInputs) -> tuple[FeatureProfile, ...]:
     return tuple(found)
 
 
-def rows_in_tails(
-    inputs: AuditInputs, dataset: AuditDataset, feature: int, tails: tuple[Tail, ...]
-) -> Integers:
-    values = _ordinary(inputs, dataset, feature)
-    return np.flatnonzero(np.any([tail.holds(values) for tail in tails], axis=0))
-
-
 def new_means(inputs: AuditInputs) -> NewRowMeans | None:
     """Of a regression, on the new rows that have a target."""
     new, scoring = inputs.new, inputs.model.scoring
-    if (
-        new is None
-        or new.target is None
-        or scoring.classes is not None
-        or not len(rows := inputs.labelled(new))
-    ):
+    if new is None or new.target is None or scoring.classes is not None or not len(new.labelled):
         return None
+    rows = inputs.some_of(new.labelled)
     predicted = scoring.link(inputs.scores(new.rows[rows]))
     return NewRowMeans(float(predicted.mean()), float(new.target[rows].mean()), len(rows))
 
 
-def _ordinary(inputs: AuditInputs, dataset: AuditDataset, feature: int) -> Floats:
+def ordinary_values(inputs: AuditInputs, dataset: AuditDataset, feature: int) -> Floats:
     """Without the values that may be routed as missing ones are."""
     values = inputs.column(dataset.rows, feature)
     if np.isinf(values).any() or (np.abs(inputs.model.thresholds(feature)) >= SENTINEL).any():

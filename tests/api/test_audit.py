@@ -177,14 +177,14 @@ def test_a_pipeline_is_refused_with_a_way_round_that_works():
     pipeline = make_pipeline(StandardScaler(), RandomForestRegressor(3)).fit(rows, rows[:, 0])
     with pytest.raises(InputError, match=r"pipeline\[-1\].*pipeline\[:-1\].transform"):
         audit_model(pipeline, data=rows)
-    assert audit_model(pipeline[-1], data=pipeline[:-1].transform(rows)).measurements.is_training_data
+    assert audit_model(pipeline[-1], data=pipeline[:-1].transform(rows)).is_training_data
 
 
 def test_a_model_without_names_takes_those_of_the_data(forest):
     data = PENGUINS.dropna()[["bill_length_mm", "body mass", "year"]]
     report = audit_model(forest, data=data, target="body mass", new=data[["year", "bill_length_mm"]])
     assert [each["name"] for each in report.to_json()["features"]] == ["bill_length_mm", "year"]
-    assert report.measurements.on_new.empty == 0
+    assert report.leaves.new.empty == 0
     by_number, by_table = report.step_function("year", 3), report.step_function("year", data[3:4])
     assert np.array_equal(by_number.values, by_table.values)
 
@@ -193,7 +193,7 @@ def test_rows_without_a_target_are_left_out(forest):
     data = PENGUINS.dropna()[["bill_length_mm", "year"]]
     for known in 0, 1, 40:
         target = np.where(np.arange(len(data)) < known, PENGUINS.dropna()["body mass"], np.nan)
-        assert audit_model(forest, data=data, target=target).measurements.selection.shuffled_rows <= known
+        assert audit_model(forest, data=data, target=target).selection.shuffled_rows <= known
 
 
 def test_an_input_is_never_overwritten(cli, saved):

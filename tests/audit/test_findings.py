@@ -93,7 +93,7 @@ def test_rows_that_are_never_out_of_bag_make_the_score_wrong(make):
     assert (finding.severity, finding.claim) == ("fault", "never-out-of-bag")
     assert all(part in finding.message for part in ("13 of 442", "0.076", "0.199"))
     for report in audit_model(forest), audit_model(forest, data=X[::-1], target=y[::-1]):
-        assert (report.exit_code, report.measurements.oob.score) == (1, None)
+        assert (report.exit_code, report.oob.score) == (1, None)
     other = audit_model(forest, data=X, target=y[::-1])
     assert "where it is defined" not in other.findings[0].message
     assert "score-is-not-reproduced" in ids(other, "note")
@@ -102,7 +102,7 @@ def test_rows_that_are_never_out_of_bag_make_the_score_wrong(make):
 def test_a_forest_that_reports_no_score_is_not_at_fault(make):
     report = audit_model(make("RandomForest", n_estimators=8).fit(X, y), data=X, target=y)
     assert found(report, "rows-are-never-out-of-bag").severity == "note"
-    assert round(report.measurements.oob.score.defined, 3) == 0.199
+    assert round(report.oob.score.defined, 3) == 0.199
 
 
 def test_stale_out_of_bag_predictions_are_noticed(make):
@@ -116,7 +116,7 @@ def test_weights_are_named_as_the_cause(make):
     rows = np.random.default_rng(0).normal(size=(1000, 3)) + labels[:, None]
     forest = make("RandomForest", "Classifier", class_weight="balanced", oob_score=True).fit(rows, labels)
     report = audit_model(forest, data=rows, target=labels)
-    assert [(each.never, round(each.expected)) for each in report.measurements.oob.by_class] == [
+    assert [(each.never, round(each.expected)) for each in report.oob.by_class] == [
         (0, 0),
         (50, 50),
     ]
@@ -144,7 +144,7 @@ def test_lightgbm_breaks_its_minimum_and_says_that_it_may(make):
 
 def test_an_occasional_short_leaf_that_is_documented_is_only_a_risk(make):
     report = audit_model(make("LGBM", objective="poisson", n_estimators=30).fit(X, y))
-    assert 0 < report.measurements.tree_sizes.under_minimum < 0.05 * report.measurements.tree_sizes.count
+    assert 0 < report.leaves.under_minimum < 0.05 * report.leaves.count
     assert ids(report, "risk") == ["minimum-leaf-is-broken"]
 
 
@@ -186,7 +186,7 @@ def test_a_broken_constraint_comes_with_two_rows_that_show_it(make, family, opti
     assert pair[0, 2] < pair[1, 2]
     assert np.array_equal(*np.delete(pair, 2, axis=1), equal_nan=True)
     assert sign * np.diff(model.predict(pair))[0] < 0
-    assert model.predict(pair) == pytest.approx(report.measurements.constraints[0].values)
+    assert model.predict(pair) == pytest.approx(report.constraints[0].values)
 
 
 @pytest.mark.parametrize("family", ["RandomForest", "XGB", "LGBM", "CatBoost"])
@@ -222,7 +222,7 @@ def test_a_constraint_is_undecided_without_time_or_constant_leaves(make):
     assert (report.exit_code, ids(report)) == (3, ["constraint-is-undecided"])
     linear = make("LGBM", linear_tree=True, monotone_constraints=[0, 1], n_estimators=3)
     report = audit_model(linear.fit(np.column_stack([X[:, 2], np.ones(442)]), y))
-    assert report.measurements.constraints[0].verdict == "undecided"
+    assert report.constraints[0].verdict == "undecided"
 
 
 def test_linear_leaves_have_no_flat_tail(make):
@@ -308,7 +308,7 @@ def test_wide_cells_and_unused_features(make):
         [np.linspace(0, 1, 1000)[np.random.default_rng(0).permutation(1000)], np.zeros(1000)]
     )
     report = audit_model(make("DecisionTree").fit(rows, rows[:, 0] > 0.1), data=rows)
-    assert report.measurements.geometry.features[0].model_floor == pytest.approx((0.9**3 + 0.1**3) / 12)
+    assert report.features[0].model_floor == pytest.approx((0.9**3 + 0.1**3) / 12)
     assert "90% of its values" in found(report, "cells-are-wide").message
     assert found(report, "features-are-never-split").features == ("x1",)
 

@@ -37,7 +37,7 @@ def test_only_so_many_features_are_tested_and_so_many_rows_shuffled(make):
         None,
         None,
     )
-    assert report.measurements.selection.shuffled_rows == 1000
+    assert report.selection.shuffled_rows == 1000
     assert "Only the 50 features" in " ".join(report.scope)
 
 

@@ -91,8 +91,8 @@ def test_partial_dependence_of_several_classes(make, family, method):
 @pytest.mark.parametrize("most_cuts", [counting.MOST_CUTS, 0])
 def test_both_ways_of_counting_agree_with_routing(audited, monkeypatch, most_cuts):
     monkeypatch.setattr(counting, "MOST_CUTS", most_cuts)
-    model, random = audited.report.measurements.inputs.model, np.random.default_rng(0)
-    seen, columns = audited.report.measurements.inputs.data.rows, []
+    model, random = audited.report.inputs.model, np.random.default_rng(0)
+    seen, columns = audited.report.inputs.data.rows, []
     for place in range(seen.shape[1]):
         cuts = model.thresholds(place)
         cuts = cuts[np.abs(cuts) < 1e30]
@@ -118,25 +118,25 @@ def test_leaf_counts_are_the_librarys(make):
 
 
 def test_the_training_rows_are_told_from_others(audited):
-    assert audited.report.measurements.is_training_data
-    assert not audit_model(audited.model, data=audited.given(audited.X, 0, 0.5)).measurements.is_training_data
-    assert not audit_model(audited.model, data=audited.X[:-1]).measurements.is_training_data
+    assert audited.report.is_training_data
+    assert not audit_model(audited.model, data=audited.given(audited.X, 0, 0.5)).is_training_data
+    assert not audit_model(audited.model, data=audited.X[:-1]).is_training_data
 
 
 def test_only_an_independent_sample_assures_a_size_and_that_size_fills_the_leaves(make):
     random = np.random.default_rng(0)
     X = random.random((400, 1))
     model = make("DecisionTree", min_samples_leaf=25).fit(X, np.sin(9 * X[:, 0]))
-    measured = audit_model(model, data=X, new=random.random((2000, 1))).measurements
+    measured = audit_model(model, data=X, new=random.random((2000, 1)))
     masses = np.diff([0, *read_model(model).thresholds(0), 1])
-    assured, planned = measured.on_new.assured, measured.on_new.if_masses_known
-    assert measured.on_data.assured is None
+    assured, planned = measured.leaves.new.assured, measured.leaves.new.if_masses_known
+    assert measured.leaves.data.assured is None
     assert assured.least_mass < min(masses.min(), planned.least_mass)
     assert assured.by_lemma > assured.by_exact_tail > planned.by_exact_tail
     assert stats.binom.cdf(24, assured.by_exact_tail, masses).sum() < 0.025
     risks = len(masses) * stats.binom.cdf(24, planned.by_exact_tail - np.array([1, 0]), planned.least_mass)
     assert risks[0] > 0.05 >= risks[1]
-    assert audit_model(model, new=X[:5]).measurements.on_new.assured is None
+    assert audit_model(model, new=X[:5]).leaves.new.assured is None
 
 
 def test_cell_widths_and_floors_are_those_of_the_leaves_boxes(make):
@@ -156,7 +156,7 @@ def test_cell_widths_and_floors_are_those_of_the_leaves_boxes(make):
 
     for root in nodes.roots:
         walk(root, np.full(10, -np.inf), np.full(10, np.inf))
-    features = audit_model(forest, data=X).measurements.geometry.features
+    features = audit_model(forest, data=X).features
     assert [each.cell_width for each in features] == pytest.approx(widths)
     assert features[1].tree_floor is None  # Sex has two values.
     assert [each.tree_floor for each in features[2:]] == pytest.approx(floors[2:])
@@ -165,7 +165,7 @@ def test_cell_widths_and_floors_are_those_of_the_leaves_boxes(make):
 def test_the_models_floor_is_under_its_risk_and_a_single_trees_is_not(make):
     X = np.linspace(0, 1, 2000)[:, None]
     model = make("GradientBoosting", max_depth=1, n_estimators=30, learning_rate=0.5).fit(X, X[:, 0])
-    (feature,) = audit_model(model, data=X).measurements.geometry.features
+    (feature,) = audit_model(model, data=X).features
     risk = np.mean((model.predict(X) - X[:, 0]) ** 2)
     assert risk / 5 < feature.model_floor < risk < feature.tree_floor
 
@@ -175,7 +175,7 @@ def test_out_of_bag_figures_are_those_of_the_librarys_bags(make, sample):
     X, y = load_diabetes(return_X_y=True)
     forest = make("RandomForest", n_estimators=5, oob_score=True).fit(X, y)
     never = np.all([np.isin(np.arange(442), bag) for bag in forest.estimators_samples_], axis=0)
-    oob = audit_model(forest, data=X, target=y, sample=sample).measurements.oob
+    oob = audit_model(forest, data=X, target=y, sample=sample).oob
     assert oob.never == never.sum()
     assert oob.expected == pytest.approx(442 * (1 - (441 / 442) ** 442) ** 5)
     assert oob.score.defined == pytest.approx(r2_score(y[~never], forest.oob_prediction_[~never]))
@@ -187,7 +187,7 @@ def test_out_of_bag_classes_are_compared_with_the_full_prediction(make):
     X, y = load_wine(return_X_y=True)
     forest = make("Bagging", "Classifier", n_estimators=30, max_features=3, oob_score=True).fit(X, y)
     differing = np.flatnonzero(forest.oob_decision_function_.argmax(axis=1) != forest.predict(X))
-    oob = audit_model(forest, data=X, target=y).measurements.oob
+    oob = audit_model(forest, data=X, target=y).oob
     assert list(oob.comparison.first_rows) == differing[:20].tolist() != []
     assert oob.score.defined == forest.oob_score_
 
@@ -196,7 +196,7 @@ def test_gain_shares_are_the_librarys(make):
     X, y = load_diabetes(return_X_y=True)
     for model in make("RandomForest", n_estimators=5), make("LGBM", importance_type="gain", n_estimators=9):
         theirs = model.fit(X, y).feature_importances_
-        ours = [each.importance for each in audit_model(model).measurements.selection.features]
+        ours = [each.importance for each in audit_model(model).features]
         assert ours == pytest.approx(theirs / theirs.sum(), abs=1e-5)
 
 
@@ -210,8 +210,8 @@ def test_memorised_noise_has_permutation_importance_only_on_the_training_rows(ma
         "new rows": audit_model(booster, data=X, target=y, new=fresh, new_target=later),
         "the data": audit_model(booster, data=X, target=y),
     }.items():
-        signal, noise = (each.permutation for each in report.measurements.selection.features)
-        assert report.measurements.selection.shuffled_on == kind
+        signal, noise = (each.permutation for each in report.features)
+        assert report.selection.shuffled_on == kind
         assert signal.lower > 0
         assert (noise.lower > 0) == (kind == "the data")
 
@@ -220,4 +220,4 @@ def test_linear_leaves_are_scored_as_lightgbm_scores_them(make):
     X, y = load_wine(return_X_y=True)
     model = make("LGBM", "Classifier", linear_tree=True, n_estimators=8).fit(X, y)
     X[::3, 6], X[::4, 12] = np.nan, 1e4
-    assert audit_model(model).measurements.inputs.scores(X) == pytest.approx(model.predict(X, raw_score=True))
+    assert audit_model(model).inputs.scores(X) == pytest.approx(model.predict(X, raw_score=True))

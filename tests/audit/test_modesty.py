@@ -23,9 +23,9 @@ def test_the_training_rows_given_as_new_ones_are_no_independent_sample(make, fam
         X, y
     )
     report = audit_model(model, data=X if family == "reference" else None, new=X, new_target=y)
-    assert report.measurements.on_new.empty == 0
-    assert report.measurements.on_new.assured is None
-    assert report.measurements.selection.shuffled_on == "the data"
+    assert report.leaves.new.empty == 0
+    assert report.leaves.new.assured is None
+    assert report.selection.shuffled_on == "the data"
     assert "no independent sample" in said(report, "rows-that-would-fill-the-leaves")
     assert "The new rows are not new" in " ".join(report.to_json()["scope"])
 
@@ -34,7 +34,7 @@ def test_a_count_of_rows_does_not_confirm_the_training_rows(make):
     for options in {"max_depth": 1}, {"min_samples_leaf": 300}:
         model, other = make("DecisionTree", **options).fit(X, y), X.copy()
         other[:, np.arange(10) != model.tree_.feature[0]] = 0
-        assert not audit_model(model, data=other).measurements.is_training_data
+        assert not audit_model(model, data=other).is_training_data
 
 
 def test_a_leaf_that_was_short_in_training_is_not_blamed_on_other_rows(make):
@@ -50,16 +50,14 @@ def test_a_score_that_is_right_is_no_fault(make):
     rows = labels[:, None] + 0.0
     forest = make("RandomForest", "Classifier", n_estimators=8, oob_score=True).fit(rows, labels)
     report = audit_model(forest, data=rows, target=labels)
-    assert report.measurements.oob.never
-    assert forest.oob_score_ == report.measurements.oob.score.defined == 1
+    assert report.oob.never
+    assert forest.oob_score_ == report.oob.score.defined == 1
     assert report.exit_code == 0
 
 
 def test_a_score_from_a_sample_says_so(make):
     report = audit_model(make("RandomForest", n_estimators=5).fit(X, y), data=X, target=y, sample=100)
-    assert f"On {report.measurements.oob.score.rows} of the 399 rows" in said(
-        report, "rows-are-never-out-of-bag"
-    )
+    assert f"On {report.oob.score.rows} of the 399 rows" in said(report, "rows-are-never-out-of-bag")
 
 
 def test_rows_without_a_value_lie_in_no_tail(make):
@@ -80,7 +78,7 @@ def test_a_name_alone_does_not_show_that_a_feature_behaves_like_time(make):
     assert "wait_time is named like time" in said(audit_model(model, new=rows[:3] + 5), "forecast-is-flat")
     there_and_back = pd.DataFrame({"wait_time": [*range(8), *range(7, -1, -1)]})
     report = audit_model(model, data=there_and_back)
-    assert report.measurements.features[0].row_order == 0
+    assert report.features[0].row_order == 0
     assert not said(report, "forecast-will-go-flat")
 
 
@@ -103,10 +101,7 @@ def test_luck_on_a_sample_names_the_sample(make):
 
 def test_split_tests_use_the_table_that_has_the_target(make):
     model = make("XGB", n_estimators=5).fit(X[:300], y[:300])
-    assert (
-        audit_model(model, data=X[:300], new=X[300:], new_target=y[300:]).measurements.selection.tested_rows
-        == 142
-    )
+    assert audit_model(model, data=X[:300], new=X[300:], new_target=y[300:]).selection.tested_rows == 142
 
 
 def test_a_limit_that_the_library_says_it_ignores_is_not_put_down_to_the_user(make):
@@ -178,3 +173,31 @@ def test_the_verdict_is_the_worst_finding_and_never_calls_a_model_good(make):
     assert "nothing serious found" in str(report := audit_model(model))
     assert report.document().verdict.role == "tested"
     assert audit_model(model.set_params(max_depth=1)).document().verdict.text == "fault found"
+
+
+def test_the_answer_names_the_fault_however_many_forecasts_are_flat(make):
+    times = pd.DataFrame({name: np.arange(60.0) for name in ("year", "time", "date", "epoch")})
+    forest = make("RandomForest", n_estimators=3, max_features=1, oob_score=True).fit(times, times.year)
+    report = audit_model(forest, new=times + 99)
+    assert [each.id for each in report.findings[:4]] == ["forecast-is-flat"] * 4
+    assert "fault found · The out-of-bag score is wrong." in str(report)
+
+
+def test_a_tail_is_not_called_constant_across_the_number_that_is_missing(make):
+    years = pd.DataFrame({"year": np.arange(60.0)})
+    for missing, is_in_tail in (9999, True), (-9999, False):
+        report = audit_model(make("XGB", n_estimators=2, missing=missing).fit(years, years.year))
+        assert ("reads as missing" in said(report, "forecast-will-go-flat")) == is_in_tail
+
+
+def test_the_score_of_one_class_is_not_wrong(make):
+    forest = make("RandomForest", "Classifier", n_estimators=2, oob_score=True).fit(X, np.zeros(442))
+    report = audit_model(forest)
+    assert report.oob.never
+    assert (forest.oob_score_, report.exit_code) == (1, 0)
+
+
+def test_one_new_row_is_not_many(make):
+    text = str(audit_model(make("DecisionTree", max_depth=2).fit(X, y), data=X, new=X[:1] + 1))
+    assert "risk Some new rows lie" in text
+    assert "1 row leaves 3 of 4" in text

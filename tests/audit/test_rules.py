@@ -18,7 +18,7 @@ X, y = datasets.load_diabetes(return_X_y=True)
 @cache
 def plain():
     model = DecisionTreeRegressor(max_depth=6, random_state=0).fit(X, y)
-    return audit_model(model, data=X, new=X[:20] / 2).measurements
+    return audit_model(model, data=X, new=X[:20] / 2)
 
 
 def found(measured, id):
@@ -26,19 +26,15 @@ def found(measured, id):
 
 
 def changed(*relevances, tail=None, **feature):
-    """The facts, with these merits for the first features, and these changes to the very first."""
+    """The measurements, with these relevances for the first features, and these changes to the very first."""
     measured = plain()
-    first, relevances = (
-        measured.features[0],
-        (*relevances, *[FeatureRelevance(importance=0.0)] * (10 - len(relevances))),
+    relevances = (*relevances, *[FeatureRelevance(importance=0.0)] * (10 - len(relevances)))
+    first, *rest = (
+        replace(each, **vars(own)) for each, own in zip(measured.features, relevances, strict=True)
     )
     if tail:
         feature["tails"] = first.tails[0], replace(first.tails[1], **tail)
-    return replace(
-        measured,
-        features=(replace(first, **feature), *measured.features[1:]),
-        selection=replace(measured.selection, features=relevances),
-    )
+    return replace(measured, features=(replace(first, **feature), *rest))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +112,7 @@ def test_how_many_new_rows_in_a_tail_are_many(thresholds, rows, outside, severit
 
 def test_weights_are_blamed_only_if_they_matter(make):
     forest = make("RandomForest", n_estimators=5).fit(X, y, sample_weight=1 + np.arange(442) % 2 / 10)
-    measured = audit_model(forest, data=X).measurements
+    measured = audit_model(forest, data=X)
     assert measured.oob.expected > measured.oob.expected_unweighted
     assert "weights" not in found(measured, "rows-are-never-out-of-bag").message
     assert f"On {measured.oob.comparison.differ} of" in found(measured, "predictions-differ").message
@@ -125,19 +121,19 @@ def test_weights_are_blamed_only_if_they_matter(make):
 
 def test_whole_weights_are_repeats_without_a_minimum(make):
     model = make("DecisionTree").fit(X, y, sample_weight=1 + np.arange(442) % 3)
-    assert not found(audit_model(model).measurements, "weights-are-not-repeats")
+    assert not found(audit_model(model), "weights-are-not-repeats")
 
 
 def test_a_cell_of_few_values_is_not_wide(make):
     rows = np.where(np.arange(100) < 60, 0, np.arange(100.0))[:, None]
-    measured = audit_model(make("DecisionTree").fit(rows, rows[:, 0]), data=rows).measurements
-    assert measured.geometry.features[0].widest_gap.width == 0.6
+    measured = audit_model(make("DecisionTree").fit(rows, rows[:, 0]), data=rows)
+    assert measured.features[0].widest_gap.width == 0.6
     assert not found(measured, "cells-are-wide")
 
 
 def test_a_tree_over_the_bound_is_more_than_an_occasional_short_leaf(make):
-    measured = audit_model(make("LGBM", objective="poisson", n_estimators=30).fit(X, y)).measurements
+    measured = audit_model(make("LGBM", objective="poisson", n_estimators=30).fit(X, y))
     finding = found(measured, "minimum-leaf-is-broken")
-    assert f"the smallest has {measured.tree_sizes.smallest_stored}." in finding.message
-    over = replace(measured, tree_sizes=replace(measured.tree_sizes, trees_over_bound=1))
+    assert f"the smallest has {measured.leaves.smallest_stored}." in finding.message
+    over = replace(measured, leaves=replace(measured.leaves, trees_over_bound=1))
     assert (finding.severity, found(over, "minimum-leaf-is-broken").severity) == ("risk", "fault")

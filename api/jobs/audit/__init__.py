@@ -16,7 +16,7 @@ from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress, silent
 from treelemma.impl.readers.reading import read_model
 from treelemma.jobs.audit.datasets import DatasetReader
-from treelemma.jobs.audit.report import AuditReport
+from treelemma.jobs.audit.report import AuditReport, ModelRecord
 from treelemma.tables import Reading
 from treelemma.tables.model_rows import example_of, read_once
 
@@ -55,9 +55,8 @@ def audit_model(
     if not isinstance(seconds, Real) or not 0 < float(seconds) <= MOST_SECONDS:
         raise InputError(f"seconds is {seconds!r}. Give a number above 0, and at most {MOST_SECONDS:,}.")
     is_name = isinstance(target, str)
-    if (target is not None and data is None and (new is None or not is_name)) or (
-        new is None and new_target is not None
-    ):
+    lacks_table = target is not None and data is None and (new is None or not is_name)
+    if lacks_table or (new is None and new_target is not None):
         raise InputError("There is a target, but no table for it. Give `data=` or `new=`.")
     progress, own_scores = progress or silent, None
     sources = {"model": model, "data": data, "new rows": new}
@@ -86,9 +85,8 @@ def audit_model(
         new = reader.read(new, "the new rows", new_target, needs_target=data is None, may_have_drifted=True)
     progress("Comparing with the model", 0, 1)
     comparison = Comparison(ensemble, reader.seen, own_scores)
-    for given in (data, new):
-        if given is not None:
-            comparison.on_sample_of(given.rows)
+    for given in filter(None, (data, new)):
+        comparison.on_sample_of(given.rows)
     inputs = AuditInputs(
         model=reader.model,
         own_scores=own_scores,
@@ -103,12 +101,14 @@ def audit_model(
     )
     measured = measure(inputs)
     return AuditReport(
-        measurements=measured,
-        identity=comparison.facts(),
+        **vars(measured),
+        model=ModelRecord(
+            **vars(comparison.facts()), estimator=ensemble.estimator, constant_leaves=own_scores is None
+        ),
         findings=findings_of(measured),
         target=reader.target,
         file_names={
             part: Path(source).name for part, source in sources.items() if isinstance(source, str | PathLike)
         },
-        assumptions=(comparison.facts().sentence, *reader.assumptions),
+        assumptions=tuple(reader.assumptions),
     )

@@ -1,7 +1,7 @@
 """From users' tables to an audit's datasets: the features' names, the target, and which label is which class."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -54,33 +54,24 @@ class DatasetReader:
         may_have_drifted: bool = False,
     ) -> AuditDataset:
         """`values` is the target, unless the table has it."""
-        with _within(called):
-            table, name, dataset = self._features(source, needs_target)
+        try:
+            table, classes = read_table(source, self.reading), self.model.scoring.classes
+            name = self.target if needs_target else _name_in(table, self.target)
+            self._take_names(table, columns_for(self.model, table, name))
+            found = model_rows(self.model, source if isinstance(source, np.ndarray) else table, target=name)
+            unseen = {self.model.features[k].name: self._unseen(k, own) for k, own in found.labels.items()}
+            rows = accepted(self.model.features, found.coded)
             if values is not None:
-                column = _given_column(values, table.rows, are_labels=self.model.scoring.classes is not None)
+                column = _given_column(values, table.rows, are_labels=classes is not None)
             elif name is not None:
-                own = self.model.scoring.classes
-                column = labels_in(table, name, self._classes or ([] if own is None else own.tolist()))
+                column = labels_in(
+                    table, name, self._classes or ([] if classes is None else classes.tolist())
+                )
             else:
-                return dataset
-            return replace(dataset, target=self._target(column, dataset.rows, may_have_drifted))
-
-    def rows_in(self, source: Any) -> Floats:
-        """A table's features, whatever its target holds."""
-        with _within("the rows"):
-            return self._features(source, needs_target=False)[2].rows
-
-    def _features(self, source: Any, needs_target: bool) -> tuple[Table, str | None, AuditDataset]:
-        """The table, the name of its target if it has one, and its dataset without that."""
-        table = read_table(source, self.reading)
-        is_there = place_of(table.names, self.target or "") is not None
-        name = self.target if is_there or needs_target else None
-        self._take_names(table, columns_for(self.model, table, name))
-        rows = model_rows(self.model, source if isinstance(source, np.ndarray) else table, target=name)
-        for place, labels in rows.labels.items():
-            self.seen.setdefault(place, set()).update(labels)
-        unseen = {self.model.features[k].name: self._unseen(k, own) for k, own in rows.labels.items()}
-        return table, name, AuditDataset(rows=accepted(self.model.features, rows.coded), unseen=unseen)
+                return AuditDataset(rows=rows, unseen=unseen)
+            return AuditDataset(rows=rows, unseen=unseen, target=self._target(column, rows, may_have_drifted))
+        except InputError as error:
+            raise InputError(f"In {called}: {error}") from error
 
     def _take_names(self, table: Table, names: list[str]) -> None:
         if table.named and not self.model.named and tuple(names) != self.model.feature_names:
@@ -92,6 +83,7 @@ class DatasetReader:
 
     def _unseen(self, place: int, labels: list[Any]) -> tuple[str, ...]:
         feature = self.model.features[place]
+        self.seen.setdefault(place, set()).update(labels)
         if feature.categories and feature.categories.lookup:
             texts = set(map(as_text, set(labels) - {None}))
             strange = sorted(texts - self._labels.setdefault(place, texts))
@@ -117,12 +109,11 @@ class DatasetReader:
     def _places(self, levels: list[Any], classes: list[Any]) -> list[int | None]:
         places = places_of(levels, classes)
         if strange := [level for level, place in zip(levels, places, strict=True) if place is None]:
-            or_name_them = (
-                ", or name the classes in order with `classes=`" if has_numbered_classes(self.model) else ""
-            )
+            other_way = ", or name the classes in order with `classes=`"
             raise InputError(
                 f"The target holds {listed(map(repr, strange))}, and the model's classes are "
-                f"{listed(map(repr, classes))}. Give the column that it was fitted to, spelt as it was{or_name_them}."
+                f"{listed(map(repr, classes))}. Give the column that it was fitted to, spelt as it was"
+                f"{other_way if has_numbered_classes(self.model) else ''}."
             )
         return places
 
@@ -159,12 +150,14 @@ class DatasetReader:
         )
 
 
-@contextmanager
-def _within(called: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In {called}: {error}") from error
+def rows_in(model: Ensemble, source: Any, target: str | None) -> Floats:
+    """A table's features, whatever its target holds."""
+    table = read_table(source)
+    return accepted(model.features, model_rows(model, table, target=_name_in(table, target)).coded)
+
+
+def _name_in(table: Table, target: str | None) -> str | None:
+    return None if place_of(table.names, target or "") is None else target
 
 
 def _given_column(values: Any, rows: int, *, are_labels: bool) -> Column:

@@ -8,8 +8,8 @@ import numpy as np
 
 from treelemma.audit.finding import AuditFinding
 from treelemma.audit.inputs import AuditInputs
-from treelemma.audit.measurements import Measurements
-from treelemma.audit.measures.bags import OutOfBag
+from treelemma.audit.measurements import FeatureRecord, Measurements
+from treelemma.audit.measures.bags import OobGroup
 from treelemma.audit.measures.tails import LISTED_ROWS
 from treelemma.document import Figure, Panels
 from treelemma.impl.arrays import Floats
@@ -19,10 +19,8 @@ from treelemma.impl.wording import clipped, counted
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-OUT_OF_BAG, IMPORTANCE = (
-    "rows-are-never-out-of-bag",
-    "features-rank-high-on-luck",
-)  # The rules that they show.
+# The rules that these figures show.
+OUT_OF_BAG, IMPORTANCE = "rows-are-never-out-of-bag", "features-rank-high-on-luck"
 WIDTH = 4.7  # In inches. A card's margins leave less room on a phone.
 BLUE, PALE, RED, GREY, SHADE = "#1558a6", "#7fb0e0", "#b3401f", "#8b949e", "#f6e7c8"
 BACKGROUND_ROWS, POINTS, MOST_STEPS, MOST_CURVES, MOST_PANELS, MOST_BARS = 200, 400, 2_000, 10, 6, 15
@@ -33,7 +31,7 @@ def by_rule(measured: Measurements, serious: Sequence[AuditFinding], target: str
     inputs, oob, figures = measured.inputs, measured.oob, {}
     if flat := next((each for each in serious if each.claim == "saturation"), None):
         name = flat.features[0]
-        draw = partial(_dependence, measured, inputs.model.feature_names.index(name), target)
+        draw = partial(_dependence, inputs, measured.features[inputs.model.feature_names.index(name)], target)
         caption = f"The line is the {_curve(inputs)}."
         figures[flat.id] = [Figure(draw, f"The model along {name}, with its flat tails", caption, (WIDTH, 3))]
     if oob and oob.never:
@@ -41,35 +39,26 @@ def by_rule(measured: Measurements, serious: Sequence[AuditFinding], target: str
         if oob.score and not oob.by_class and bags and bags.oob_outputs is not None:
             draw = partial(_library_predictions, inputs, bags.oob_outputs, oob.first_rows, target)
             figures[OUT_OF_BAG] = [Figure(draw, "The library's out-of-bag predictions", size=(WIDTH, 3))]
-        elif groups := len(oob.by_class[:MOST_CURVES]) + len(oob.by_weight):
-            draw = partial(_never_out_of_bag, oob)
-            figures[OUT_OF_BAG] = [
-                Figure(draw, "Rows that are never out of bag", size=(WIDTH, 1.6 + 0.3 * groups))
-            ]
-    if measured.selection.features[0].importance is not None:
+        elif len(groups := oob.groups(MOST_CURVES)) > 1:
+            draw, height = partial(_never_out_of_bag, groups), 1.3 + 0.3 * len(groups)
+            figures[OUT_OF_BAG] = [Figure(draw, "Rows that are never out of bag", size=(WIDTH, height))]
+    if measured.features[0].importance is not None:
         lucky = {name for each in serious if each.id == IMPORTANCE for name in each.features}
-        draw, height = partial(_importance, measured, lucky), 1.2 + 0.27 * len(measured.ranking[:MOST_BARS])
+        draw, height = partial(_importance, measured, lucky), 1.2 + 0.27 * len(measured.features[:MOST_BARS])
         figures[IMPORTANCE] = [Figure(draw, "Each feature's importance", size=(WIDTH, height))]
     return figures
 
 
 def panels(measured: Measurements) -> Panels:
     """The model along each of the features of most gain."""
-    inputs, features = measured.inputs, measured.features
+    inputs = measured.inputs
     figures = [
-        Figure(
-            partial(_dependence, measured, place, None),
-            f"The model along {features[place].name}",
-            size=(3.2, 2.3),
-        )
-        for place in measured.ranking
-        if features[place].tails
+        Figure(partial(_dependence, inputs, each, None), f"The model along {each.name}", size=(3.2, 2.3))
+        for each in measured.ranking
+        if each.tails
     ]
-    caption = (
-        f"Each line is the {_curve(inputs)}. In the shaded tails the model is flat, whatever the target does there: "
-        "its splits end where the training data do, or sooner."
-    )
-    if inputs.data or inputs.new:
+    caption = f"Each line is the {_curve(inputs)}. The flat tails are shaded."
+    if inputs.datasets:
         caption += " Grey ticks are data, and red ones new rows."
     return Panels(figures[:MOST_PANELS], caption)
 
@@ -77,7 +66,7 @@ def panels(measured: Measurements) -> Panels:
 def _curve(inputs: AuditInputs) -> str:
     link = inputs.model.scoring.link.name
     scale = "" if link == "identity" else f", before the {link} link"
-    if inputs.data or inputs.new:
+    if inputs.datasets:
         return f"exact partial dependence over {counted(len(_background(inputs)), 'row')}{scale}"
     return f"exact step function through a row in the middle of the thresholds{scale}"
 
@@ -85,7 +74,7 @@ def _curve(inputs: AuditInputs) -> str:
 def _background(inputs: AuditInputs) -> Floats:
     """Rows to average over. Without any, one row in the middle of each feature's thresholds."""
     if dataset := inputs.data or inputs.new:
-        return dataset.rows[inputs.sampled(len(dataset), BACKGROUND_ROWS)]
+        return inputs.some_of(dataset.rows, BACKGROUND_ROWS)
     thresholds = (ordinary_thresholds(inputs.model, place) for place in range(len(inputs.model.features)))
     return np.array([[own[len(own) // 2] if len(own) else 0.0 for own in thresholds]])
 
@@ -94,19 +83,15 @@ def _legend(axes: "Axes", columns: int, **options: Any) -> None:
     axes.figure.legend(loc="outside upper center", ncols=columns, **options)
 
 
-def _dependence(measured: Measurements, feature: int, target: str | None, axes: "Axes") -> None:
+def _dependence(inputs: AuditInputs, feature: FeatureRecord, target: str | None, axes: "Axes") -> None:
     """With a target's name, the plot is a large one: it has a legend, and shows a regression's targets."""
-    inputs, (lower, upper) = measured.inputs, measured.features[feature].tails
+    place, (lower, upper) = inputs.model.feature_names.index(feature.name), feature.tails
     scoring, span = inputs.model.scoring, [lower.edge, upper.edge]
     with_targets = target is not None and scoring.classes is None and scoring.link.name == "identity"
-    for dataset, colour, name, height in (
-        (inputs.data, GREY, "data", 0.02),
-        (inputs.new, RED, "new rows", 0.06),
-    ):
-        if dataset is None:
-            continue
+    for name, dataset in inputs.datasets.items():
+        colour, height = (GREY, 0.02) if name == "data" else (RED, 0.06)
         rows = inputs.sampled(len(dataset), POINTS)
-        x = inputs.column(dataset.rows[rows], feature)
+        x = inputs.column(dataset.rows[rows], place)
         rows, x = rows[np.abs(x) < 1e38], x[np.abs(x) < 1e38]
         span += [*x]
         if with_targets and dataset.target is not None:
@@ -119,7 +104,7 @@ def _dependence(measured: Measurements, feature: int, target: str | None, axes: 
     width = max(span) - min(span)
     margin = width / 12 if width > 1e-6 * abs(span[0]) else abs(span[0]) / 2 or 1.0
     low, high = min(span) - margin, max(span) + margin
-    steps = partial_dependence(inputs.model, feature, _background(inputs))
+    steps = partial_dependence(inputs.model, place, _background(inputs))
     # Past some thousands, steps are finer than the page's pixels.
     cuts = steps.cuts[(low < steps.cuts) & (steps.cuts < high)]
     x = np.array([low, *cuts, high]) if len(cuts) <= MOST_STEPS else np.linspace(low, high, MOST_STEPS)
@@ -132,7 +117,7 @@ def _dependence(measured: Measurements, feature: int, target: str | None, axes: 
             axes.step(x, line, label=clipped(str(output)))
     axes.axvspan(low, lower.edge, color=SHADE, lw=0, zorder=0, label="flat tails")
     axes.axvspan(upper.edge, high, color=SHADE, lw=0, zorder=0)
-    axes.set(xlim=(low, high), xlabel=clipped(measured.features[feature].name))
+    axes.set(xlim=(low, high), xlabel=clipped(feature.name))
     axes.margins(y=0.12)
     if target is not None:
         axes.set_ylabel(clipped(target) if with_targets else "score")
@@ -142,13 +127,10 @@ def _dependence(measured: Measurements, feature: int, target: str | None, axes: 
 
 
 def _importance(measured: Measurements, lucky: set[str], axes: "Axes") -> None:
-    features, shown = measured.selection.features, measured.ranking[:MOST_BARS]
-    names, places = [measured.features[k].name for k in shown], range(len(shown))
-    axes.barh(places, [features[k].importance or 0 for k in shown], color=PALE, label="share of gain")
-    if (total := sum(abs(each.permutation.value) for each in features if each.permutation)) > 0:
-        shares = {
-            place: rise.times(1 / total) for place, k in enumerate(shown) if (rise := features[k].permutation)
-        }
+    shown = measured.ranking[:MOST_BARS]
+    axes.barh(range(len(shown)), [each.importance or 0 for each in shown], color=PALE, label="share of gain")
+    if (total := sum(abs(each.permutation.value) for each in measured.features if each.permutation)) > 0:
+        shares = {k: each.permutation.times(1 / total) for k, each in enumerate(shown) if each.permutation}
         axes.errorbar(
             [share.value for share in shares.values()],
             list(shares),
@@ -159,9 +141,9 @@ def _importance(measured: Measurements, lucky: set[str], axes: "Axes") -> None:
             label="share of permutation importance, with its 95% interval",
         )
     axes.axvline(0, color=GREY, lw=0.8)
-    axes.set_yticks(places, list(map(clipped, names)))
-    for label, name in zip(axes.get_yticklabels(), names, strict=True):
-        if name in lucky:
+    axes.set_yticks(range(len(shown)), [clipped(each.name) for each in shown])
+    for label, each in zip(axes.get_yticklabels(), shown, strict=True):
+        if each.name in lucky:
             label.set(color=RED, fontweight="bold")
     axes.invert_yaxis()
     _legend(axes, 1)
@@ -181,18 +163,12 @@ def _library_predictions(
     _legend(axes, 1)
 
 
-def _never_out_of_bag(oob: OutOfBag, axes: "Axes") -> None:
-    groups = {f"class {clipped(each.label)}": each for each in oob.by_class[:MOST_CURVES]}
-    groups |= {f"weight {each.label}": each for each in oob.by_weight}
-    counts = [
-        (oob.never, oob.expected, oob.rows),
-        *((one.never, one.expected, one.rows) for one in groups.values()),
-    ]
-    places = range(len(counts))
-    axes.barh(places, [100 * never / rows for never, _, rows in counts], color=PALE, label="never out of bag")
-    expected = [np.nan if mean is None else 100 * mean / rows for _, mean, rows in counts]
+def _never_out_of_bag(groups: list[OobGroup], axes: "Axes") -> None:
+    places = range(len(groups))
+    axes.barh(places, [100 * each.never / each.rows for each in groups], color=PALE, label="never out of bag")
+    expected = [np.nan if each.expected is None else 100 * each.expected / each.rows for each in groups]
     axes.plot(expected, places, "|", color=RED, ms=14, mew=3, label="expected by the lemma")
-    axes.set_yticks(places, ["all rows", *groups])
+    axes.set_yticks(places, [clipped(each.label) for each in groups])
     axes.set_xlabel("% of the training rows")
     axes.invert_yaxis()
     _legend(axes, 2)
