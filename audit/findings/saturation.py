@@ -9,6 +9,7 @@ from treelemma.audit.finding import Diagnostic, rule
 from treelemma.audit.measurements import Measurements
 from treelemma.audit.measures.tails import FeatureProfile, Tail
 from treelemma.impl.ensemble.curves import SENTINEL
+from treelemma.impl.ensemble.features import Feature
 from treelemma.impl.wording import counted, listed, number, percent, rows
 
 IN_ORDER = 0.95  # A rank correlation with the row's number.
@@ -48,9 +49,8 @@ def _from(tail: Tail) -> str:
     return f"from {number(tail.edge)} {'up' if tail.side == 'above' else 'down'}"
 
 
-def _constancy(measured: Measurements, name: str, tail: Tail) -> str:
-    model = measured.inputs.model
-    ends = model.features[model.feature_names.index(name)].missing_range
+def _constancy(feature: Feature, tail: Tail) -> str:
+    ends = feature.missing_range
     but = ", but for the number that it reads as missing" if ends and tail.holds(np.array(ends)).any() else ""
     return f"the model is constant in it {_from(tail)}{but}."
 
@@ -58,11 +58,11 @@ def _constancy(measured: Measurements, name: str, tail: Tail) -> str:
 @rule("saturation", "follows", leads=True)
 def forecast_is_flat(measured: Measurements) -> Iterator[Diagnostic]:
     new_rows = len(measured.inputs.new or ())
-    for feature in measured.features:
+    for feature, own in zip(measured.features, measured.inputs.model.features, strict=True):
         if tail := _tail_of_all_new_rows(feature, new_rows):
             name, behaves = feature.name, is_in_order(feature.row_order) or is_in_order(feature.new_row_order)
             message = (
-                f"{name} {'behaves' if behaves else 'is named'} like time, and {_constancy(measured, name, tail)} "
+                f"{name} {'behaves' if behaves else 'is named'} like time, and {_constancy(own, tail)} "
                 f"Every new row {'' if tail.rows == new_rows else 'that has a value '}lies there "
                 f"({tail.rows:,} of {new_rows:,}), so no trend in {name} reaches a prediction."
             )
@@ -76,7 +76,7 @@ def forecast_is_flat(measured: Measurements) -> Iterator[Diagnostic]:
 
 @rule("saturation", "follows")
 def forecast_will_go_flat(measured: Measurements) -> Iterator[Diagnostic]:
-    for feature in measured.features:
+    for feature, own in zip(measured.features, measured.inputs.model.features, strict=True):
         may_be_in_order = feature.row_order is None or is_in_order(feature.row_order)
         if (
             feature.tails
@@ -87,7 +87,7 @@ def forecast_will_go_flat(measured: Measurements) -> Iterator[Diagnostic]:
             yield Diagnostic(
                 "note" if feature.row_order is None else "risk",
                 f"Predictions will stop following {feature.name}",
-                f"{feature.name} looks like time, and {_constancy(measured, feature.name, feature.tails[1])}",
+                f"{feature.name} looks like time, and {_constancy(own, feature.tails[1])}",
                 f"If the target has a trend: {TREND_REMEDIES[0].lower()}{TREND_REMEDIES[1:]}",
                 (feature.name,),
             )

@@ -31,7 +31,8 @@ def by_rule(measured: Measurements, serious: Sequence[AuditFinding], target: str
     inputs, oob, figures = measured.inputs, measured.oob, {}
     if flat := next((each for each in serious if each.claim == "saturation"), None):
         name = flat.features[0]
-        draw = partial(_dependence, inputs, measured.features[inputs.model.feature_names.index(name)], target)
+        feature = next(each for each in measured.features if each.name == name)
+        draw = partial(_dependence, measured, feature, target)
         caption = f"The line is the {_curve(inputs)}."
         figures[flat.id] = [Figure(draw, f"The model along {name}, with its flat tails", caption, (WIDTH, 3))]
     if oob and oob.never:
@@ -53,7 +54,7 @@ def panels(measured: Measurements) -> Panels:
     """The model along each of the features of most gain."""
     inputs = measured.inputs
     figures = [
-        Figure(partial(_dependence, inputs, each, None), f"The model along {each.name}", size=(3.2, 2.3))
+        Figure(partial(_dependence, measured, each, None), f"The model along {each.name}", size=(3.2, 2.3))
         for each in measured.ranking
         if each.tails
     ]
@@ -83,9 +84,9 @@ def _legend(axes: "Axes", columns: int, **options: Any) -> None:
     axes.figure.legend(loc="outside upper center", ncols=columns, **options)
 
 
-def _dependence(inputs: AuditInputs, feature: FeatureRecord, target: str | None, axes: "Axes") -> None:
+def _dependence(measured: Measurements, feature: FeatureRecord, target: str | None, axes: "Axes") -> None:
     """With a target's name, the plot is a large one: it has a legend, and shows a regression's targets."""
-    place, (lower, upper) = inputs.model.feature_names.index(feature.name), feature.tails
+    inputs, place, (lower, upper) = measured.inputs, measured.features.index(feature), feature.tails
     scoring, span = inputs.model.scoring, [lower.edge, upper.edge]
     with_targets = target is not None and scoring.classes is None and scoring.link.name == "identity"
     for name, dataset in inputs.datasets.items():
