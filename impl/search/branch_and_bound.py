@@ -1,6 +1,7 @@
 """The search: it maximises a sum of any of an ensemble's trees over any box, in whole numbers."""
 
 import heapq
+import time
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
+from treelemma.impl.progress import Progress
 from treelemma.impl.search import traversal
 from treelemma.impl.search.cells import CellGrid
-from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.rounding import Rounding
 from treelemma.impl.search.subproblem import (
     END_RUN,
@@ -35,6 +36,33 @@ MOST_NODES = 5_000_000
 MOST_BUFFERED = 2**24  # Leaves, segments or runs of one traversal.
 
 Doubt: TypeAlias = Literal["time", "rounding"]  # Why a question is left open.
+
+
+class Clock:
+    """The time limit, and progress towards it."""
+
+    def __init__(self, seconds: float, progress: Progress | None = None) -> None:
+        self._start, self._seconds, self._progress = time.monotonic(), seconds, progress
+        self._end, self._label = self._start + seconds, ["Searching"]
+
+    @property
+    def left(self) -> float:
+        return self._end - time.monotonic()
+
+    def at_most(self, seconds: float) -> "Clock":
+        """A clock for one step, which runs out no later than this one."""
+        step = object.__new__(type(self))  # Several times as fast as `copy`, and steps may take microseconds.
+        vars(step).update(vars(self), _end=min(self._end, time.monotonic() + seconds))
+        return step
+
+    def say(self, label: str) -> None:
+        self._label[0] = label
+
+    def is_up(self) -> bool:
+        now = time.monotonic()
+        if self._progress:
+            self._progress(self._label[0], int(1000 * (now - self._start) / self._seconds), 1000)
+        return now >= self._end
 
 
 class Move(NamedTuple):

@@ -9,9 +9,8 @@ import numpy as np
 from scipy.special import entr, softmax
 
 from treelemma.impl.arrays import Flags, Floats, Integers
-from treelemma.impl.search.branch_and_bound import SearchSpace
+from treelemma.impl.search.branch_and_bound import Clock, SearchSpace
 from treelemma.impl.search.cells import Domain, Region, region_of
-from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.objectives import Maximum, Objective, TargetOutput, TreeSum, cached, log_odds
 
 

@@ -6,7 +6,6 @@ It can change only at the feature's thresholds, and there only in the trees that
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,9 +14,8 @@ from treelemma.impl.arrays import NONE, Flags, Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress
-from treelemma.impl.search.branch_and_bound import BoxVerdict, Doubt, Move, SearchResult, SearchSpace
+from treelemma.impl.search.branch_and_bound import BoxVerdict, Clock, Doubt, Move, SearchResult, SearchSpace
 from treelemma.impl.search.cells import Domain, Region, region_of
-from treelemma.impl.search.clock import Clock
 from treelemma.impl.search.objectives import Objective, TargetOutput, TreeSumFall
 
 FIRST_SLICE = 0.1  # Seconds for one threshold, until the others have had their turn.
@@ -61,59 +59,25 @@ def check_constraint(
     ]
     region, own = region_of(ensemble, space.cells, Domain(missing=True)), space.cells.of(feature)
     region.box[own] &= ~space.cells.is_band[own]
-    return _decide(space, region, feature, direction, targets, Clock(seconds, progress))
+    return _decide(_FeatureAxis(space, region, feature, direction), targets, Clock(seconds, progress))
 
 
 def monotonicity(
     space: SearchSpace, feature: int, direction: int, *, target: TargetOutput, domain: Domain, clock: Clock
 ) -> Monotonicity:
     """Whether the target never falls (direction 1), or never rises (-1), as the feature grows."""
-    return _decide(space, region_of(space.ensemble, space.cells, domain), feature, direction, [target], clock)
-
-
-def _decide(
-    space: SearchSpace,
-    region: Region,
-    feature: int,
-    direction: int,
-    targets: Sequence[TargetOutput],
-    clock: Clock,
-) -> Monotonicity:
-    if (own := space.ensemble.features[feature]).is_categorical:
-        raise InputError(
-            f"{own.name!r} is categorical, so its values have no order. Choose a numeric feature."
-        )
-    axis = _FeatureAxis(space, region, feature, direction)
-    objectives = [Objective(space, target) for target in targets]
-    falls = [(each, TreeSumFall(space, weights)) for each in objectives for weights in each.weights]
-    candidates = sorted(
-        (step, own) for own, (_, fall) in enumerate(falls) for step in axis.candidate_steps(fall)
-    )
-    waiting = deque((step, FIRST_SLICE, *falls[own]) for step, own in candidates)
-    doubt: Doubt | None = None
-    while waiting:
-        clock.say(f"{len(waiting):,} thresholds to go")
-        step, seconds, objective, fall = waiting.popleft()
-        verdict = axis.find_witness(step, objective, fall, clock.at_most(seconds) if waiting else clock)
-        if verdict.witness is not None:
-            rows, steps = axis.breach(objective, verdict.witness)
-            first, second = objective.value(objective.margins(rows)).tolist()
-            return Monotonicity(
-                verdict="refuted", rows=rows, values=(first, second), target=objective.target, steps=steps
-            )
-        if verdict.doubt == "time":
-            waiting.append((step, 4 * seconds, objective, fall))
-        else:
-            doubt = doubt or verdict.doubt
-        if waiting and clock.is_up():
-            return Monotonicity(verdict="undecided", doubt="time")
-    return Monotonicity(verdict="undecided" if doubt else "proved", doubt=doubt)
+    region = region_of(space.ensemble, space.cells, domain)
+    return _decide(_FeatureAxis(space, region, feature, direction), [target], clock)
 
 
 class _FeatureAxis:
     """A feature's cells, in the order in which the target must not fall."""
 
     def __init__(self, space: SearchSpace, region: Region, feature: int, direction: int) -> None:
+        if (moved := space.ensemble.features[feature]).is_categorical:
+            raise InputError(
+                f"{moved.name!r} is categorical, so its values have no order. Choose a numeric feature."
+            )
         self.space, self.region, self.feature, self.direction = space, region, feature, direction
         own, trees = space.cells.of(feature), space.trees
         splits = np.flatnonzero(trees.feature == feature)
@@ -123,6 +87,7 @@ class _FeatureAxis:
         toggles = trees.toggles[trees.node_toggles[splits, None] + np.arange(each)].ravel()
         order, self.spans = np.argsort(toggles), space.leaf_spans()
         self.toggles, self.splits = toggles[order], np.repeat(splits, each)[order]
+        self._random = np.random.default_rng(0)
 
     def candidate_steps(self, fall: TreeSumFall) -> list[int]:
         """Leave out the steps at whose splits no leaf before is above any leaf after, as constraints make them."""
@@ -195,12 +160,35 @@ class _FeatureAxis:
         moved[:, :, self.feature] = cells
         return moved
 
-    @cached_property
-    def _random(self) -> np.random.Generator:
-        return np.random.default_rng(0)
-
     def _variants(self, point: Integers) -> Integers:
         cells = np.flatnonzero(self.region.box)
         ends, shape = np.searchsorted(cells, self.space.cells.starts), (VARIANTS, len(point))
         drawn = cells[self._random.integers(ends[:-1], ends[1:], shape)]
         return np.where(self._random.random(shape) < self._random.random((VARIANTS, 1)), drawn, point)
+
+
+def _decide(axis: _FeatureAxis, targets: Sequence[TargetOutput], clock: Clock) -> Monotonicity:
+    objectives = [Objective(axis.space, target) for target in targets]
+    falls = [(each, TreeSumFall(axis.space, weights)) for each in objectives for weights in each.weights]
+    candidates = sorted(
+        (step, own) for own, (_, fall) in enumerate(falls) for step in axis.candidate_steps(fall)
+    )
+    waiting = deque((step, FIRST_SLICE, *falls[own]) for step, own in candidates)
+    doubt: Doubt | None = None
+    while waiting:
+        clock.say(f"{len(waiting):,} thresholds to go")
+        step, seconds, objective, fall = waiting.popleft()
+        verdict = axis.find_witness(step, objective, fall, clock.at_most(seconds) if waiting else clock)
+        if verdict.witness is not None:
+            rows, steps = axis.breach(objective, verdict.witness)
+            first, second = objective.value(objective.margins(rows)).tolist()
+            return Monotonicity(
+                verdict="refuted", rows=rows, values=(first, second), target=objective.target, steps=steps
+            )
+        if verdict.doubt == "time":
+            waiting.append((step, 4 * seconds, objective, fall))
+        else:
+            doubt = doubt or verdict.doubt
+        if waiting and clock.is_up():
+            return Monotonicity(verdict="undecided", doubt="time")
+    return Monotonicity(verdict="undecided" if doubt else "proved", doubt=doubt)

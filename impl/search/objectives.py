@@ -11,8 +11,7 @@ from scipy.special import expit, logsumexp
 
 from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.ensemble.scoring import Link
-from treelemma.impl.search.branch_and_bound import Move, SearchResult, SearchSpace
-from treelemma.impl.search.clock import Clock
+from treelemma.impl.search.branch_and_bound import Clock, Move, SearchResult, SearchSpace
 from treelemma.impl.search.rounding import power_of_two_above
 from treelemma.impl.search.subproblem import INFINITY, LARGEST_SUM
 

@@ -1,5 +1,6 @@
 """`verify` on real models: each witness is replayed by the model's own library."""
 
+import re
 import signal
 from functools import cache
 
@@ -305,11 +306,22 @@ def test_the_picture_of_a_breach_is_the_librarys_own_steps(query):
     assert tuple(marked[[0, -1], 1]) == pytest.approx(report.predictions)
 
 
+@pytest.mark.parametrize("grades", ["abcd", "abc", "bcd", "bd"])
+def test_the_picture_gives_each_ordered_category_one_step(grades):
+    rows = pd.DataFrame({"grade": pd.Categorical(list("abcd") * 30, ordered=True)})
+    model = lightgbm.LGBMRegressor(**LIGHTGBM).fit(rows, [1, 3, 0, 2] * 30)
+    steps, _ = drawn(verify(model, "increasing", "grade", within={"grade": list(grades)}))
+    assert np.diff(steps[:, 0]).tolist() == [1] * len(grades)
+    assert steps[:-1, 1] == pytest.approx(model.predict(rows[:4])[rows.grade[:4].isin(list(grades))])
+
+
 def test_the_picture_of_distances_counts_the_rows():
     report = verify(fitted("xgboost two")[0], "robust", data=MIXED[:30])
     (line,) = drawn(report)
     distances = sorted(row.upper for row in report.rows if row.witness)
     assert line[1:-1].tolist() == [[distance, count] for count, distance in enumerate(distances, 1)]
+    half = float(re.search(r"half of the 30 rows, it is (\S+) or less", " ".join(str(report).split()))[1])
+    assert distances[14] <= half == pytest.approx(distances[14], rel=1e-6)
 
 
 def test_a_report_names_its_files_and_limits_but_no_path(command, files):
@@ -317,6 +329,11 @@ def test_a_report_names_its_files_and_limits_but_no_path(command, files):
     for text in (command("three.txt", "robust", *words)[1], (files / "near.html").read_text()):
         assert str(files) not in text
         assert all(part in text for part in ("three.txt", "rows.csv", "size is 2 or less", "is Ely or Rye"))
+
+
+def test_standard_input_is_not_named_as_a_file(files, monkeypatch):
+    monkeypatch.setattr("treelemma.tables._content", lambda path: (files / "rows.csv").read_bytes())
+    assert not dict(verify(files / "three.txt", "robust", data="-").document().about)["Table"]
 
 
 def test_options_that_are_left_unset_are_taken_but_unknown_ones_are_not():

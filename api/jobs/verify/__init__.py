@@ -4,7 +4,7 @@ from typing import Any, Literal, Unpack, overload
 
 from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.jobs.verify import extremes, monotonicity, robustness
-from treelemma.jobs.verify.question import Question
+from treelemma.jobs.verify.question import PredictionOptions, Question
 from treelemma.jobs.verify.report import VerifyReport
 
 QUERIES = {
@@ -17,14 +17,14 @@ OPTION_TYPES = {
 
 @overload
 def verify(
-    model: Any, query: Literal["max", "min"], **options: Unpack[extremes.ExtremeOptions]
+    model: Any, query: Literal["max", "min"], **options: Unpack[PredictionOptions]
 ) -> extremes.ExtremeReport: ...
 @overload
 def verify(
     model: Any,
     query: Literal["increasing", "decreasing"],
     feature: str | int,
-    **options: Unpack[monotonicity.MonotonicityOptions],
+    **options: Unpack[PredictionOptions],
 ) -> monotonicity.MonotonicityReport: ...
 @overload
 def verify(

@@ -10,10 +10,6 @@ from treelemma.jobs.verify.report import REASONS, NamedRow, VerifyReport, in_ful
 SENSES = {"max": 1, "min": -1}
 
 
-class ExtremeOptions(PredictionOptions):
-    pass
-
-
 @dataclass(frozen=True, kw_only=True)
 class ExtremeReport(VerifyReport):
     """If proved, only the allowance for rounding parts the bounds."""
@@ -44,7 +40,7 @@ class ExtremeReport(VerifyReport):
         return self._document(f"The {name} of {self.of}", question, answer, [Note(note), witness])
 
 
-def run(question: Question, options: ExtremeOptions) -> ExtremeReport:
+def run(question: Question, options: PredictionOptions) -> ExtremeReport:
     target, called = question.target_of(options.get("output"), options.get("raw", False))
     space, clock = question.start(raw=target.raw)
     found = extreme(space, SENSES[question.query], target=target, domain=question.domain, clock=clock)
@@ -60,4 +56,4 @@ def run(question: Question, options: ExtremeOptions) -> ExtremeReport:
     )
 
 
-QUERY = VerifyQuery(tuple(SENSES), ExtremeOptions, run)
+QUERY = VerifyQuery(tuple(SENSES), PredictionOptions, run)

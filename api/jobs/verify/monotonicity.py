@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 
-class MonotonicityOptions(PredictionOptions):
-    pass
-
-
 @dataclass(frozen=True, kw_only=True)
 class MonotonicityReport(VerifyReport):
     feature: str
@@ -58,15 +54,17 @@ class MonotonicityReport(VerifyReport):
 
     def _draw(self, steps: StepFunction, ends: tuple[str, str], axes: "Axes") -> None:
         lows, highs, values, breach = steps
-        # The outer cells may run on without end, so the view stops a little past the last jump.
-        jumps = highs[:-1][values[1:] != values[:-1]]
-        shown = np.append(jumps[np.abs(jumps) < LARGEST_DRAWN], breach)
-        edges, border = np.append(lows, highs[-1]), np.ptp(shown) / 10
         axes.locator_params(axis="x", nbins=6)
-        if (lows == highs).all():  # The codes of ordered categories.
-            edges, border = np.append(lows - 0.5, highs[-1] + 0.5), 0.5
+        if (lows == highs).all():  # Ordered categories. Those that are in the domain stand side by side.
+            breach = np.searchsorted(lows, breach).astype(float)
+            edges = np.arange(-0.5, len(lows), dtype=np.float64)
+            lows, highs = edges[:-1], edges[1:]
             axes.set_xticks(breach, list(map(clipped, ends)))
-        edges = edges.clip(shown.min() - border, shown.max() + border)
+        else:  # The outer cells may run on without end, so the view stops a little past the last jump.
+            jumps = highs[:-1][values[1:] != values[:-1]]
+            shown = np.append(jumps[np.abs(jumps) < LARGEST_DRAWN], breach)
+            border = np.ptp(shown) / 10
+            edges = np.append(lows, highs[-1]).clip(shown.min() - border, shown.max() + border)
         axes.step(edges, [*values, values[-1]], where="post", color="#1558a6")
         cells = np.flatnonzero((highs >= breach[0]) & (lows <= breach[1]))
         path = [breach[0], *edges[cells[1:]], breach[1]], values[[*cells, cells[-1]]]
@@ -74,7 +72,7 @@ class MonotonicityReport(VerifyReport):
         axes.set(xlabel=clipped(self.feature), ylabel=clipped(self.of.removeprefix("the ")))
 
 
-def run(question: Question, options: MonotonicityOptions) -> MonotonicityReport:
+def run(question: Question, options: PredictionOptions) -> MonotonicityReport:
     assert question.feature is not None
     target, called = question.target_of(options.get("output"), options.get("raw", False))
     place, direction = feature_place(question.ensemble, question.feature), DIRECTIONS[question.query]
@@ -96,4 +94,4 @@ def run(question: Question, options: MonotonicityOptions) -> MonotonicityReport:
     )
 
 
-QUERY = VerifyQuery(tuple(DIRECTIONS), MonotonicityOptions, run, takes_feature=True)
+QUERY = VerifyQuery(tuple(DIRECTIONS), PredictionOptions, run, takes_feature=True)

@@ -10,8 +10,7 @@ from treelemma.impl.ensemble.features import as_text
 from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress
 from treelemma.impl.readers.reading import read_model
-from treelemma.impl.search.branch_and_bound import SearchSpace
-from treelemma.impl.search.clock import Clock
+from treelemma.impl.search.branch_and_bound import Clock, SearchSpace
 from treelemma.impl.search.objectives import TargetOutput
 from treelemma.jobs.verify.domain import StatedDomain, checked_number
 from treelemma.jobs.verify.report import NamedRow, VerifyReport
@@ -139,4 +138,4 @@ class VerifyQuery(NamedTuple):
 
 
 def _file_name(source: Any) -> str:
-    return os.path.basename(source) if isinstance(source, str | os.PathLike) else ""
+    return os.path.basename(source) if isinstance(source, str | os.PathLike) and source != "-" else ""

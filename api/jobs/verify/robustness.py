@@ -14,8 +14,6 @@ from treelemma.impl.ensemble.features import as_text
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import folded
 from treelemma.impl.search.branch_and_bound import Doubt
-from treelemma.impl.search.cells import region_of
-from treelemma.impl.search.decisions import Decisions
 from treelemma.impl.search.robustness import Distance, robustness
 from treelemma.impl.wording import counted, listed
 from treelemma.jobs.verify.domain import by_place, checked_number
@@ -121,7 +119,7 @@ def _answer(rows: list[RowDistance]) -> str:
     if nearest.witness:
         sentences.append(f"The least found is {rounded(nearest.upper, 'up')}, for row {nearest.row}.")
     if middle.witness and middle is not nearest:
-        sentences.append(f"At least half of the {total} are within {rounded(middle.upper, 'up')}.")
+        sentences.append(f"For at least half of the {total}, it is {rounded(middle.upper, 'up')} or less.")
     if fixed := sum(row.lower == math.inf for row in rows):
         sentences.append(f"For {fixed:,} of {total}, no allowed change alters the decision.")
     return " ".join(sentences)
@@ -148,9 +146,14 @@ def run(question: Question, options: RobustnessOptions) -> RobustnessReport:
         is_unseen[:, place] = np.isnan(table.coded[:, place]) & is_present
 
     space, clock = question.start()
-    decisions, region = Decisions(space, threshold), region_of(ensemble, space.cells, question.domain)
     distances = robustness(
-        space, table.coded, decisions, scales=scales, region=region, clock=clock, is_unseen=is_unseen
+        space,
+        table.coded,
+        threshold=threshold,
+        scales=scales,
+        domain=question.domain,
+        clock=clock,
+        is_unseen=is_unseen,
     )
     question.comparison.on(np.array([found.witness for found in distances if found.witness is not None]))
 

@@ -11,10 +11,8 @@ from treelemma.impl.ensemble.features import Categories, Feature
 from treelemma.impl.ensemble.scoring import Link
 from treelemma.impl.search import branch_and_bound
 from treelemma.impl.search import robustness as robustness_module
-from treelemma.impl.search.branch_and_bound import SearchSpace
-from treelemma.impl.search.cells import CellGrid, Domain, region_of
-from treelemma.impl.search.clock import Clock
-from treelemma.impl.search.decisions import Decisions
+from treelemma.impl.search.branch_and_bound import Clock, SearchSpace
+from treelemma.impl.search.cells import CellGrid, Domain
 from treelemma.impl.search.extremes import extreme
 from treelemma.impl.search.monotonicity import check_constraint, monotonicity
 from treelemma.impl.search.objectives import TargetOutput
@@ -134,10 +132,9 @@ def test_robustness(generated, classes):
             scores = ensemble.scores(rows)
             return ensemble.scoring.decide(scores) if classes else scores[:, 0] > threshold
 
-        options = {"scales": scales, "region": region_of(ensemble, space.cells, Domain())}
-        decisions = Decisions(space, threshold)
-        found = robustness(space, rows, decisions, **options, clock=Clock(60))
-        hurried = robustness(space, rows, decisions, **options, clock=Countdown(seed))
+        options = {"scales": scales, "domain": Domain(), "threshold": threshold}
+        found = robustness(space, rows, **options, clock=Clock(60))
+        hurried = robustness(space, rows, **options, clock=Countdown(seed))
         for row, whole, part in zip(rows, found, hurried, strict=True):
             truth = distance_by_enumeration(ensemble, row, scales, decide)
             for one in (whole, part):
@@ -273,8 +270,8 @@ def test_a_declared_constraint_covers_missing_values_but_not_the_band(built):
 def test_a_tie_that_rounding_breaks_is_another_decision(built):
     trees = [(0, 0, False, [1.0, 0.0], [0.3, 0.1]), [0.2, 0.2], [0.1, 0.3]]
     space = SearchSpace(built(trees, X, base=np.zeros(2), divisor=1, vote="soft", classes=np.arange(2)))
-    options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
-    (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
+    options = {"scales": np.ones(2), "domain": Domain()}
+    (found,) = robustness(space, np.array([[-1.0, 0]]), threshold=None, **options, clock=Clock(60))
     assert (found.lower, found.upper, space.ensemble.predict([found.witness])[0]) == (1, 1, 1)
 
 
@@ -282,8 +279,8 @@ def one_versus_all(built, first, second):
     """The distance from x0 = -1, where the second of two classes wins."""
     scoring = {"base": np.zeros(2), "first_output": np.arange(2), "classes": np.arange(2)}
     space = SearchSpace(built([first, second], X, **scoring, link=Link("logistic", 2)))
-    options = {"scales": np.ones(2), "region": region_of(space.ensemble, space.cells, Domain())}
-    (found,) = robustness(space, np.array([[-1.0, 0]]), Decisions(space, None), **options, clock=Clock(60))
+    options = {"scales": np.ones(2), "domain": Domain()}
+    (found,) = robustness(space, np.array([[-1.0, 0]]), threshold=None, **options, clock=Clock(60))
     return found.lower, found.upper, found.doubt
 
 
@@ -349,10 +346,10 @@ def test_a_radius_that_runs_out_of_its_slice_is_tried_again(generated, monkeypat
         SearchSpace(ensemble),
         np.random.default_rng(0).integers(4, size=(20, 5)) + np.array([0.3, 0.4, 0.6, 0.8, 0]),
     )
-    options = {"scales": np.ones(5), "region": region_of(ensemble, space.cells, Domain())}
+    options = {"scales": np.ones(5), "domain": Domain()}
 
     def distances():
-        found = robustness(space, rows, Decisions(space, None), **options, clock=Clock(60))
+        found = robustness(space, rows, threshold=None, **options, clock=Clock(60))
         return [(one.lower, one.upper, one.doubt) for one in found]
 
     unhurried = distances()
