@@ -54,10 +54,11 @@ class Adapter:
     # By law: why the estimator is outside its hypotheses; and what the library's manual says of a departure.
     exempt: Mapping[str, str] = field(default_factory=dict)
     documented: Mapping[str, str] = field(default_factory=dict)
-    # In place of `trees`, a reader. Scripts cannot call it, so they quote the library's own way to the same
-    # facts: `depths` and `leaf_counts`, which give a number for each tree, and `leaves` if there is no lookup.
+    # In place of `trees`, a reader. Scripts cannot call it, so they quote the library's own way to the same facts.
     read: Callable[[Any], Ensemble] | None = None
-    quoted: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    depths: Callable[[Any], Any] | None = None  # A number for each tree, as is the next.
+    leaf_counts: Callable[[Any], Any] | None = None
+    quoted_leaves: Callable[[Any, Any], Any] | None = None  # If there is no `leaves`.
 
     def __post_init__(self) -> None:
         for name in self.names.keys() - NAMES:
@@ -120,10 +121,8 @@ def with_tree_functions(adapter: Adapter, width: int) -> Adapter:
         ),
         tree_outputs=adapter.tree_outputs
         or (lambda model, X: [[descend(root, x, strict)[1] for x in X] for root in trees(model)]),
-        quoted={
-            "depths": lambda model: [max(leaf_depths(root)) for root in trees(model)],
-            "leaf_counts": lambda model: [len(leaf_depths(root)) for root in trees(model)],
-        },
+        depths=lambda model: [max(leaf_depths(root)) for root in trees(model)],
+        leaf_counts=lambda model: [len(leaf_depths(root)) for root in trees(model)],
     )
 
 

@@ -12,7 +12,7 @@ from treelemma.impl.discovery import defined_in
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.conformance import adapters
 from treelemma.proofs_check.conformance.adapter import Adapter, Task
-from treelemma.proofs_check.conformance.adapters import LibraryAdapter, ancestors
+from treelemma.proofs_check.conformance.adapters import LibraryAdapter, ancestors, inherits
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class EstimatorUnderTest:
 
     def adapter_for(self, model: Any) -> Adapter:
         """What applies may depend on the settings, so each trial asks anew."""
-        offers = (library.adapt(model) for library in _libraries() if library.owns(model))
-        known = next(filter(None, offers), None)
+        offers = (each.adapt(model) for each in _libraries() if inherits(model, each.package, *each.classes))
+        known = next(offers, None)
         if self.user_adapter.trees:  # They show no way for missing values, whatever the parent class takes.
             return self.user_adapter.over(replace(known or Adapter(), missing_values=False))
         if known is None and hasattr(model, "apply"):  # A leaf lookup, as in scikit-learn.

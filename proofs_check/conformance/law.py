@@ -22,8 +22,6 @@ from treelemma.proofs_check.conformance.samples import CaseRow, LawCase
 ClaimRelation: TypeAlias = Literal["follows", "related"]
 
 METHODS = ("predict", "predict_proba", "decision_function")
-ONE_MODEL = "model = ESTIMATOR\nmodel.fit(X, y)"
-TWO_MODELS = "def new():\n    return ESTIMATOR\n\nmodel, other = new(), new()"
 
 
 class NotApplicable(Exception):
@@ -42,7 +40,7 @@ class Discrepancy:
     actual: Any
     code: str
     test: str  # What the script asserts.
-    start: str = ONE_MODEL
+    start: str = "model = ESTIMATOR\nmodel.fit(X, y)"
     uses: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     weights: list[int] | None = None
 
@@ -65,9 +63,8 @@ class Trial:
         self.adapter = with_tree_functions(estimator.adapter_for(config.build()), self.X.shape[1])
         self.memo = memo  # What a check keeps from one trial to the next.
         self.nontrivial = 0
-        self.inconclusive = 0  # Comparisons that failed, for a reason that may be no fault.
         self.fits = 0
-        self.seen: Counter[str] = Counter()
+        self.seen: Counter[str] = Counter()  # Under "ties": failed comparisons that may be no fault.
         self.notes: set[str] = set()  # Sentences for the report.
 
     def values(self, feature: int) -> Floats:
@@ -185,7 +182,7 @@ Check: TypeAlias = Callable[[Trial], Discrepancy | None]
 class ConformanceLaw:
     id: str
     claim: str
-    claim_relation: ClaimRelation
+    claim_relation: ClaimRelation = "related"
     statement: str
     symptom: str  # What any violation means, in plain words.
     check: Check = lambda trial: None  # The function that the law decorates.

@@ -92,7 +92,7 @@ class LawResult:
         """The detail, with what the library and the user have said."""
         parts = [self.detail, self.documented and f"Documented: {self.documented}"]
         if self.expected_failure is not None:
-            lead = "Expected to fail" if self.outcome == "violated" else "Expected to fail, but did not"
+            lead = "Expected to fail, but did not" if self.surprising else "Expected to fail"
             parts.append(f"{lead}: {self.expected_failure}")
         return " ".join(filter(None, parts))
 
@@ -106,7 +106,6 @@ class LawSearch:
     judged: int = 0
     fits: int = 0
     nontrivial: int = 0
-    inconclusive: int = 0
     most_rows: int = 0
     most_features: int = 0
     seen: Counter[str] = field(default_factory=Counter)
@@ -122,14 +121,12 @@ class LawSearch:
         grid = {name: values for name, values in offered.items() if name not in kept}
         # A large forest would take minutes, so only the first few cases grow it whole.
         trees = kept.get("n_estimators")
-        self.is_large = (
-            isinstance(trees, Integral) and int(trees) > FEW_TREES and "n_estimators" not in law.forces
-        )
+        is_many = isinstance(trees, Integral) and int(trees) > FEW_TREES
+        self.is_large = is_many and "n_estimators" not in law.forces
         if self.is_large:
             grid["n_estimators"] = (*offered["n_estimators"], None)
-        self.settings = {
-            name: values for name, values in (grid | dict(law.forces)).items() if estimator.accepts(name)
-        }
+        grid |= law.forces
+        self.settings = {name: values for name, values in grid.items() if estimator.accepts(name)}
         self.grid = {**self.settings, **law.options}
         self.base = estimator.with_defaults(estimator.base, estimator.adapter.steady if law.steady else {})
 
@@ -184,7 +181,6 @@ class LawSearch:
         self.judged += 1
         self.fits += trial.fits
         self.nontrivial += trial.nontrivial
-        self.inconclusive += trial.inconclusive
         self.most_rows = max(self.most_rows, len(trial.X))
         self.most_features = max(self.most_features, trial.X.shape[1])
         self.seen += trial.seen
@@ -296,7 +292,7 @@ def _obstacle(search: LawSearch) -> tuple[LawOutcome, str] | None:
     """Why trials without a violation still do not show that the law holds."""
     if search.crashes:
         return "blocked", f"Reading a fitted model raised {search.crashes[0]}"
-    if search.inconclusive > search.nontrivial:
+    if search.seen["ties"] > search.nontrivial:
         caveat = search.law.caveat(search.seen)
         return "blocked", f"Too few were judged: {search.nontrivial} {search.law.nontrivial}. {caveat}"
     if len(search.refusals) <= search.judged:

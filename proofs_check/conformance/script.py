@@ -158,11 +158,11 @@ def script(trial: Trial, found: Discrepancy) -> str:
     writer, adapter, rows = SourceWriter({"import numpy as np"}), trial.adapter, trial.case.rows
     if np.isnan(trial.X).any():
         writer.imports.add("from numpy import nan")
-    own = {name: getattr(adapter, name) for name in ("leaves", "tree_outputs", "bags", "oob", "oob_score")}
     code = f"{found.start}\n{found.code}"
-    offered = {name: function for name, function in own.items() if function}
-    for name, function in {**adapter.quoted, **offered, **found.uses}.items():
-        code = writer.calls(code, name, function)
+    offered = vars(adapter) | {"leaves": adapter.leaves or adapter.quoted_leaves} | dict(found.uses)
+    for name in ("depths", "leaf_counts", "leaves", "tree_outputs", "bags", "oob", "oob_score", *found.uses):
+        if offered[name]:
+            code = writer.calls(code, name, offered[name])
     # Last, and by a function, so that nothing in the user's settings is read as ours.
     code = re.sub("ESTIMATOR", lambda _: writer.source(trial.config), code, count=1)
     sample = [f"X = np.array({[list(row.x) for row in rows]})", f"y = np.array({[row.y for row in rows]})"]

@@ -1,4 +1,4 @@
-"""Adapters, for the libraries that the laws know. To add one, write a `LibraryAdapter` in any module here.
+"""Adapters, for the libraries that the laws know. To add one, decorate a function with `adapts` in any module here.
 
 Scripts quote an adapter's functions, so these use only NumPy and the model. No module here imports its library
 until it has one of its models in hand.
@@ -6,6 +6,7 @@ until it has one of its models in hand.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from treelemma.proofs_check.conformance.adapter import Adapter
@@ -25,13 +26,13 @@ CATEGORICAL = dict.fromkeys(
 
 @dataclass(frozen=True)
 class LibraryAdapter:
-    """`adapt` gives the adapter for an unfitted instance of one of the package's classes, if it knows one."""
-
     package: str
-    adapt: Callable[[Any], Adapter | None]
+    classes: tuple[str, ...]  # As `inherits` takes them.
+    adapt: Callable[[Any], Adapter]  # From an unfitted instance of one of those, or of a subclass.
 
-    def owns(self, model: Any) -> bool:
-        return any("Mixin" not in name for name in ancestors(type(model), self.package))
+
+def adapts(package: str, *classes: str) -> Callable[[Callable[[Any], Adapter]], LibraryAdapter]:
+    return partial(LibraryAdapter, package, classes)
 
 
 def ancestors(cls: type, package: str) -> set[str]:
@@ -39,8 +40,9 @@ def ancestors(cls: type, package: str) -> set[str]:
     return {each.__name__ for each in cls.__mro__ if f"{each.__module__}.".startswith(f"{package}.")}
 
 
-def inherits(model: Any, package: str, *names: str) -> bool:
-    return not ancestors(type(model), package).isdisjoint(names)
+def inherits(model: Any, package: str, *prefixes: str) -> bool:
+    """By the start of a class's name, so that one word covers a classifier and its regressor."""
+    return any(name.startswith(prefixes) for name in ancestors(type(model), package))
 
 
 def altering(names: Iterable[str], laws: Iterable[str] = FITTING) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """The scikit-learn estimators of XGBoost, LightGBM and CatBoost."""
 
-import itertools
 import math
 import re
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 from treelemma.impl.readers import catboost, lightgbm, xgboost
@@ -13,8 +13,9 @@ from treelemma.proofs_check.conformance.adapters import (
     ON_THRESHOLDS,
     SQUARED_ONLY,
     UNBAGGED,
-    LibraryAdapter,
+    adapts,
     altering,
+    inherits,
 )
 
 
@@ -37,11 +38,10 @@ _XGB_PLAIN = """n_estimators random_state seed learning_rate eta max_depth max_l
     importance_type eval_metric validate_parameters device colsample_bytree colsample_bylevel colsample_bynode"""
 
 
-def _xgboost(model: Any) -> Adapter | None:
+@adapts("xgboost", "XGBModel")
+def _xgboost(model: Any) -> Adapter:
     from xgboost import XGBModel
 
-    if not isinstance(model, XGBModel):
-        return None
     known = XGBModel().get_params()
     given = {name: getattr(model, name) for name in known} | (getattr(model, "kwargs", None) or {})
     given = {name: value for name, value in given.items() if value is not None}
@@ -73,20 +73,15 @@ def _xgboost(model: Any) -> Adapter | None:
         all_features=all(given.get(f"colsample_by{part}", 1) == 1 for part in ("tree", "level", "node")),
         l2=given.get("lambda", given.get("reg_lambda", 1.0)),
         leaves=None if is_linear else lambda model, X: model.apply(X),
-        quoted={
-            "depths": lambda model: [
-                max(line.count("\t") for line in tree.splitlines()) for tree in model.get_booster().get_dump()
-            ],
-            "leaf_counts": lambda model: [tree.count("leaf") for tree in model.get_booster().get_dump()],
-        },
+        depths=lambda model: [
+            max(line.count("\t") for line in tree.splitlines()) for tree in model.get_booster().get_dump()
+        ],
+        leaf_counts=lambda model: [tree.count("leaf") for tree in model.get_booster().get_dump()],
         signs_as=tuple,
         missing_values=True,
         settings={} if is_squared else {"min_child_weight": 0},
         exempt=exempt,
     )
-
-
-XGBOOST = LibraryAdapter("xgboost", _xgboost)
 
 
 # Each setting's names, from the one that prevails to the one that the laws use unless another is given.
@@ -107,20 +102,14 @@ _ESTIMATED = (
 )
 
 
-def _lightgbm(model: Any) -> Adapter | None:
+@adapts("lightgbm", "LGBMModel")
+def _lightgbm(model: Any) -> Adapter:
     from lightgbm import LGBMModel, LGBMRegressor
 
-    if not isinstance(model, LGBMModel):
-        return None
-
     def depths(model: Any) -> list[int]:
-        dumps = (
-            re.findall("[{}]", str(tree["tree_structure"]))
-            for tree in model.booster_.dump_model()["tree_info"]
-        )
-        return [
-            max(itertools.accumulate(1 if brace == "{" else -1 for brace in braces)) - 1 for braces in dumps
-        ]
+        trees = model.booster_.dump_model()["tree_info"]
+        dumps = (re.findall("[{}]", str(tree["tree_structure"])) for tree in trees)
+        return [max(accumulate(1 if brace == "{" else -1 for brace in braces)) - 1 for braces in dumps]
 
     usual = LGBMModel().get_params()
     given = {name: getattr(model, name) for name in usual} | model._other_params
@@ -145,19 +134,12 @@ def _lightgbm(model: Any) -> Adapter | None:
         l2=model.reg_lambda,
         missing_values=True,
         leaves=lambda model, X: model.predict(X, pred_leaf=True),
-        quoted={
-            "depths": depths,
-            "leaf_counts": lambda model: [
-                tree["num_leaves"] for tree in model.booster_.dump_model()["tree_info"]
-            ],
-        },
+        depths=depths,
+        leaf_counts=lambda model: [tree["num_leaves"] for tree in model.booster_.dump_model()["tree_info"]],
         settings={"min_data_in_bin": 1, "n_jobs": 1, "verbose": -1},
         exempt=exempt,
         documented=dict.fromkeys(("min-leaf-size", "leaf-count", "weights-as-repeats"), _ESTIMATED),
     )
-
-
-LIGHTGBM = LibraryAdapter("lightgbm", _lightgbm)
 
 
 _CAT_ALIASES = {
@@ -176,12 +158,8 @@ _PARENTS_ONLY = (
 )
 
 
-def _catboost(model: Any) -> Adapter | None:
-    from catboost import CatBoostClassifier, CatBoostRegressor
-
-    if not isinstance(model, CatBoostClassifier | CatBoostRegressor):
-        return None
-
+@adapts("catboost", "CatBoostClassifier", "CatBoostRegressor")
+def _catboost(model: Any) -> Adapter:
     def depths(model: Any) -> list[int]:
         def below(steps: Any, node: int) -> int:
             return max((1 + below(steps, node + step) for step in steps[node] if step), default=0)
@@ -202,17 +180,15 @@ def _catboost(model: Any) -> Adapter | None:
     samples = given.keys() & {"subsample", "bagging_temperature", "mvs_reg"}
     return _boosting(
         names=names | {"monotonic_cst": "monotone_constraints"},
-        task="classification" if isinstance(model, CatBoostClassifier) else "regression",
+        task="classification" if inherits(model, "catboost", "CatBoostClassifier") else "regression",
         read=catboost.read,
         missing_values=given.get("nan_mode") != "Forbidden",
         l2=given.get("reg_lambda", given.get("l2_leaf_reg", 3.0)),
         leaves=lambda model, X: model.calc_leaf_indexes(X),
-        quoted={"depths": depths, "leaf_counts": lambda model: model.get_tree_leaf_counts()},
+        depths=depths,
+        leaf_counts=lambda model: model.get_tree_leaf_counts(),
         settings={"allow_writing_files": False, "thread_count": 1, _alias(given, *_LOGGING): False},
         steady={"random_strength": 0} | ({} if samples else {"bootstrap_type": "No"}),
         exempt=exempt,
         documented=dict.fromkeys(("min-leaf-size", "leaf-count"), _PARENTS_ONLY),
     )
-
-
-CATBOOST = LibraryAdapter("catboost", _catboost)

@@ -13,7 +13,7 @@ from treelemma.proofs_check.conformance.adapters import (
     CATEGORICAL,
     FITTING,
     UNBAGGED,
-    LibraryAdapter,
+    adapts,
     inherits,
 )
 
@@ -36,10 +36,8 @@ _PURPOSES = {
 _ONE = Adapter(
     read=read,
     leaves=lambda model, X: model.apply(X),
-    quoted={
-        "depths": lambda model: [model.tree_.depth],
-        "leaf_counts": lambda model: [model.tree_.leaf_count],
-    },
+    depths=lambda model: [model.tree_.depth],
+    leaf_counts=lambda model: [model.tree_.leaf_count],
     exempt=ALONE,
 )
 _MANY = Adapter(
@@ -47,10 +45,8 @@ _MANY = Adapter(
     combines="average",
     leaves=lambda model, X: np.transpose([tree.apply(X) for tree in model.trees_]),
     tree_outputs=lambda model, X: [tree.predict(X) for tree in model.trees_],
-    quoted={
-        "depths": lambda model: [tree.depth for tree in model.trees_],
-        "leaf_counts": lambda model: [tree.leaf_count for tree in model.trees_],
-    },
+    depths=lambda model: [tree.depth for tree in model.trees_],
+    leaf_counts=lambda model: [tree.leaf_count for tree in model.trees_],
     exempt=UNBAGGED,
 )
 _FOREST = replace(
@@ -66,7 +62,7 @@ def ballots(model: Any, X: Any) -> Any:
     return cast / cast.sum(axis=2, keepdims=True)
 
 
-def _family(model: Any) -> Adapter | None:
+def _family(model: Any) -> Adapter:
     is_a = partial(inherits, model, PACKAGE)
     if is_a("ForestClassifier"):
         return replace(_FOREST, tree_outputs=ballots)
@@ -83,22 +79,15 @@ def _family(model: Any) -> Adapter | None:
         return replace(_ONE, read=None, exempt=ALONE | CATEGORICAL)
     if is_a("ConditionalModel"):
         return replace(_ONE, settings={"alpha": 1.0, "min_samples_split": 2})
-    if is_a("HonestTreeRegressor", "LinearLeafRegressor", "SoftTreeRegressor"):
-        return _ONE
-    return None
+    return _ONE
 
 
-def _adapt(model: Any) -> Adapter | None:
-    if (adapter := _family(model)) is None:
-        return None
-    left = {
-        law: reason
-        for cls, (laws, reason) in _PURPOSES.items()
-        if inherits(model, PACKAGE, cls)
-        for law in laws
-    }
+@adapts(PACKAGE, "Cart", "Forest", "Boosted", "ConditionalModel", "RandomPartitionRegressor")
+def _adapt(model: Any) -> Adapter:
+    adapter = _family(model)
+    exempt = dict(adapter.exempt)
+    for cls, (laws, reason) in _PURPOSES.items():
+        if inherits(model, PACKAGE, cls):
+            exempt |= dict.fromkeys(laws, reason)
     criterion: Any = "gini" if hasattr(model, "predict_proba") else "squared_error"
-    return replace(adapter, criterion=criterion, exempt={**adapter.exempt, **left})
-
-
-REFERENCE = LibraryAdapter(PACKAGE, _adapt)
+    return replace(adapter, criterion=criterion, exempt=exempt)

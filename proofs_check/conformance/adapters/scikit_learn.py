@@ -12,7 +12,7 @@ from treelemma.proofs_check.conformance.adapters import (
     CATEGORICAL,
     SQUARED_ONLY,
     UNBAGGED,
-    LibraryAdapter,
+    adapts,
     altering,
     inherits,
 )
@@ -20,15 +20,11 @@ from treelemma.proofs_check.conformance.adapters import (
 _CRITERIA: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 _INNER = ("max_depth", "min_samples_leaf", "max_leaf_nodes", "monotonic_cst")
 _WEIGHTS = {"sample_weight": "sample_weight"}
-_MEMBERS: dict[str, Any] = {
-    "depths": lambda model: [tree.get_depth() for tree in np.ravel(model.estimators_)],
-    "leaf_counts": lambda model: [tree.get_n_leaves() for tree in np.ravel(model.estimators_)],
-}
+_SHARES = Adapter(
+    oob=lambda model: model.oob_decision_function_,
+    tree_outputs=lambda model, X: [tree.predict_proba(X) for tree in model.estimators_],
+)
 _MINIMUM_IGNORES_WEIGHTS = "scikit-learn's user guide says that min_samples_leaf takes no account of weights."
-
-
-def _family(model: Any, *names: str) -> bool:
-    return any(inherits(model, "sklearn", f"{name}Classifier", f"{name}Regressor") for name in names)
 
 
 def _is_classifier(model: Any) -> bool:
@@ -44,7 +40,7 @@ def _cart(model: Any) -> Adapter:
     """What follows from the settings of a tree, or from those that an ensemble hands to its trees."""
     exempt = altering(_set(model, min_weight_fraction_leaf=0.0), ["best-split"])
     exempt |= altering(_set(model, class_weight=None, monotonic_cst=None))
-    if getattr(model, "splitter", "best") == "random" or _family(model, "ExtraTrees"):
+    if getattr(model, "splitter", "best") == "random" or inherits(model, "sklearn", "ExtraTrees"):
         exempt |= dict.fromkeys(("best-split", "monotone-recoding"), "Its thresholds are drawn at random.")
     criterion = getattr(model, "criterion", None)
     criterion = _CRITERIA.get(str(criterion), criterion)
@@ -54,7 +50,8 @@ def _cart(model: Any) -> Adapter:
         criterion=criterion if criterion in get_args(Criterion) else None,
         all_features=repr(model.max_features) in {"None", "1.0"},
         leaves=lambda model, X: model.apply(X),
-        quoted=_MEMBERS,
+        depths=lambda model: [tree.get_depth() for tree in np.ravel(model.estimators_)],
+        leaf_counts=lambda model: [tree.get_n_leaves() for tree in np.ravel(model.estimators_)],
         missing_values=True,  # Where they are not, fit says so.
         steady={"max_features": None},
         exempt=exempt,
@@ -64,17 +61,28 @@ def _cart(model: Any) -> Adapter:
 
 def _bagged(model: Any) -> Adapter:
     resized = repr(model.max_samples) not in {"None", "1.0"}
-    return Adapter(
+    adapter = Adapter(
         bags=lambda model: model.estimators_samples_,
-        oob=(lambda model: model.oob_decision_function_)
-        if _is_classifier(model)
-        else (lambda model: model.oob_prediction_),
+        oob=lambda model: model.oob_prediction_,
         oob_score=lambda model: model.oob_score_,
-        tree_outputs=(lambda model, X: [tree.predict_proba(X) for tree in model.estimators_])
-        if _is_classifier(model)
-        else (lambda model, X: [tree.predict(X) for tree in model.estimators_]),
+        tree_outputs=lambda model, X: [tree.predict(X) for tree in model.estimators_],
         exempt={"bootstrap-law": "max_samples is set, so a bag is not n draws."} if resized else {},
     )
+    return _SHARES.over(adapter) if _is_classifier(model) else adapter
+
+
+@adapts("sklearn", "BaseDecisionTree")
+def _tree(model: Any) -> Adapter:
+    return Adapter(
+        depths=lambda model: [model.get_depth()],
+        leaf_counts=lambda model: [model.get_n_leaves()],
+        exempt=ALONE,
+    ).over(_cart(model))
+
+
+@adapts("sklearn", "RandomForest", "ExtraTrees")
+def _forest(model: Any) -> Adapter:
+    return _bagged(model).over(_cart(model))
 
 
 def member_outputs(model: Any, X: Any) -> Any:
@@ -85,11 +93,12 @@ def member_outputs(model: Any, X: Any) -> Any:
     return [member.predict_proba(X[:, columns]) @ classes[member.classes_] for member, columns in members]
 
 
+@adapts("sklearn", "Bagging", "AdaBoost")
 def _around_trees(model: Any) -> Adapter:
     """Bagging and AdaBoost take their trees' settings from an inner estimator, which may be no tree at all."""
     from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 
-    is_bagging, inner = _family(model, "Bagging"), model.estimator
+    is_bagging, inner = inherits(model, "sklearn", "Bagging"), model.estimator
     if inner is None:  # The documented defaults.
         cls, depth = (DecisionTreeClassifier, 1) if _is_classifier(model) else (DecisionTreeRegressor, 3)
         inner = cls(max_depth=None if is_bagging else depth)
@@ -132,6 +141,7 @@ def _boosting(model: Any) -> dict[str, str]:
     return UNBAGGED | altering(others) | ({} if model.loss == "squared_error" else SQUARED_ONLY)
 
 
+@adapts("sklearn", "HistGradientBoosting")
 def _histogram(model: Any) -> Adapter:
     exempt = altering(_set(model, max_bins=255), ["best-split"]) | altering(_set(model, monotonic_cst=None))
     is_plain = isinstance(model.categorical_features, str | None)
@@ -144,37 +154,21 @@ def _histogram(model: Any) -> Adapter:
         l2=model.l2_regularization,
         missing_values=True,
         # No public method shows these trees. In a script, a leaf is known by its value.
-        quoted={
-            "depths": lambda model: [tree.get_max_depth() for tree in np.ravel(model._predictors)],
-            "leaf_counts": lambda model: [tree.get_n_leaf_nodes() for tree in np.ravel(model._predictors)],
-            "leaves": lambda model, X: np.transpose(
-                [
-                    tree.predict(X, *model._bin_mapper.make_known_categories_bitsets(), 1)
-                    for tree in np.ravel(model._predictors)
-                ]
-            ),
-        },
+        depths=lambda model: [tree.get_max_depth() for tree in np.ravel(model._predictors)],
+        leaf_counts=lambda model: [tree.get_n_leaf_nodes() for tree in np.ravel(model._predictors)],
+        quoted_leaves=lambda model, X: np.transpose(
+            [
+                tree.predict(X, *model._bin_mapper.make_known_categories_bitsets(), 1)
+                for tree in np.ravel(model._predictors)
+            ]
+        ),
         exempt=exempt | _boosting(model) | ({} if is_plain else CATEGORICAL),
     )
 
 
-def _adapt(model: Any) -> Adapter | None:
-    if inherits(model, "sklearn", "BaseDecisionTree"):
-        alone: dict[str, Any] = {
-            "depths": lambda model: [model.get_depth()],
-            "leaf_counts": lambda model: [model.get_n_leaves()],
-        }
-        return Adapter(quoted=alone, exempt=ALONE).over(_cart(model))
-    if _family(model, "RandomForest", "ExtraTrees"):
-        return _bagged(model).over(_cart(model))
-    if _family(model, "Bagging", "AdaBoost"):
-        return _around_trees(model)
-    if _family(model, "GradientBoosting"):
-        exempt = _boosting(model)
-        if model.n_iter_no_change and model.min_samples_leaf < 1:
-            exempt |= altering(["n_iter_no_change"], ["min-leaf-size", "leaf-count"])
-        return Adapter(criterion="squared_error", combines="boosting", exempt=exempt).over(_cart(model))
-    return _histogram(model) if _family(model, "HistGradientBoosting") else None
-
-
-SCIKIT_LEARN = LibraryAdapter("sklearn", _adapt)
+@adapts("sklearn", "GradientBoosting")
+def _gradient_boosting(model: Any) -> Adapter:
+    exempt = _boosting(model)
+    if model.n_iter_no_change and model.min_samples_leaf < 1:
+        exempt |= altering(["n_iter_no_change"], ["min-leaf-size", "leaf-count"])
+    return Adapter(criterion="squared_error", combines="boosting", exempt=exempt).over(_cart(model))

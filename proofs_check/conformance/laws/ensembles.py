@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +69,6 @@ def unexplained_row(
 @ConformanceLaw(
     id="vote-rule",
     claim="oob-total-disagreement",
-    claim_relation="related",
     statement="A forest predicts its trees' mean, or their hard or soft vote; a boosted model, their sum through "
     "its link.",
     symptom="The model's prediction is not what its trees give together.",
@@ -157,7 +156,6 @@ def _on_scores(seen: Counter[str]) -> str:
 @ConformanceLaw(
     id="oob-prediction",
     claim="oob-differs",
-    claim_relation="related",
     statement="A row's OOB prediction comes from just the trees that drew it zero times.",
     symptom="An out-of-bag result is not what the trees that left the rows out give.",
     nontrivial="rows on which the OOB trees and the whole forest differ",
@@ -188,7 +186,6 @@ def oob_prediction(trial: Trial) -> Discrepancy | None:
 @ConformanceLaw(
     id="oob-undefined",
     claim="never-out-of-bag",
-    claim_relation="related",
     statement="A row that every tree drew has no OOB prediction, and stays out of the OOB score.",
     symptom="A row that no tree left out still got an out-of-bag prediction, or the score of the others is wrong.",
     nontrivial="rows that every tree drew",
@@ -242,13 +239,8 @@ FALSE_ALARM = 1e-6  # For the whole law, by the union bound over its samples and
 TREES = 4
 SEEDS = {8: 25, 3: 200}  # By the number of rows.
 ENUMERATED = 3
-
-
-class BagEvent(NamedTuple):
-    what: str
-    chance: Fraction
-    happened: Any  # For each of some independent tries.
-    code: str  # How often it happens in one fitted model.
+# What may happen; its chance; whether it did, in each of some independent tries; code that counts it in one model.
+BagEvent: TypeAlias = tuple[str, Fraction, Any, str]
 
 
 class _Seed:
@@ -265,7 +257,6 @@ def _cases(is_regression: bool, width: int) -> list[tuple[CaseRow, ...]]:
 @ConformanceLaw(
     id="bootstrap-law",
     claim="bootstrap-count-law",
-    claim_relation="related",
     statement="Over many seeds, each tree's bag is n uniform draws with replacement, independently of the others.",
     symptom="The trees' rows are not drawn fairly and independently.",
     nontrivial="bags, held to the exact law",
@@ -322,29 +313,19 @@ def _events(trial: Trial, bags: Any, outputs: Any) -> Iterator[BagEvent]:
     size, each_bag = len(trial.y), "sum({} for bag in bags(model))".format
     for row in reversed(range(size)):
         what = f"row {row}, of target {trial.y[row]}, was out of bag"
-        yield BagEvent(
-            what, Fraction(size - 1, size) ** size, bags[..., row] == 0, each_bag(f"{row} not in bag")
-        )
-    yield BagEvent(
-        f"a bag had {size} draws", Fraction(1), bags.sum(axis=2) == size, each_bag(f"len(bag) == {size}")
-    )
+        yield what, Fraction(size - 1, size) ** size, bags[..., row] == 0, each_bag(f"{row} not in bag")
+    yield f"a bag had {size} draws", Fraction(1), bags.sum(axis=2) == size, each_bag(f"len(bag) == {size}")
     if size != ENUMERATED:
         return
     law = dict(count_vectors(size))
     for counts, chance in law.items():
         rows = np.repeat(range(size), counts).tolist()
-        yield BagEvent(
-            f"a bag was {rows}", chance, (bags == counts).all(axis=2), each_bag(f"sorted(bag) == {rows}")
-        )
+        yield f"a bag was {rows}", chance, (bags == counts).all(axis=2), each_bag(f"sorted(bag) == {rows}")
+    alike = Fraction(sum(p * p for p in law.values()))
     for tree in range(1, bags.shape[1]):
         same = f"sorted(bags(model)[{tree - 1}]) == sorted(bags(model)[{tree}])"
         happened = (bags[:, tree - 1] == bags[:, tree]).all(axis=1)
-        yield BagEvent(
-            f"trees {tree - 1} and {tree} drew alike",
-            Fraction(sum(p * p for p in law.values())),
-            happened,
-            same,
-        )
+        yield f"trees {tree - 1} and {tree} drew alike", alike, happened, same
     # What the trees predict shows what they were truly grown on, unless each casts one hard vote.
     if outputs.size and (trial.estimator.task == "regression" or not np.isin(outputs, (0, 1)).all()):
         means: Counter[float] = Counter()
@@ -352,4 +333,4 @@ def _events(trial: Trial, bags: Any, outputs: Any) -> Iterator[BagEvent]:
             means[float(trial.y @ counts / size)] += chance  # type: ignore[assignment]
         for mean, total in means.items():
             code = f"sum(np.isclose(np.ravel(tree[0])[-1], {mean}) for tree in tree_outputs(model, X))"
-            yield BagEvent(f"a tree gave {mean:.4g}", Fraction(total), np.isclose(outputs, mean), code)
+            yield f"a tree gave {mean:.4g}", Fraction(total), np.isclose(outputs, mean), code

@@ -20,7 +20,6 @@ def _at_most(what: str, bound: int, actual: int, source: str, setup: str = "") -
 @ConformanceLaw(
     id="max-depth",
     claim="leaves-by-depth",
-    claim_relation="related",
     statement="No path from a root to a leaf has more splits than the depth limit.",
     symptom="A tree grew deeper than its limit.",
     nontrivial="trees that reached the limit with rows left to part",
@@ -84,7 +83,6 @@ def min_leaf_size(trial: Trial) -> Discrepancy | None:
 @ConformanceLaw(
     id="leaf-count",
     claim="leaf-count-bound",
-    claim_relation="related",
     statement="With depth limit D and minimum leaf m, a tree on n rows has at most min(2^D, max(1, ⌊n/m⌋)) "
     "leaves, and no more than its limit of leaves.",
     symptom="A tree has more leaves than its settings allow.",
@@ -125,7 +123,6 @@ def leaf_count(trial: Trial) -> Discrepancy | None:
 @ConformanceLaw(
     id="leaf-value",
     claim="mean-is-best-leaf",
-    claim_relation="related",
     statement="A leaf predicts the mean, median, class shares or majority of the rows that it drew; in boosting, "
     "their shrunken mean residual.",
     symptom="A leaf's prediction is wrong for its training rows.",
@@ -217,7 +214,6 @@ LOSSES: dict[str, Any] = {
 @ConformanceLaw(
     id="best-split",
     claim="max-beats-average",
-    claim_relation="related",
     statement="No other cut that was open to a node lowers the loss more than the one that it took.",
     symptom="A tree took a split when a better one was open.",
     nontrivial="splits that had a worse rival",

@@ -8,16 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.arrays import Floats
-from treelemma.proofs_check.conformance.law import (
-    TWO_MODELS,
-    ConformanceLaw,
-    Discrepancy,
-    FitError,
-    NotApplicable,
-    Trial,
-)
+from treelemma.proofs_check.conformance.law import ConformanceLaw, Discrepancy, FitError, NotApplicable, Trial
 
 CLOSE = "np.allclose(actual, expected)"
+TWO_MODELS = "def new():\n    return ESTIMATOR\n\nmodel, other = new(), new()"
 NUDGE = 1e-3
 TOLERANCE = 1e-4  # Above single precision's error over a few rounds.
 # Each keeps the samples' values apart in single precision. Each keeps 0 too, since a library that treats it
@@ -64,7 +58,6 @@ def _require_steady(trial: Trial, consequence: str) -> None:
 @ConformanceLaw(
     id="monotone-recoding",
     claim="monotone-recoding",
-    claim_relation="related",
     statement="A strictly increasing recoding of the features leaves the predictions for in-bag rows unchanged.",
     symptom="Rescaling the features changed a training row's prediction.",
     nontrivial="in-bag rows of models that split",
@@ -103,7 +96,6 @@ def monotone_recoding(trial: Trial) -> Discrepancy | None:
 @ConformanceLaw(
     id="weights-as-repeats",
     claim="repeats-are-a-weight",
-    claim_relation="related",
     statement="Fitting with whole-number weights gives the training rows the same predictions as repeating them.",
     symptom="Weighting rows gave another model than repeating them.",
     nontrivial="samples on which the weights mattered",
@@ -153,7 +145,6 @@ def weights_as_repeats(trial: Trial) -> Discrepancy | None:
                 break
             if max(_differences(plain, each).max() for each in nudged) > differences.max() / 4:
                 trial.seen["ties"] += 1
-                trial.inconclusive += 1
                 return None
     place = int(differences.argmax())
     code = (

@@ -165,7 +165,6 @@ def _locally_constant(trial: Trial, feature: int) -> Discrepancy | None:
 @ConformanceLaw(
     id="monotone-constraint",
     claim="ordered-ensemble-rises",
-    claim_relation="related",
     statement="Under a monotone constraint, no step along the feature moves the output the wrong way.",
     symptom="The prediction moved against its constraint.",
     nontrivial="constrained features that moved the output, against some of the targets",
