@@ -19,9 +19,11 @@ from treelemma.proofs_check.conformance.runner import LAWS, LawResult, Violation
 from treelemma.proofs_check.conformance.script import source_of
 from treelemma.report import Report
 
-# The folders of an absolute path. Their names may have spaces only if the path is in quotes.
 _FOLDERS = re.compile(
-    r"""(?<=['"])(/|[A-Z]:\\)[^'"\n]*[/\\]|(?<![\w.)\]])(?<!:/)(/|[A-Z]:\\+)([^\s'"/\\]+[/\\]+)+"""
+    r"""(?<=['"]) / ([\w.][^\s'"/]*/+ | \w[\w ()-]*/+)+   # In quotes, a folder's name may have spaces.
+    | ((?<![^\s=:(\[`]) | (?<=file://)) / ([\w.][^\s'"/]*/+)+  # A path begins a word, as a/b/c and 1/2 do not.
+    | \b[A-Z]:\\+ ([^\n'"\\/:]+\\+)+""",
+    re.VERBOSE,
 )
 
 
@@ -58,7 +60,7 @@ class ConformanceReport(Report):
             (violated, f"It breaks {len(violated)} of {counted(len(self.laws), 'law')}: {_ids(violated)}."),
             (expected, f"That was expected of {_ids(expected)}."),
             (unmet, f"A violation of {_ids(unmet)} was expected, and none was found."),
-            (blocked, f"{counted(len(blocked), 'law')} could not be tested."),
+            (blocked, f"{counted(len(blocked), 'law')} could not be judged."),
             (held, f"{counted(len(held), 'law')} held on small samples, which is a test and no proof."),
             (outside, f"{counted(len(outside), 'law does', 'laws do')} not apply."),
         ]
@@ -67,7 +69,7 @@ class ConformanceReport(Report):
         elif unmet:
             verdict = doc.badge("not as expected", "bad")
         elif blocked or not held:
-            verdict = doc.badge("blocked" if blocked else "nothing tested", "open")
+            verdict = doc.badge("blocked" if blocked else "nothing judged", "open")
         else:
             verdict = doc.badge("holds", "tested")
         return doc.Document(
@@ -79,7 +81,7 @@ class ConformanceReport(Report):
             body=[
                 doc.Section("Violations", [_card(law, law.witness) for law in violated if law.witness]),
                 _section("Expected to fail, but did not", unmet),
-                _section("Blocked: could not be tested", blocked),
+                _section("Blocked: could not be judged", blocked),
                 _section("Laws that hold: tested, not proved", [law for law in held if law not in unmet]),
                 _section("Laws that do not apply", [law for law in outside if law not in unmet]),
             ],

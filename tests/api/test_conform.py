@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import InputError, conform
+from treelemma.jobs.conform import ConformanceReport
 from treelemma.models import ForestClassifier
 from treelemma.testing import parametrize_with_laws
 from treelemma.testing.laws import LawCheck
@@ -91,6 +92,28 @@ def test_the_report_leads_with_the_violation_and_names_no_folder(tmp_path):
     assert "…/test_conform.py" in page
     assert tmp_path.name not in page
     assert str(Path(__file__).parent) not in page
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("No /home/me/signs.txt, or file:///home/me/a.txt", "No …/signs.txt, or file://…/a.txt"),
+        ("F(log='/home/me/My Data/a.txt', rate=1/2)", "F(log='…/a.txt', rate=1/2)"),
+        ("'/home/a.txt is 1/2 full'", "'…/a.txt is 1/2 full'"),
+        (r"C:\Users\A B\a.txt or 'C:\\Users\\a.txt'", "…/a.txt or '…/a.txt'"),
+        ("a/b/c, 1/2, 50%/30%/20%, +/-/0, x / y / z, n // 2, https://example.org/a/b", None),
+        ("'/'.join(parts), f'{a}/{b}/{c}', ~/a/b, ../a/b, <b></b>/", None),
+    ],
+)
+def test_the_report_cuts_paths_and_nothing_else(text, shown):
+    assert ConformanceReport(text, ()).document().about[0][1].text == (shown or text)
+
+
+def test_a_blocked_law_is_said_neither_to_be_tested_nor_to_have_passed():
+    reasons = {"saturation": "It is a line."}
+    report = conform(DecisionTreeRegressor(ccp_alpha=1e9), laws=reasons, expected_failures=reasons)
+    assert "blocked · 1 law could not be judged." in str(report)
+    assert not re.search("tested|did not", " ".join(str(report).split()))
 
 
 def test_a_setting_without_a_value_is_refused(cli):
