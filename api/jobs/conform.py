@@ -120,8 +120,10 @@ def _card(law: LawResult, witness: Violation) -> doc.Card:
         ("Estimator", doc.code(_without_folders(witness.estimator))),
         ("Notes", _without_folders(law.explanation.removeprefix(witness.comparison).strip())),
     ]
-    script = _without_folders(law.reproduction or "")
-    cut = "" if script == law.reproduction else "Paths are cut short here. The JSON has the script whole."
+    script = law.reproduction or ""
+    on_page = _without_folders(script)
+    if on_page != script:
+        on_page = f"# Paths are cut short here. The JSON has the script whole.\n{on_page}"
     return doc.Card(
         [law.id, " ", doc.badge("violated" if law.surprising else "violated, as expected", "bad")],
         [
@@ -131,7 +133,7 @@ def _card(law: LawResult, witness: Violation) -> doc.Card:
                 "Its training rows have features x and target y. Rows, features and trees count from 0."
             ),
             _sample(witness),
-            doc.Section("To reproduce it", [doc.Listing(script), doc.Note(cut)], in_terminal=law.surprising),
+            doc.Section("To reproduce it", [doc.Listing(script, on_page)], in_terminal=law.surprising),
         ],
     )
 

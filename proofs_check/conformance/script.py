@@ -161,8 +161,8 @@ def script(trial: Trial, found: Discrepancy) -> str:
     code = f"{found.start}\n{found.code}"
     offered = vars(adapter) | {"leaves": adapter.leaves or adapter.quoted_leaves} | dict(found.uses)
     for name in ("depths", "leaf_counts", "leaves", "tree_outputs", "bags", "oob", "oob_score", *found.uses):
-        if offered[name]:
-            code = writer.calls(code, name, offered[name])
+        if function := offered[name]:
+            code = writer.calls(code, name, function)
     # Last, and by a function, so that nothing in the user's settings is read as ours.
     code = re.sub("ESTIMATOR", lambda _: writer.source(trial.config), code, count=1)
     sample = [f"X = np.array({[list(row.x) for row in rows]})", f"y = np.array({[row.y for row in rows]})"]

@@ -92,6 +92,9 @@ def test_the_report_leads_with_the_violation_and_names_no_folder(tmp_path):
     assert "…/test_conform.py" in page
     assert tmp_path.name not in page
     assert str(Path(__file__).parent) not in page
+    assert "Paths are cut short" in page
+    assert str(Path(__file__)) in report["weights-as-repeats"].reproduction
+    assert report["weights-as-repeats"].reproduction in str(report)
 
 
 @pytest.mark.parametrize(
