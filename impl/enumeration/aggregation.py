@@ -56,9 +56,9 @@ def classification_at_row(
 
 
 def _mean_and_variance(*parts: Moments) -> tuple[fmpq, fmpq]:
-    ways = sum(part.ways for part in parts)
-    mean = sum(fmpq(*part.first.as_integer_ratio()) for part in parts) / fmpq(ways)
-    return mean, sum(fmpq(*part.second.as_integer_ratio()) for part in parts) / fmpq(ways) - mean**2
+    ways = fmpq(sum(part.ways for part in parts))
+    mean = sum(part.first for part in parts) / ways
+    return mean, sum(part.second for part in parts) / ways - mean**2
 
 
 def regression_at_point(inside: Moments, outside: Moments, trees: int) -> PointResult:
@@ -101,6 +101,7 @@ def regression_at_row(
 ) -> RowResult:
     """Exact equality is looked for in forests of up to `compared` trees, which needs the law."""
     by_trees, variance = [], None
+    settled = InfiniteForest(ratio(outside.first, outside.ways), None, ()) if outside.ways else None
     for trees in sizes:
         undefined, every = fmpz(inside.ways) ** trees, fmpz(inside.ways + outside.ways) ** trees
         agree = differ = gap = None
@@ -114,9 +115,7 @@ def regression_at_row(
         **vars(regression_at_point(inside, outside, sizes[-1])),
         **vars(by_trees[-1]),
         row=row,
-        infinite_out_of_bag=InfiniteForest(ratio(_mean_and_variance(outside)[0]), None, ())
-        if outside.ways
-        else None,
+        infinite_out_of_bag=settled,
         out_of_bag_variance=variance,
         by_trees=tuple(by_trees),
     )

@@ -5,15 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
 
-from treelemma.impl.enumeration import cost, forests
-from treelemma.impl.enumeration.aggregation import (
-    classification_at_point,
-    classification_at_row,
-    regression_at_point,
-    regression_at_row,
-)
+from treelemma.impl.enumeration import aggregation, cost, forests
 from treelemma.impl.enumeration.encoding import HISTOGRAM, MAJORITY, PRODUCTS, outcome_count
 from treelemma.impl.enumeration.one_tree import VoteLaw, moments, tally_points, vote_laws
 from treelemma.impl.enumeration.problem import BaggingProblem, Voting, largest
@@ -31,11 +24,11 @@ EQUALITY_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Analysis:
-    problem: BaggingProblem
-    trees: int
+    problem: BaggingProblem = field(repr=False)
+    trees: int = field(repr=False)
     rows: tuple[RowResult, ...]
     queries: tuple[PointResult, ...]
-    outcomes: tuple[ForestOutcome, ...] | None
+    outcomes: tuple[ForestOutcome, ...] | None = field(repr=False)  # Every forest, if they were listed.
     laws: tuple[VoteLaw, ...] = field(repr=False)  # By point; none for regression with many distinct targets.
 
 
@@ -69,22 +62,19 @@ def analyse(
     laws = [] if mode == PRODUCTS else vote_laws(problem, mode, tallies)
 
     sizes, size = cost.forest_sizes(trees), problem.size
-    tasks: list[Callable[[], PointResult]] = []
+    tasks: list[Callable[[], PointResult]]
     if problem.voting == "mean":
         seconds, compared = cost.combining_seconds(problem, (), trees), _most_compared(laws[:size], trees)
-        for point, sides in enumerate(moments(problem, mode, tallies)):
-            tasks.append(
-                partial(regression_at_row, point, *sides, laws[point] if laws else None, sizes, compared)
-                if point < size
-                else partial(regression_at_point, *sides, trees)
-            )
+        sides = moments(problem, mode, tallies)
+        at_row = partial(aggregation.regression_at_row, sizes=sizes, compared=compared)
+        tasks = [partial(at_row, row, *sides[row], laws[row] if laws else None) for row in range(size)]
+        tasks += [partial(aggregation.regression_at_point, *pair, trees) for pair in sides[size:]]
     else:
         cost.check_combining(problem, laws, trees, max_seconds)
-        seconds = cost.combining_seconds(problem, laws, trees)
-        tasks += [
-            partial(classification_at_row, row, laws[row], problem.classes, sizes) for row in range(size)
-        ]
-        tasks += [partial(classification_at_point, law, problem.classes, trees) for law in laws[size:]]
+        seconds, classes = cost.combining_seconds(problem, laws, trees), problem.classes
+        at_row = partial(aggregation.classification_at_row, classes=classes, sizes=sizes)
+        tasks = [partial(at_row, row, laws[row]) for row in range(size)]
+        tasks += [partial(aggregation.classification_at_point, law, classes, trees) for law in laws[size:]]
 
     results = []
     for result in _in_processes(tasks, jobs) if seconds > PROCESS_SECONDS else (task() for task in tasks):
@@ -92,7 +82,7 @@ def analyse(
         progress("Combining trees", len(results), len(tasks))
     rows = tuple(result for result in results if isinstance(result, RowResult))
     listed = list_all or forests.fits(problem, trees, forests.MOST_LISTED_UNASKED)
-    outcomes = forests.list_outcomes(problem, trees, progress) if listed else None
+    outcomes = tuple(forests.list_outcomes(problem, trees, progress)) if listed else None
     return Analysis(problem, trees, rows, tuple(results[size:]), outcomes, tuple(laws))
 
 
@@ -113,12 +103,6 @@ def _most_compared(laws: Sequence[VoteLaw], trees: int) -> int:
     return largest(quick, trees)
 
 
-class OutOfBagChances(NamedTuple):
-    undefined: Fraction
-    agree: Fraction
-    differ: Fraction
-
-
 def oob_chances(
     features: Sequence[Sequence[Fraction | int]],
     targets: Sequence[Fraction | int],
@@ -126,14 +110,10 @@ def oob_chances(
     trees: int,
     depth: int | None,
     voting: Voting,
-) -> list[OutOfBagChances]:
+) -> tuple[RowResult, ...]:
     """For each row, the chances that its out-of-bag prediction is undefined, agrees with the forest's, and differs."""
     points = tuple(tuple(map(Fraction, row)) for row in features)
-    chances = []
-    for row in analyse(BaggingProblem(points, tuple(map(Fraction, targets)), voting, depth), trees).rows:
-        if row.agree is None or row.differ is None:
-            raise InputError(
-                "These regression forests have too many means to compare. Use fewer rows or trees."
-            )
-        chances.append(OutOfBagChances(row.undefined, row.agree, row.differ))
-    return chances
+    rows = analyse(BaggingProblem(points, tuple(map(Fraction, targets)), voting, depth), trees).rows
+    if any(row.agree is None for row in rows):
+        raise InputError("These regression forests have too many means to compare. Use fewer rows or trees.")
+    return rows

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.arrays import Integers
-from treelemma.impl.enumeration.bags import combination_at
+from treelemma.impl.enumeration.bags import Multiplicities, combination_at
 from treelemma.impl.enumeration.problem import BaggingProblem, Point, whole_numbers
 
 Record = Any  # One element of a structured array.
@@ -66,17 +66,21 @@ def tile_for(lanes: int) -> Record:
     return np.zeros(1, np.dtype(fields, align=True))[0]
 
 
-CUT = np.dtype(
-    [(name, np.int64) for name in ("left", "feature", "below", "above", "end", "weight")], align=True
-)
+def _integer_record(*names: str) -> np.dtype[Any]:
+    return np.dtype([(name, np.int64) for name in names], align=True)
+
+
+CUT = _integer_record("left", "feature", "below", "above", "end", "weight")
 # A node's group of vectors is members[level, start:end].
-NODE = np.dtype(
-    [(name, np.int64) for name in ("rows", "points", "depth", "level", "start", "end", "weight")], align=True
-)
-WAITING = np.dtype([(name, np.int64) for name in ("rows", "points", "weight")], align=True)
+NODE = _integer_record("rows", "points", "depth", "level", "start", "end", "weight")
+WAITING = _integer_record("rows", "points", "weight")
 
 
 class WalkBuffers(NamedTuple):
+    counts: NDArray[np.uint8]  # Those of `Multiplicities`, as are the weights.
+    weights: Integers
+    # [point, out of bag, outcome]; or for a log, [vector, split]: its rows, its feature and the two rows astride it.
+    tally: Integers
     cuts: NDArray[Any]  # Entry 0 stands for not splitting.
     steps: Integers  # [step]: a row to move left (or -1 to start again), and the cut to score then (or 0)
     stack: NDArray[Any]
@@ -88,10 +92,14 @@ class WalkBuffers(NamedTuple):
     waiting: NDArray[Any]  # [depth, slot]; empty unless nodes are merged.
 
 
-def buffers_for(sample: EncodedSample, vectors: int, outcomes: int, slots: int) -> WalkBuffers:
+def buffers_for(sample: EncodedSample, bags: Multiplicities, tally: Integers, slots: int) -> WalkBuffers:
     features, size = sample.order.shape
+    vectors, outcomes = len(bags.weights), tally.shape[2]
     cuts = features * size + 1
     return WalkBuffers(
+        bags.counts,
+        bags.weights.copy(),
+        tally,
         np.zeros(cuts, CUT),
         np.zeros((cuts + size, 2), np.int64),
         np.zeros((2 * min(cuts, vectors) + 1) * (size + 1), NODE),

@@ -10,8 +10,9 @@ from math import comb, factorial, prod
 from typing import Literal, NamedTuple
 
 from treelemma.impl.enumeration.bags import combination_at, spread
-from treelemma.impl.enumeration.encoding import SPLITS, encode
-from treelemma.impl.enumeration.one_tree import load_kernel, plan_shards, run_shard
+from treelemma.impl.enumeration.convolution import Totals
+from treelemma.impl.enumeration.encoding import SPLITS, encode, mask
+from treelemma.impl.enumeration.one_tree import plan_shards, run_shard
 from treelemma.impl.enumeration.problem import BaggingProblem, Point, largest
 from treelemma.impl.enumeration.results import ForestOutcome, ratio
 from treelemma.impl.errors import InputError
@@ -41,21 +42,21 @@ class BaggedTree:
     counts: tuple[int, ...]
     _problem: BaggingProblem = field(repr=False, compare=False)
     _log: Sequence[Sequence[int]] = field(repr=False, compare=False)
+    _votes: dict[int, Totals] = field(repr=False, compare=False, default_factory=dict)  # By point.
 
     @cached_property
     def root(self) -> Node:
         cuts, features = {rows: cut for rows, *cut in self._log}, self._problem.features
 
         def node(rows: tuple[int, ...]) -> Node:
-            cut = cuts.get(sum(1 << row for row in rows))
+            cut = cuts.get(mask(rows))
             if cut is None:
                 return rows
             feature, below, above = cut
             threshold = (features[below][feature] + features[above][feature]) / 2
             left = tuple(row for row in rows if features[row][feature] <= threshold)
-            return SplitNode(
-                feature, threshold, node(left), node(tuple(row for row in rows if row not in left))
-            )
+            right = tuple(row for row in rows if row not in left)
+            return SplitNode(feature, threshold, node(left), node(right))
 
         return node(tuple(row for row, count in enumerate(self.counts) if count))
 
@@ -69,17 +70,13 @@ class BaggedTree:
         """Each leaf's in-bag rows, left to right."""
         return tuple(node for node in _nodes(self.root) if not isinstance(node, SplitNode))
 
-    @cached_property
-    def _votes(self) -> dict[int, tuple[Fraction | int, ...]]:
-        return {}
-
-    def _vote(self, point: int) -> tuple[Fraction | int, ...]:
+    def _vote(self, point: int) -> Totals:
         """A share for each class or, for regression, the prediction alone."""
         if point not in self._votes:
             self._votes[point] = self._cast(self._problem.points[point])
         return self._votes[point]
 
-    def _cast(self, values: Point) -> tuple[Fraction | int, ...]:
+    def _cast(self, values: Point) -> Totals:
         # Thresholds and points are fractions, which the routers of fitted models would round to floats.
         problem, node = self._problem, self.root
         while isinstance(node, SplitNode):
@@ -137,9 +134,8 @@ def _combine(trees: Sequence[BaggedTree], point: int) -> Hashable:
 
 def every_tree(problem: BaggingProblem) -> Iterator[tuple[BaggedTree, int]]:
     """Each count vector's tree, as the kernel grows it, with the ways to draw it."""
-    sample, plan = encode(problem, SPLITS), plan_shards(problem, 10_000)
-    load_kernel(sample, plan[0])
-    for shard in plan:
+    sample = encode(problem, SPLITS)
+    for shard in plan_shards(problem, 10_000):
         counts, weights, scale = shard.bags
         logs = run_shard(sample, shard, (shard.supports * len(weights), shard.support, 4))
         for place, group in enumerate(logs.reshape(shard.supports, len(weights), -1, 4)):
@@ -190,12 +186,9 @@ def every_forest(
         yield BaggedForest(members), orders * prod(ways)
 
 
-def list_outcomes(problem: BaggingProblem, trees: int, progress: Progress) -> tuple[ForestOutcome, ...]:
-    outcomes, rows = [], range(problem.size)
+def list_outcomes(problem: BaggingProblem, trees: int, progress: Progress) -> Iterator[ForestOutcome]:
+    rows = range(problem.size)
     for forest, ways in every_forest(problem, trees, progress=progress):
         whole, partial = tuple(map(forest.predict, rows)), tuple(map(forest.predict_out_of_bag, rows))
         differ = tuple(row for row in rows if partial[row] is not None and partial[row] != whole[row])
-        outcomes.append(
-            ForestOutcome(forest.counts, ratio(ways, problem.ways**trees), whole, partial, differ)
-        )
-    return tuple(outcomes)
+        yield ForestOutcome(forest.counts, ratio(ways, problem.ways**trees), whole, partial, differ)

@@ -25,24 +25,16 @@ from treelemma.impl.enumeration.encoding import (
     WalkBuffers,
 )
 
+Group = NDArray[np.uint32]  # Vectors of one support, by number.
+
 
 def walk_supports(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    counts: NDArray[np.uint8],
-    weights: Integers,
-    support: int,
-    supports: int,
-    tally: Integers,
+    sample: EncodedSample, buffers: WalkBuffers, tile: Record, support: int, supports: int
 ) -> None:
-    """Go through this support and the next ones of its size, adding to tally[point, out of bag, outcome].
-
-    When splits are logged, tally[vector, split] gets the node's rows, the feature and the two rows astride it.
-    """
+    """Go through this support and the next ones of its size, adding to the tally."""
     whole = 0
-    for vector in range(len(weights)):
-        whole += weights[vector]
+    for weight in buffers.weights:
+        whole += weight
     root = buffers.stack[0]
     for done in range(supports):
         if not len(buffers.waiting):  # Merged nodes come from any support, but all their counts are 1.
@@ -51,7 +43,7 @@ def walk_supports(
                 tile["place"][row] = held
                 held += (support >> row) & 1
         root["rows"], root["points"], root["depth"], root["weight"] = support, sample.points, 0, whole
-        grow(sample, buffers, tile, counts, weights, done, tally)
+        grow(sample, buffers, tile, done)
         # The next greater mask with as many bits.
         lowest = support & -support
         support = (support + lowest) | (((support ^ (support + lowest)) // lowest) >> 2)
@@ -60,21 +52,13 @@ def walk_supports(
             if entry["weight"]:
                 root["rows"], root["points"], root["weight"] = entry["rows"], entry["points"], entry["weight"]
                 root["depth"] = depth
-                grow(sample, buffers, tile, counts, weights, 0, tally)
+                grow(sample, buffers, tile, 0)
 
 
-def grow(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    counts: NDArray[np.uint8],
-    weights: Integers,
-    done: int,
-    tally: Integers,
-) -> None:
+def grow(sample: EncodedSample, buffers: WalkBuffers, tile: Record, done: int) -> None:
     """Take all the vectors down from the node at the foot of the stack. `done` supports have been logged."""
     size, stack, members, merges = len(sample.label), buffers.stack, buffers.members, len(buffers.waiting) > 0
-    stack[0]["level"], stack[0]["start"], stack[0]["end"] = 0, 0, len(weights)
+    stack[0]["level"], stack[0]["start"], stack[0]["end"] = 0, 0, len(buffers.weights)
     height = 1
     while height:
         height -= 1
@@ -82,7 +66,7 @@ def grow(
         rows, points, depth, weight = node["rows"], node["points"], node["depth"], node["weight"]
         level, start, end = node["level"], node["start"], node["end"]
         if merges:
-            weights[0] = weight  # The lone vector stands for every subsample that was merged.
+            buffers.weights[0] = weight  # The lone vector stands for every subsample that was merged.
         held = 0
         for row in range(size):
             tile["rows"][held] = row
@@ -99,14 +83,14 @@ def grow(
             if pure:
                 filled = deposit(buffers, 0, sample.pure_outcome[tile["rows"][0]], weight)
             else:
-                filled = bin_group(sample, buffers, tile, counts, weights, members[level, start:end], held)
+                filled = bin_group(sample, buffers, tile, members[level, start:end], held)
             # Of the rows that reach a leaf, those that it does not hold were not drawn.
-            credit(buffers, filled, points, ~rows & ((1 << size) - 1), tally)
+            credit(buffers, filled, points, ~rows & ((1 << size) - 1))
             continue
 
         if steps:
-            choose(sample, buffers, tile, counts, members[level, start:end], held, cuts, steps)
-            sort_by_choice(buffers, weights, level, start, end, cuts)
+            choose(sample, buffers, tile, members[level, start:end], held, cuts, steps)
+            sort_by_choice(buffers, level, start, end, cuts)
             level += 1
         else:
             buffers.cuts[cuts]["end"], buffers.cuts[cuts]["weight"] = end, weight
@@ -131,40 +115,25 @@ def grow(
                     child["rows"], child["points"], child["depth"] = rows, points, sample.depth
             if index and sample.mode == SPLITS:
                 for member in range(start, cut["end"]):
-                    log_split(tally, done * len(weights) + members[level, member], rows, cut)
+                    log_split(buffers.tally, done * len(buffers.weights) + members[level, member], rows, cut)
             start = cut["end"]
 
 
-def bin_group(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    counts: NDArray[np.uint8],
-    weights: Integers,
-    group: NDArray[np.uint32],
-    held: int,
-) -> int:
+def bin_group(sample: EncodedSample, buffers: WalkBuffers, tile: Record, group: Group, held: int) -> int:
     """Deposit the group's weights on what its trees say at a mixed leaf; return how many bins are in use."""
     filled = 0
     for first in range(0, len(group), LANES):
         lanes = group[first : first + LANES]
-        gather(tile, counts, lanes, held)
+        gather(tile, buffers.counts, lanes, held)
         if sample.mode == PRODUCTS:
-            filled = bin_products(sample, buffers, tile, weights, lanes, held, filled)
+            filled = bin_products(sample, buffers, tile, lanes, held, filled)
         else:
-            filled = bin_classes(sample, buffers, tile, weights, lanes, held, filled)
+            filled = bin_classes(sample, buffers, tile, lanes, held, filled)
     return filled
 
 
 def choose(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    counts: NDArray[np.uint8],
-    group: NDArray[np.uint32],
-    held: int,
-    cuts: int,
-    steps: int,
+    sample: EncodedSample, buffers: WalkBuffers, tile: Record, group: Group, held: int, cuts: int, steps: int
 ) -> None:
     """Leave each member's cut in `choices`."""
     error = 0.0
@@ -173,7 +142,7 @@ def choose(
         error = max(error, sample.slack * amount * amount)
     for first in range(0, len(group), LANES):
         lanes, choices = group[first : first + LANES], buffers.choices[first:]
-        gather(tile, counts, lanes, held)
+        gather(tile, buffers.counts, lanes, held)
         score(sample, buffers, tile, lanes, held, steps)
         for lane in range(len(lanes)):
             choices[lane] = tile["choice"][lane]
@@ -183,9 +152,7 @@ def choose(
                     choices[lane] = choose_exactly(sample, buffers, tile, lane, held, cuts)
 
 
-def sort_by_choice(
-    buffers: WalkBuffers, weights: Integers, level: int, start: int, end: int, cuts: int
-) -> None:
+def sort_by_choice(buffers: WalkBuffers, level: int, start: int, end: int, cuts: int) -> None:
     """Copy the group to the next level, cut by cut; give each cut the end and the weight of its part."""
     for index in range(cuts + 1):
         buffers.cuts[index]["end"], buffers.cuts[index]["weight"] = 0, 0
@@ -199,10 +166,10 @@ def sort_by_choice(
         cut, vector = buffers.cuts[choices[member]], members[member]
         buffers.members[level + 1, np.uint64(cut["end"])] = vector
         cut["end"] += 1
-        cut["weight"] += weights[vector]
+        cut["weight"] += buffers.weights[vector]
 
 
-def credit(buffers: WalkBuffers, filled: int, points: int, out_of_bag: int, tally: Integers) -> None:
+def credit(buffers: WalkBuffers, filled: int, points: int, out_of_bag: int) -> None:
     """Empty the bins into the tally of each point that reaches the leaf."""
     while points:
         lowest = points & -points
@@ -210,7 +177,7 @@ def credit(buffers: WalkBuffers, filled: int, points: int, out_of_bag: int, tall
         point = BIT_PLACE[lowest % 67]
         for index in range(filled):
             outcome = buffers.filled[index]
-            tally[point, (out_of_bag >> point) & 1, outcome] += buffers.bins[outcome]
+            buffers.tally[point, (out_of_bag >> point) & 1, outcome] += buffers.bins[outcome]
     for index in range(filled):
         buffers.bins[buffers.filled[index]] = 0
 
@@ -281,12 +248,12 @@ def list_cuts(sample: EncodedSample, buffers: WalkBuffers, tile: Record, rows: i
     return cuts, steps
 
 
-def lanes_of(tile: Record, members: NDArray[np.uint32]) -> int:
+def lanes_of(tile: Record, members: Group) -> int:
     """How many members there are, as a constant if the tile has only one lane."""
     return 1 if len(tile["size"]) == 1 else len(members)
 
 
-def gather(tile: Record, counts: NDArray[np.uint8], members: NDArray[np.uint32], held: int) -> None:
+def gather(tile: Record, counts: NDArray[np.uint8], members: Group, held: int) -> None:
     """Lay the members' counts of the node's rows side by side."""
     count, size, lanes = tile["count"], tile["size"], lanes_of(tile, members)
     for lane in range(lanes):
@@ -300,12 +267,7 @@ def gather(tile: Record, counts: NDArray[np.uint8], members: NDArray[np.uint32],
 
 
 def score(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    members: NDArray[np.uint32],
-    held: int,
-    steps: int,
+    sample: EncodedSample, buffers: WalkBuffers, tile: Record, members: Group, held: int, steps: int
 ) -> None:
     """Leave each lane's first best cut in `choice`, or 0 if no cut gains.
 
@@ -409,13 +371,7 @@ def deposit(buffers: WalkBuffers, filled: int, outcome: int, weight: int) -> int
 
 
 def bin_classes(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    weights: Integers,
-    members: NDArray[np.uint32],
-    held: int,
-    filled: int,
+    sample: EncodedSample, buffers: WalkBuffers, tile: Record, members: Group, held: int, filled: int
 ) -> int:
     """Deposit each gathered lane's weight on its outcome; return how many bins are in use."""
     count, rows, place, lanes = tile["count"], tile["rows"], tile["place"], lanes_of(tile, members)
@@ -438,24 +394,18 @@ def bin_classes(
             for lane in range(lanes):
                 outcomes[lane] += sample.histogram_rank[label, int(drawn[lane])]
     for lane in range(lanes):
-        filled = deposit(buffers, filled, outcomes[lane], weights[members[lane]])
+        filled = deposit(buffers, filled, outcomes[lane], buffers.weights[members[lane]])
     return filled
 
 
 def bin_products(
-    sample: EncodedSample,
-    buffers: WalkBuffers,
-    tile: Record,
-    weights: Integers,
-    members: NDArray[np.uint32],
-    held: int,
-    filled: int,
+    sample: EncodedSample, buffers: WalkBuffers, tile: Record, members: Group, held: int, filled: int
 ) -> int:
     """Deposit each gathered lane's weight times each product of two counts; return how many bins are in use."""
     rows, counts, bins = tile["rows"], tile["sorted"], buffers.bins
     pairs = len(sample.label) * (len(sample.label) + 1) // 2
     for lane in range(len(members)):
-        base, weight = (int(tile["size"][lane]) - 1) * pairs, weights[members[lane]]
+        base, weight = (int(tile["size"][lane]) - 1) * pairs, buffers.weights[members[lane]]
         # Every count is positive, so the bins of one leaf size all fill at once.
         fresh = bins[base + rows[0] * (rows[0] + 3) // 2] == 0
         for high in range(held):

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache, cached_property
 from math import comb, gcd, lcm, prod
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from treelemma.impl.arrays import Integers
 from treelemma.impl.enumeration.bags import Multiplicities, combination_at, multiplicities
@@ -38,9 +38,8 @@ MOST_WAITING = 16_381  # Nodes of one depth that wait to be merged. A prime, so 
 
 # What a tree contributes, in whole units: a share for each class, or for regression its prediction alone.
 Vote = tuple[int, ...]
-LeafTally = tuple[
-    dict[int, int], dict[int, int]
-]  # In bag, then out of bag: the ways to get each kernel outcome.
+# In bag, then out of bag: the ways to get each kernel outcome.
+LeafTally = tuple[dict[int, int], dict[int, int]]
 
 
 def step_of(values: Sequence[int]) -> int:
@@ -86,8 +85,8 @@ class Moments(NamedTuple):
     """Sums of 1, the prediction and its square, over ways to draw a bag."""
 
     ways: int
-    first: Fraction
-    second: Fraction
+    first: fmpq
+    second: fmpq
 
 
 def tally_points(
@@ -101,7 +100,6 @@ def tally_points(
     found: list[LeafTally] = []
     for batch, queries in enumerate(batches):
         sample = encode(problem, mode, queries)
-        load_kernel(sample, plan[0])
         shape = problem.size + len(queries), 2, outcome_count(problem, mode)
         total = np.zeros(shape, object)  # Python integers: the weights add up to 2⁶⁴ at 16 rows.
         for done, (places, weights, scale) in enumerate(shard_tallies(sample, plan, shape, jobs), 1):
@@ -158,13 +156,10 @@ def moments(problem: BaggingProblem, mode: int, tallies: list[LeafTally]) -> lis
 
     def summed(side: dict[int, int]) -> Moments:
         ways, first, second = (
-            sum(terms(at)[power] * ways for at, ways in side.items()) for power in range(3)
+            fmpq(sum(terms(at)[power] * ways for at, ways in side.items()), sizes**2 * denominator**power)
+            for power in range(3)
         )
-        return Moments(
-            ways // sizes**2,
-            Fraction(first, sizes**2 * denominator),
-            Fraction(second, (sizes * denominator) ** 2),
-        )
+        return Moments(int(ways), first, second)
 
     return [(summed(inside), summed(outside)) for inside, outside in tallies]
 
@@ -210,20 +205,11 @@ def run_shard(sample: EncodedSample, shard: Shard, shape: tuple[int, int, int]) 
         from treelemma.impl.enumeration.compiled import compiled_walk
 
         kernel = compiled_walk
-    counts, weights, _ = shard.bags
-    output = np.zeros(shape, np.int64)
     slots = 0 if shard.replace or sample.mode == SPLITS else min(shard.supports | 1, MOST_WAITING)
-    buffers = buffers_for(sample, len(weights), shape[2], slots)
-    tile = tile_for(LANES if shard.replace else 1)
+    buffers = buffers_for(sample, shard.bags, np.zeros(shape, np.int64), slots)
     first = mask(combination_at(shard.first, shard.support))
-    kernel(sample, buffers, tile, counts, weights.copy(), first, shard.supports, output)
-    return output
-
-
-def load_kernel(sample: EncodedSample, shard: Shard) -> None:
-    """Load the compiled kernel, if it will be used, so that workers do not each compile it."""
-    if shard.compiled:
-        run_shard(sample, shard._replace(supports=0), (1, 1, 1))
+    kernel(sample, buffers, tile_for(LANES if shard.replace else 1), first, shard.supports)
+    return buffers.tally
 
 
 def sparse_tally(
@@ -243,5 +229,6 @@ def shard_tallies(
         return
     from joblib import Parallel, delayed
 
+    run_shard(sample, shards[0]._replace(supports=0), (1, 1, 1))  # So that workers do not each compile it.
     parallel = Parallel(n_jobs=jobs, prefer="threads", return_as="generator_unordered")
     yield from parallel(delayed(sparse_tally)(sample, shard, shape) for shard in shards)

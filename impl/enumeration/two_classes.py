@@ -31,7 +31,8 @@ def _needed(label: int, trees: int) -> int:
 
 
 def _tail(against: int, behind: int, trees: int, needed: int) -> fmpz:
-    return sum(islice(binomial_terms(against, behind, trees), needed, None), fmpz(0))
+    """The ways for at least `needed` of the trees to be behind the class."""
+    return sum(islice(power_product((fmpz_poly([against, behind]), trees)), needed, trees + 1), fmpz(0))
 
 
 def forest_wins(law: VoteLaw, label: int, trees: int) -> fmpz:
@@ -90,8 +91,3 @@ def power_product(*factors: tuple[fmpz_poly, int], scale: int = 1) -> Iterator[f
     factor = sum((power * part.derivative() * (slope // part) for part, power in parts), fmpz_poly())
     first = prod((part[0] ** power for part, power in parts), start=fmpz(scale))
     return chain(islice(zeros, shift), solution(slope, factor, first, zeros))
-
-
-def binomial_terms(failures: int, successes: int, trials: int) -> Iterator[fmpz]:
-    """The ways to get 0, 1, … `trials` successes."""
-    return islice(power_product((fmpz_poly([failures, successes]), trials)), trials + 1)

@@ -24,17 +24,15 @@ def with_means(
     shape: Tree, X: Floats, targets: Rationals, counts: Integers, *, default: float = np.nan
 ) -> Tree:
     """The tree whose leaves hold the nearest floats to their rows' means, or the default if they have no row."""
-    return replace(
-        shape, value=targets.rounded_means(shape.apply(X), counts, shape.node_count, default=default)
-    )
+    means = targets.rounded_means(shape.apply(X), counts, shape.node_count, default=default)
+    return replace(shape, value=means)
 
 
 def with_classes(shape: Tree, X: Floats, codes: Integers, counts: Integers) -> tuple[Tree, Integers]:
     """The tree of majority classes, and how many rows of each class every leaf holds."""
     classes = int(codes.max()) + 1
-    held = group_sums(counts, shape.apply(X) * classes + codes, shape.node_count * classes).reshape(
-        -1, classes
-    )
+    cell = shape.apply(X) * classes + codes
+    held = group_sums(counts, cell, shape.node_count * classes).reshape(-1, classes)
     return replace(shape, value=held.argmax(axis=1)), held
 
 
@@ -66,6 +64,10 @@ class Cart(BaseEstimator):
         table = inputs.queries(self, X)
         return self.tree_.apply(table)
 
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        leaf = self.apply(X)
+        return self.tree_.value[leaf]
+
 
 def _counts(counts: ArrayLike | None, rows: int) -> Integers:
     return inputs.count_vectors(np.ones(rows) if counts is None else counts, rows, dimensions=1)
@@ -80,10 +82,6 @@ class TreeRegressor(RegressorMixin, Cart):
         [self.tree_] = regression_trees(self, table, targets, [_counts(counts, len(table))])
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        leaf = self.apply(X)
-        return self.tree_.value[leaf]
-
 
 class TreeClassifier(ClassifierMixin, Cart):
     """A CART tree on Gini impurity. Each leaf of `tree_` holds its majority class's place in `classes_`."""
@@ -95,8 +93,8 @@ class TreeClassifier(ClassifierMixin, Cart):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        leaf = self.apply(X)
-        return self.classes_.take(self.tree_.value[leaf])
+        codes = super().predict(X)
+        return self.classes_.take(codes)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The frequency of each class in the leaf."""
@@ -140,7 +138,3 @@ class HonestTreeRegressor(RegressorMixin, Cart):
         self.tree_ = with_means(shape, table, exact, second, default=default)
         self.leaf_sizes_ = group_sums(second, shape.apply(table), shape.node_count)
         return self
-
-    def predict(self, X: ArrayLike) -> Floats:
-        leaf = self.apply(X)
-        return self.tree_.value[leaf]

@@ -146,10 +146,8 @@ class ForestClassifier(ClassifierMixin, _Forest):
         close = shares >= shares.max(axis=0) - 2 * (len(leaves) + 2) * EPSILON
         shares, winners = shares.T.copy(), shares.argmax(axis=0)
         for row in np.flatnonzero(is_rounded & (close.sum(axis=0) > 1)):
-            held = [
-                self.ballots_[tree][leaves[tree][row]].tolist() for tree in np.flatnonzero(voters[:, row])
-            ]
-            exact = _exact_shares(held)
+            voting = np.flatnonzero(voters[:, row])
+            exact = _exact_shares([self.ballots_[tree][leaves[tree][row]].tolist() for tree in voting])
             shares[row], winners[row] = exact, exact.index(max(exact))
         return shares, winners
 
