@@ -15,7 +15,7 @@ from treelemma.impl.reference import dispatch, growth, kernel, thresholds
 from treelemma.impl.reference.boosting import Residuals
 from treelemma.impl.reference.exact import Rationals
 from treelemma.models import BoostingRegressor, ForestRegressor, TreeClassifier, TreeRegressor
-from treelemma.proofs_check.agreements.ensembles import Schedule
+from treelemma.proofs_check.agreements.models import Schedule
 from treelemma.proofs_check.agreements.samples import SmallSample
 from treelemma.proofs_check.reference import AGREEMENTS
 
