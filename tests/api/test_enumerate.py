@@ -50,7 +50,9 @@ def test_two_rows_in_words():
             "Yes",
         ),
         ([0, 1], {"depth": 0, "voting": "soft"}, "with probability 1/8", "tends to"),  # The limit is a tie.
-        ([0, 1], {"trees": 1}, "^Yes, for this sample and 1 tree: .* probability 3/4", "likeliest"),
+        ([0, 1], {"trees": 1}, "^Yes, but trivially: with 1 tree, .* probability 3/4", "likeliest"),
+        ([1, 1], {}, "^Yes, for this sample and 2 trees: .* never differ", "tends to"),
+        ([0, 1], {}, r"With 2 trees they never differ at row 1\..* tends to 1 at rows 0 and 1", "Yes"),
         ([0, 1], {"trees": 3000}, "over 99%.* under 0.1%", r"\b(100|0)%"),
         (
             [0, 1],
@@ -74,6 +76,10 @@ def test_the_answer_says_what_the_numbers_do(target, options, told, untold):
     answer = enumerate_bagging(rows, target, **{"trees": 2, **options}).document().answer
     assert re.search(told, answer)
     assert not re.search(untold, answer)
+
+
+def test_no_trend_is_drawn_where_no_row_is_ever_out_of_bag():
+    assert "by the number of trees" not in str(enumerate_bagging([[0], [1]], [0, 1], trees=3, subsample=2))
 
 
 def test_two_rows_in_json():

@@ -3,8 +3,8 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from treelemma.impl.enumeration.convolution import JointVotes, Totals, forest_vo
 from treelemma.impl.enumeration.cost import DEFAULT_SECONDS
 from treelemma.impl.enumeration.forests import BaggedForest, every_forest
 from treelemma.impl.enumeration.one_tree import VoteLaw
-from treelemma.impl.enumeration.results import ForestOutcome, PointResult, RowResult, ratio
+from treelemma.impl.enumeration.results import ratio
 from treelemma.impl.errors import InputError
 from treelemma.impl.options import whole
 from treelemma.impl.progress import Progress, silent
@@ -28,21 +28,17 @@ MOST_TOTALS_IN_JSON = 101
 
 
 @dataclass(frozen=True)
-class Enumeration(Report):
+class Enumeration(Analysis, Report):
     """The exact law of a bagged forest on one sample. Rows and queries count from 0."""
 
-    rows: tuple[RowResult, ...]
-    queries: tuple[PointResult, ...]
-    outcomes: tuple[ForestOutcome, ...] | None = field(repr=False)  # Every forest, if they were listed.
     reproduction: str
     sample: NamedSample = field(repr=False)
-    analysis: Analysis = field(repr=False)
     all_outcomes: bool = field(repr=False)  # Whether to show the outcomes that agree as well.
 
     @property
     def classes(self) -> tuple[Hashable, ...]:
         """The classes, least first; none for regression."""
-        return self.analysis.problem.class_names
+        return self.problem.class_names
 
     def law(
         self,
@@ -55,7 +51,7 @@ class Enumeration(Report):
 
         If the statistic ignores the order of the trees, `ordered=False` goes through far fewer.
         """
-        problem, trees = self.analysis.problem, self.analysis.trees
+        problem, trees = self.problem, self.trees
         tally: Counter[Value] = Counter()
         for forest, ways in every_forest(problem, trees, ordered=ordered, progress=progress or silent):
             tally[statistic(forest)] += ways
@@ -74,69 +70,62 @@ class Enumeration(Report):
 
     def vote_law(self, row: int | None = None, *, query: int | None = None) -> dict[Totals, Fraction]:
         """The law of the forest's votes for each class (for regression, of its trees' sum), by convolution."""
-        return forest_votes(self._one_tree(row, query), self.analysis.trees)
+        return forest_votes(self._one_tree(row, query), self.trees)
 
     def joint_vote_law(self, row: int) -> dict[JointVotes, Fraction]:
         """The law of the forest's votes together with its out-of-bag trees', by convolution."""
-        return joint_votes(self._one_tree(row, None), self.analysis.trees)
+        return joint_votes(self._one_tree(row, None), self.trees)
 
     def _one_tree(self, row: int | None, query: int | None) -> VoteLaw:
-        if not self.analysis.laws:
+        if not self.laws:
             raise InputError(
                 "With so many distinct targets only means and variances are found. Use fewer rows."
             )
-        return self.analysis.laws[self.analysis.problem.point(row, query)]
+        return self.laws[self.problem.point(row, query)]
 
     def document(self) -> Document:
-        return describe(self.sample, self.analysis, self.reproduction, all_outcomes=self.all_outcomes)
+        return describe(self.sample, self, self.reproduction, all_outcomes=self.all_outcomes)
 
     def json_fields(self) -> dict[str, Any]:
-        problem, sample, totals = self.analysis.problem, self.sample, list(self._short_vote_laws())
-        rows = [
-            {"row": row.row, **vars(row), "vote_law": law, "values": values, "target": target}
-            for row, law, values, target in zip(self.rows, totals, sample.rows, sample.targets, strict=False)
-        ]
-        queries = [
-            {
-                "query": place,
-                **vars(query),
-                "vote_law": totals[problem.size + place],
-                "values": sample.queries[place],
-            }
-            for place, query in enumerate(self.queries)
-        ]
+        problem, sample = self.problem, self.sample
+        values = sample.rows + sample.queries
+
+        def at(point: int) -> dict[str, Any]:
+            return {"vote_law": self._short_vote_law(point), "values": values[point]}
+
         found = {
             "features": sample.features,
             "target": sample.target,
             "classes": self.classes or None,
-            "trees": self.analysis.trees,
+            "trees": self.trees,
             **{name: getattr(problem, name) for name in ("depth", "voting", "min_leaf", "subsample")},
             "count_vectors": problem.vectors,
-            "rows": rows,
-            "queries": queries,
+            "rows": [
+                {"row": row.row, **vars(row), **at(row.row), "target": sample.targets[row.row]}
+                for row in self.rows
+            ],
+            "queries": [
+                {"query": place, **vars(query), **at(problem.size + place)}
+                for place, query in enumerate(self.queries)
+            ],
             "outcomes": self.outcomes,
             "reproduction": self.reproduction,
         }
         return {name: _as_json(value) for name, value in found.items()}
 
-    def _short_vote_laws(self) -> Iterator[list[dict[str, Any]] | None]:
-        trees, laws = self.analysis.trees, self.analysis.laws
-        for point in range(len(self.analysis.problem.points)):
-            is_short = laws and trees < MOST_TOTALS_IN_JSON
-            if is_short and laws[point].lattice.most_sums(trees) <= MOST_TOTALS_IN_JSON:
-                law = forest_votes(laws[point], trees)
-                yield [
-                    {"votes": list(map(str, total)), "probability": chance} for total, chance in law.items()
-                ]
-            else:
-                yield None
+    def _short_vote_law(self, point: int) -> list[dict[str, Any]] | None:
+        is_short = self.laws and self.trees < MOST_TOTALS_IN_JSON
+        if not is_short or self.laws[point].lattice.most_sums(self.trees) > MOST_TOTALS_IN_JSON:
+            return None
+        law = forest_votes(self.laws[point], self.trees)
+        return [{"votes": list(map(str, total)), "probability": chance} for total, chance in law.items()]
 
 
 def _as_json(value: Any) -> Any:
     if isinstance(value, Fraction):
         return str(ratio(value.numerator, value.denominator))
     if is_dataclass(value):
-        return {each.name: _as_json(getattr(value, each.name)) for each in fields(value)}
+        return _as_json(vars(value))
     if isinstance(value, Mapping):
         return {str(key): _as_json(item) for key, item in value.items()}
     return list(map(_as_json, value)) if isinstance(value, list | tuple) else value
@@ -188,52 +177,31 @@ def enumerate_bagging(
     reading, progress = reading or Reading(), progress or silent
 
     sample, problem = read_sample(data, target, features, queries, task, voting, subsample, reading)
-    problem = replace(problem, depth=depth, min_leaf=min_leaf)
-    analysis = analyse(
-        problem,
-        trees,
-        list_all=outcomes,
-        max_seconds=max_seconds or DEFAULT_SECONDS,
-        jobs=jobs,
-        progress=progress,
-    )
-    return Enumeration(
-        rows=analysis.rows,
-        queries=analysis.queries,
-        outcomes=analysis.outcomes,
-        reproduction=_reproduction(sample, analysis, data, queries, reading, outcomes, max_seconds),
-        sample=sample,
-        analysis=analysis,
-        all_outcomes=outcomes,
-    )
-
-
-def _reproduction(
-    sample: NamedSample,
-    analysis: Analysis,
-    data: Any,
-    queries: Any,
-    reading: Reading,
-    outcomes: bool,
-    max_seconds: float | None,
-) -> str:
-    """The command that gives the report again or, if no command could, the Python."""
-    problem = analysis.problem
-    regression = problem.voting == "mean"
+    problem, seconds = replace(problem, depth=depth, min_leaf=min_leaf), max_seconds or DEFAULT_SECONDS
+    analysis = analyse(problem, trees, list_all=outcomes, max_seconds=seconds, jobs=jobs, progress=progress)
     options = {
-        "trees": analysis.trees,
-        "depth": problem.depth,
-        "task": "regression" if regression else "classification",
-        "voting": None if regression else problem.voting,
-        "min_leaf": problem.min_leaf if problem.min_leaf > 1 else None,
-        "subsample": problem.subsample,
+        "trees": trees,
+        "depth": depth,
+        "task": "regression" if problem.voting == "mean" else "classification",
+        "voting": None if problem.voting == "mean" else problem.voting,
+        "min_leaf": min_leaf if min_leaf > 1 else None,
+        "subsample": subsample,
         "max_seconds": max_seconds,
     }
+    command = isinstance(target, str) and _command(sample, data, queries, reading, options, outcomes)
+    reproduction = command or _python_call(sample, {**options, "outcomes": outcomes or None})
+    return Enumeration(**vars(analysis), reproduction=reproduction, sample=sample, all_outcomes=outcomes)
+
+
+def _command(
+    sample: NamedSample, data: Any, queries: Any, reading: Reading, options: Mapping[str, Any], outcomes: bool
+) -> str | None:
+    """The command that gives the report again, if one could."""
     table, query_table = _file_name(data), _file_name(queries)
     # Without their folders, two files of one name would read as one.
     is_ambiguous = table and table == query_table and os.path.abspath(data) != os.path.abspath(queries)
-    if not table or (queries is not None and not query_table) or is_ambiguous or not sample.target_in_table:
-        return _python_call(sample, {**options, "outcomes": outcomes or None})
+    if not table or (queries is not None and not query_table) or is_ambiguous:
+        return None
     words = ["treelemma", "enumerate", table]
     for name, value in [
         ("target", sample.target),
@@ -266,8 +234,7 @@ def _python_call(sample: NamedSample, options: Mapping[str, Any]) -> str:
     if sample.queries:
         given.append(f"queries={columns(sample.queries)}")
     given += [f"{name}={value!r}" for name, value in options.items() if value is not None]
-    lines = "".join(f"    {argument},\n" for argument in given)
-    text = (
+    lines = "".join(f"    {argument},\n" for argument in given).replace("=inf,\n", '=float("inf"),\n')
+    return (
         f"from fractions import Fraction\nimport treelemma\n\nreport = treelemma.enumerate_bagging(\n{lines})"
     )
-    return text.replace("max_seconds=inf,\n", 'max_seconds=float("inf"),\n')

@@ -1,6 +1,6 @@
 """What a reader is told of an enumeration."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import MIN_EMIN, Context
 from fractions import Fraction
 from functools import partial
@@ -42,21 +42,19 @@ RELATED_CLAIMS = {
     "disagreement-vanishes": "is the fallacy that more trees must bring the two together.",
 }
 
-Measure = Callable[[OutOfBagComparison], Fraction | None]  # Of how far the two predictions disagree.
-
 
 def describe(
     sample: NamedSample, analysis: Analysis, reproduction: str, *, all_outcomes: bool
 ) -> doc.Document:
     problem = analysis.problem
     regression = problem.voting == "mean"
-    measure: Measure = (lambda step: step.squared_gap) if regression else (lambda step: step.differ)
     # FLINT compares long fractions far faster than Python does.
-    ranked = sorted(analysis.rows, key=lambda row: -fmpq(*(measure(row) or 0).as_integer_ratio()))
+    ranked = sorted(analysis.rows, key=lambda row: -fmpq(*(_disagreement(row) or 0).as_integer_ratio()))
+    has_trend = analysis.trees > 1 and ranked[0].undefined < 1
     depth = "unlimited depth" if problem.depth is None else f"depth at most {problem.depth}"
     leaf = f", at least {problem.min_leaf} draws to a leaf" if problem.min_leaf > 1 else ""
     rule = "averaged" if regression else f"{problem.voting} voting"
-    bags = f"subsamples of {problem.subsample}" if problem.subsample else "bootstrap count vectors"
+    bags = f"every subsample of {problem.draws}" if problem.subsample else "every bootstrap count vector"
     task = f"{_shown(sample.target)} from {counted(len(sample.features), 'feature')}"
     cells = [
         [str(place), *map(_written, (*row, target))]
@@ -72,36 +70,46 @@ def describe(
         title="Exact enumeration of bagged trees",
         question="Each tree is grown on a random draw of the rows. Do the trees that left a row out (its "
         "out-of-bag prediction) predict for it what the whole forest does?",
-        answer=" ".join(_conclusions(analysis, ranked, measure)),
+        answer=" ".join(_conclusions(analysis, ranked)),
         about=[
             ("Sample", f"{counted(problem.size, 'row')}, predicting {task}. Rows count from 0."),
             ("Forest", f"{counted(analysis.trees, 'tree')} of {depth}{leaf}, {rule}."),
-            ("Method", f"Exact over all {problem.vectors:,} {bags}; nothing is simulated."),
+            (
+                "Method",
+                f"Exact over {bags} ({problem.vectors:,} in all); nothing is simulated.",
+            ),
         ],
         body=[
             _comparison(analysis.rows, regression),
             *_predictions(sample, analysis),
-            *([_trend(analysis.rows, ranked, measure, regression)] if analysis.trees > 1 else []),
+            *([_trend(analysis.rows, ranked, regression)] if has_trend else []),
             *([] if analysis.outcomes is None else _outcomes(analysis.outcomes, all_outcomes)),
             *(doc.Section(heading, [block], in_terminal=False) for heading, block in background.items()),
         ],
     )
 
 
-def _conclusions(analysis: Analysis, ranked: Sequence[RowResult], measure: Measure) -> Iterator[str]:
+def _disagreement(step: OutOfBagComparison) -> Fraction | None:
+    """The chance of differing or, for regression, the mean squared gap."""
+    return step.differ if step.squared_gap is None else step.squared_gap
+
+
+def _conclusions(analysis: Analysis, ranked: Sequence[RowResult]) -> Iterator[str]:
     """The answer, in pieces. `ranked` has the rows by falling disagreement."""
-    most, least, regression = measure(ranked[0]), measure(ranked[-1]), analysis.problem.voting == "mean"
-    undefined = ranked[0].undefined  # Bags treat all rows alike.
+    most, least = _disagreement(ranked[0]), _disagreement(ranked[-1])
+    regression, undefined = analysis.problem.voting == "mean", ranked[0].undefined  # Bags treat rows alike.
     if undefined == 1:
         yield "There is nothing to compare: every tree draws every row, so no row has an out-of-bag prediction."
         return
 
     def at(value: Fraction | None) -> str:
-        rows = [row.row for row in ranked if measure(row) == value]
+        rows = [row.row for row in ranked if _disagreement(row) == value]
         return "at every row" if most == least else f"at {wording.rows(rows, len(rows))}"
 
     trees = counted(analysis.trees, "tree")
-    if not most:
+    if analysis.trees == 1:
+        yield "Yes, but trivially: with 1 tree, an out-of-bag prediction is the forest's own."
+    elif not most:
         yield f"Yes, for this sample and {trees}: where both exist, they never differ."
     elif regression:
         extent = _shown(most) if most == least else f"greatest, {_shown(most)},"
@@ -114,7 +122,7 @@ def _conclusions(analysis: Analysis, ranked: Sequence[RowResult], measure: Measu
         if least:
             yield f"That is least likely {at(least)}, with probability {_probability(least)}."
         else:
-            yield f"They never differ {at(least)}."
+            yield f"With {trees} they never differ {at(least)}."
     yield f"With probability {_probability(undefined)}, every tree draws a given row,"
     yield "which then has no out-of-bag prediction."
     if lasting := [row.row for row in analysis.rows if _limits_differ(row)]:
@@ -133,7 +141,7 @@ def _comparison(rows: Sequence[RowResult], regression: bool) -> doc.Section:
     notes = ["Undefined: every tree drew the row. A number marked ≈ is rounded; the JSON gives it in full."]
     if regression:
         fields |= {"mean squared gap": "squared_gap", "OOB variance": "out_of_bag_variance"}
-        notes.append("Agree: the two are exactly equal. The gap and the variance are given that both exist.")
+        notes.append("Agree: the two are exactly equal. The gap and the variance leave out undefined cases.")
     figures = []
     if rows[0].agree is None:
         notes.append("There are too many sums to tell agree from differ.")
@@ -205,17 +213,15 @@ def _predictions(sample: NamedSample, analysis: Analysis) -> Iterator[doc.Sectio
     yield doc.Section("At the query points", [doc.Table(columns, cells)])
 
 
-def _trend(
-    rows: Sequence[RowResult], ranked: Sequence[RowResult], measure: Measure, regression: bool
-) -> doc.Section:
+def _trend(rows: Sequence[RowResult], ranked: Sequence[RowResult], regression: bool) -> doc.Section:
     steps, name = rows[0].by_trees, "Mean squared gap" if regression else "Chance of differing"
     # One tree is left out: it cannot differ from itself.
     kept = sorted({1 + round(step * (len(steps) - 2) / (SIZES_SHOWN - 1)) for step in range(SIZES_SHOWN)})
-    cells = [[str(row.row), *(_shown(measure(row.by_trees[place])) for place in kept)] for row in rows]
+    cells = [[str(row.row), *(_shown(_disagreement(row.by_trees[place])) for place in kept)] for row in rows]
     table = doc.Table(_columns("row", *(counted(steps[place].trees, "tree") for place in kept)), cells)
     heading = f"{name}, by the number of trees"
     caption = "The other rows, in grey, end no higher." if len(rows) > ROWS_NAMED else ""
-    figure = doc.Figure(partial(_plot_trend, ranked, measure, name.lower()), heading, caption)
+    figure = doc.Figure(partial(_plot_trend, ranked, name.lower()), heading, caption)
     return doc.Section(heading, [figure, table])
 
 
@@ -245,10 +251,10 @@ def _plot_chances(rows: Sequence[RowResult], axes: "Axes") -> None:
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 
 
-def _plot_trend(ranked: Sequence[RowResult], measure: Measure, name: str, axes: "Axes") -> None:
+def _plot_trend(ranked: Sequence[RowResult], name: str, axes: "Axes") -> None:
     sizes = [step.trees for step in ranked[0].by_trees]
     for rank, row in enumerate(ranked):
-        heights = [_height(measure(step)) for step in row.by_trees]
+        heights = [_height(_disagreement(step)) for step in row.by_trees]
         if rank < ROWS_NAMED:
             axes.plot(
                 sizes, heights, marker="os^D"[rank], markersize=4, label=f"row {row.row}", clip_on=False

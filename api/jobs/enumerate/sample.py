@@ -23,7 +23,6 @@ class NamedSample:
     rows: tuple[tuple[Cell, ...], ...]
     targets: tuple[Any, ...]
     queries: tuple[tuple[Cell, ...], ...]
-    target_in_table: bool
 
 
 def read_sample(
@@ -36,7 +35,7 @@ def read_sample(
     subsample: int | None,
     reading: Reading,
 ) -> tuple[NamedSample, BaggingProblem]:
-    table, in_table = read_table(data, reading), isinstance(target, str)
+    table = read_table(data, reading)
     answer = target_column(table, target)
     if subsample and subsample > table.rows:
         raise InputError(
@@ -44,7 +43,7 @@ def read_sample(
         )
     cost.check_rows(table.rows, subsample)
     if features is None:
-        features = table.names_except(target) if in_table else table.names
+        features = table.names_except(target) if isinstance(target, str) else table.names
     cost.check_count("features", 1 if isinstance(features, str) else len(features), cost.MOST_FEATURES)
     if answer in table.columns(features):
         raise InputError(f"The target {answer.name!r} cannot also be a feature. Leave it out of `features=`.")
@@ -55,22 +54,14 @@ def read_sample(
     codes, classes = answer.coded() if rule != "mean" else (None, [])
     targets = answer.fractions() if codes is None else list(map(Fraction, codes.tolist()))
     cells = list(map(_cells, columns))
-    asked = (
-        [[] for _ in columns]
-        if queries is None
-        else _query_cells(read_table(queries, replace(reading, text=())), table, columns)
-    )
-    numbers = [
-        _numbers(column, own, further) for column, own, further in zip(columns, cells, asked, strict=True)
-    ]
-    points = tuple(zip(*numbers, strict=True))
+    asked = _query_cells(queries, table, columns, reading)
+    points = tuple(zip(*map(_numbers, columns, cells, asked), strict=True))
     sample = NamedSample(
         features=tuple(column.name for column in columns),
         target=answer.name,
         rows=tuple(zip(*cells, strict=True)),
         targets=tuple(targets if codes is None else (classes[code] for code in codes)),
         queries=tuple(zip(*asked, strict=True)),
-        target_in_table=in_table,
     )
     rows, further = points[: table.rows], points[table.rows :]
     return sample, BaggingProblem(
@@ -97,7 +88,10 @@ def _cells(column: Column) -> list[Cell]:
     return list(column.values if column.is_text else column.fractions())
 
 
-def _query_cells(queries: Table, table: Table, columns: Sequence[Column]) -> list[list[Cell]]:
+def _query_cells(source: Any, table: Table, columns: Sequence[Column], reading: Reading) -> list[list[Cell]]:
+    if source is None:
+        return [[] for _ in columns]
+    queries = read_table(source, replace(reading, text=()))
     cost.check_count("query points", queries.rows, cost.MOST_QUERIES)
     by_name = queries.named and table.named
     if not by_name and len(queries.names) != len(columns):
