@@ -182,21 +182,26 @@ class ClaimPage:
         return {**fields, "says": self.claim.says, "corrected_by": corrected and corrected.id}
 
     def _answer(self) -> Text:
-        result = self.result
+        result, claim = self.result, self.claim
+        assuming: Text = (
+            [", assuming only ", self._axioms(), "."] if result.axioms else ". That rests on no axiom."
+        )
+        surprise = "" if result.is_as_claimed else f" That is not what is expected of this {claim.kind}."
         match result.verdict:
             case "proved":
-                assuming: Text = (
-                    ["assuming only ", self._axioms()] if result.axioms else "and rests on no axiom"
+                conflict = (
+                    " A check conflicts with it: see the evidence." if result.has_conflict else surprise
                 )
-                extent = " for all values" if self.claim.variables else ""
-                conflict = " But a check conflicts with it: see the evidence." if result.has_conflict else ""
-                return [f"Its formula holds{extent}, ", assuming, f".{conflict}"]
+                return [
+                    f"Its formula holds{' for all values' if claim.variables else ''}",
+                    assuming,
+                    conflict,
+                ]
             case "refuted":
-                better = self.claim.corrected_by
                 instead: Text = (
-                    [" See instead ", cite(better.id), f", which says: “{better.says}”"] if better else ""
+                    [" See instead ", cite(claim.corrected_by.id), "."] if claim.corrected_by else ""
                 )
-                return ["Its formula is false, as its witness shows.", instead]
+                return ["Its formula is false at the witness below", assuming, surprise, instead]
             case "tested":
                 return "A simulation agrees with it. That is evidence, and no proof."
             case "assumed":
@@ -228,7 +233,7 @@ class ClaimPage:
         result = self.result
         if self.claim.variables or not result.sides:
             yield "witness", self._assignments(result.witness)
-        yield "fails as", _sides(result.sides)
+        yield "sides", _sides(result.sides)
         yield "because", "\n".join(result.reasons)
         if result.verdict == "undecided" and self.claim.proof is None:
             yield "try citing", joined(map(cite, _related_lemmas(self.claim)))
@@ -338,14 +343,12 @@ def _operators_in(*terms: Term) -> list[Operator]:
 def _related_lemmas(claim: Claim) -> list[str]:
     """The catalogue's lemmas that speak most nearly of the same things."""
 
-    def subjects(each: Claim) -> set[Any]:
-        return set(_operators_in(*each.given, each.then))
-
-    def likeness(other: Claim) -> float:
-        return len(subjects(claim) & subjects(other)) / len(subjects(claim) | subjects(other) or {None})
-
-    lemmas = [each for each in catalogue().values() if each.kind == "lemma" and likeness(each) >= 0.5]
-    return [each.id for each in sorted(lemmas, key=likeness, reverse=True)[:6]]
+    own, likeness = set(_operators_in(*claim.given, claim.then)), {}
+    for other in catalogue().values():
+        if other.kind == "lemma" and own:
+            theirs = set(_operators_in(*other.given, other.then))
+            likeness[other.id] = len(own & theirs) / len(own | theirs)
+    return [id for id in sorted(likeness, key=likeness.__getitem__, reverse=True) if likeness[id] >= 0.5][:6]
 
 
 def _equations_of(operator: Operator) -> list[tuple[Term, Term]]:

@@ -10,7 +10,7 @@ Outcome = Literal["proved", "passed", "refuted", "undecided", "conflict"]
 
 @dataclass(frozen=True)
 class Sides:
-    """A comparison that fails at a witness, and the values of its two sides there."""
+    """A comparison that makes a claim false at a witness, and the values of its two sides there."""
 
     formula: str
     left: str

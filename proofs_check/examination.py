@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from treelemma.impl.wording import counted
+from treelemma.proofs_check.cases import is_counterexample, shown, truth
 from treelemma.proofs_check.evidence import Evidence, Method, Sides
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.kernel.rules import Theorem
@@ -12,7 +13,6 @@ from treelemma.proofs_check.simulation import by_simulation
 from treelemma.proofs_check.tactics.guessing import likely_proofs, likely_values
 from treelemma.proofs_check.tactics.instances import fitted, outcome_of
 from treelemma.proofs_check.tactics.steps import Gap, Prover, Query
-from treelemma.proofs_check.trials.cases import is_counterexample, shown, truth
 from treelemma.proofs_check.trials.methods import by_enumeration, by_intervals, by_property
 from treelemma.proofs_check.trials.sides import sides_at
 from treelemma.spec.catalogue import catalogue

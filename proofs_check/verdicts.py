@@ -53,7 +53,7 @@ class ClaimResult:
     axioms: tuple[str, ...]  # All that the verdict rests on, however deep.
     depends_on: tuple[str, ...]  # What it cites directly.
     witness: dict[str, str] | None
-    sides: tuple[Sides, ...]  # The comparisons that fail at the witness.
+    sides: tuple[Sides, ...]  # The comparisons that make it false at the witness.
     evidence: tuple[Evidence, ...]
     reasons: tuple[str, ...]  # Why it is undecided.
     neighbours: tuple[NeighbourResult, ...]

@@ -19,7 +19,7 @@ class PlacedVertex:
     x: float
     y: float  # Of its middle.
     width: float
-    height: float = HEIGHT
+    height = HEIGHT
 
     @property
     def label(self) -> str:

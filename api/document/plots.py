@@ -19,9 +19,7 @@ STYLE: dict[str, Any] = {
 }
 
 
-def inline_svg(
-    draw: Callable[[Axes], object], *, description: str, size: tuple[float, float] = (8, 3.4)
-) -> Markup:
+def inline_svg(draw: Callable[[Axes], object], *, description: str, size: tuple[float, float]) -> Markup:
     """What `draw` puts on fresh axes, as an <svg> element. The same drawing always gives the same text."""
     # The salt keeps the ids of two plots on one page apart.
     with style.context(["default", {**STYLE, "svg.hashsalt": description}]), warnings.catch_warnings():

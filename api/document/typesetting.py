@@ -61,12 +61,17 @@ class _Typesetter:
                 return [_joined("msub", _token("mi", stem), _token("mi", index))]
             return [_token("mi", term.name)]
         if kind == "/":
-            return [_fraction(*map(self.runs, parts))]
+            # Bars of one length would not show which of two fractions is inside the other.
+            return [
+                _fraction(*(self.row(["(", part, ")"] if _is_fraction(part) else [part]) for part in parts))
+            ]
         if kind == "sqrt":
             inside = self.runs(parts[0])
             return [_joined("msqrt", *inside)] if _fits(inside) else self.row(["√(", parts[0], ")"])
         if kind == "power":
-            base = self.row(_closed_off(parts[0]) if parts[0].kind in _RANGED else bracketed(parts[0], ATOM))
+            base = self.row(
+                ["(", parts[0], ")"] if parts[0].kind in (*_RANGED, "sqrt") else bracketed(parts[0], ATOM)
+            )
             if not _fits(exponent := self.runs(parts[1]), WIDEST_RUN // 2):
                 return [*base, *self.row(["^(", parts[1], ")"])]
             if base[-1].width is None or not _fits([base[-1], *exponent]):
@@ -96,6 +101,10 @@ class _Typesetter:
                 pieces = ["(", parts[0], ")", *pieces[1:]]  # The text leaves a leading negation open.
             pieces = [each for piece in pieces for each in _closed_off(piece)]
         return self.row(pieces, are_clauses=term.sort == TRUTH and kind not in ("call", "apply"))
+
+
+def _is_fraction(term: Term) -> bool:
+    return term.kind == "/" or (term.kind == "number" and term.data.denominator > 1)
 
 
 def _closed_off(piece: str | Term) -> Pieces:

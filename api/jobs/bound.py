@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from treelemma.claim_files import known
-from treelemma.document import Blocks, Document, Facts, Figure, Formula, Note, Text, cite, strong
+from treelemma.document import Blocks, Document, Facts, Figure, Formula, Text, cite, strong
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.bounds.decimals import Enclosure, Number, exact_number
 from treelemma.proofs_check.bounds.evaluating import (
@@ -26,6 +26,9 @@ from treelemma.spec.language.values import Value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+RELATIONS = {"<": "is below", "≤": "is at most", ">": "is above", "≥": "is at least", "=": "is"}
 
 
 @dataclass(frozen=True)
@@ -58,17 +61,16 @@ class BoundReport(BoundResult, Report):
         return Document(
             title=f"The bound of {self.claim}",
             question=["The claim ", cite(self.claim), f" says: “{self.says}” ", question],
-            answer=self._answer(),
+            answer=self._answer(clause.kind),
             body=[
                 Facts(
                     [("statement", statement), ("at", at), ("assuming", "\n".join(self.assumed)), *figures]
                 ),
-                Note("The bound is the statement's right side, and the exact value its left side."),
                 *self._figure(claim),
             ],
         )
 
-    def _answer(self) -> Text:
+    def _answer(self, relation: str) -> Text:
         proviso = " This rests on the hypotheses that are listed as assumed." if self.assumed else ""
         if plan := self.solve:
             by_tail = (
@@ -83,9 +85,13 @@ class BoundReport(BoundResult, Report):
                 by_tail,
                 proviso,
             ]
-        exact = f" The exact value is {_about(self.exact)}." if self.exact else ""
-        ratio = f" So the bound is {_about(self.ratio, 3)} times the exact value." if self.ratio else ""
-        return ["The bound is ", strong(_about(self.bound)), ".", exact, ratio, proviso]
+        exact = ""
+        if self.exact and relation != "=":
+            exact = f" Its exact value is {self.exact.in_words(4)}."
+            if self.ratio and Decimal(self.ratio.lower) > 0:
+                exact += f" The bound is {self.ratio.in_words(3)} times that."
+        said = f"By the claim, the left side of the statement {RELATIONS[relation]} "
+        return [said, strong(self.bound.in_words(4)), ".", exact, proviso]
 
     def _figure(self, claim: Claim) -> list[Figure]:
         """Along what was solved for; or else a count, since it is by growing counts that these bounds fall."""
@@ -95,7 +101,7 @@ class BoundReport(BoundResult, Report):
             return []
         clause = choose_clause(claim, set(values))
         varied = [each for each in values if each in clause.free and 0 < abs(values[each]) < 10**30]
-        if not varied:
+        if not varied or Decimal(self.bound.lower) < -(10**100):  # No axis holds that.
             return []
         wanted = self.solve.name if self.solve else "n"
         over = min(varied, key=lambda each: (each.name != wanted, each.sort == REAL, each.name))
@@ -110,14 +116,18 @@ def _draw(claim: Claim, values: dict[Term, Value], over: Term, axes: "Axes") -> 
         with suppress(InputError):  # The claim says nothing where a hypothesis fails.
             found = evaluate_bound(claim, {**values, over: place}, 4)
             label, sharper = found.sharper or ("", None)
-            for name, height in (("bound", found.bound), ("exact", found.exact), (label, sharper)):
+            for name, height in (
+                ("bound", found.bound),
+                ("exact", found.ratio and found.exact),
+                (label, sharper),
+            ):
                 if height:
                     curves.setdefault(name, {})[float(place)] = Decimal(height.upper)
     heights = [height for curve in curves.values() for height in curve.values()]
     # Such values as 1e-5000 are no floats, so the logarithms are taken here and not by the axis.
     exponents = [height.adjusted() for height in heights if height]
     is_logarithmic = (
-        bool(exponents) and min(heights) >= 0 and max(max(exponents), 0) - min(min(exponents), 0) > 3
+        bool(exponents) and min(heights) > 0 and max(max(exponents), 0) - min(min(exponents), 0) > 3
     )
     for (name, curve), style in zip(curves.items(), ("o--", ".-", ".:"), strict=False):
         points = {x: float(y.log10() if is_logarithmic else y) for x, y in curve.items()}
@@ -126,16 +136,8 @@ def _draw(claim: Claim, values: dict[Term, Value], over: Term, axes: "Axes") -> 
     axes.set(xlabel=over.name)
     if is_logarithmic:
         axes.locator_params(axis="y", integer=True)
-        axes.yaxis.set_major_formatter(lambda exponent, _: f"1e{exponent:g}")
+        axes.yaxis.set_major_formatter(lambda exponent, _: f"1e{exponent:.0f}")
     axes.legend()
-
-
-def _about(enclosure: Enclosure, digits: int = 4) -> str:
-    """Only the digits on which both ends agree are worth a sentence."""
-    if enclosure.lower == enclosure.upper and len(enclosure.lower) <= 12:
-        return enclosure.lower
-    lower, upper = (f"{Decimal(end):.{digits}g}" for end in (enclosure.lower, enclosure.upper))
-    return f"about {lower}" if lower == upper else f"between {enclosure.lower} and {enclosure.upper}"
 
 
 def _between(enclosure: Enclosure, gap: str = "\n  ") -> str:

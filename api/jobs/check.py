@@ -89,6 +89,8 @@ class CheckReport(Report):
         amiss = [*(page.claim.id for page in wrong), *(each.id for each in differing)]
         ending = f"Not as claimed: {', '.join(amiss)}." if amiss else "All as claimed."
         answer = f"{counted(len(pages), 'claim')}: {counts}. {ending}"
+        if yours := [each.id for each in self.axioms if each.id not in catalogue()]:
+            answer += f" Your own axioms are taken on trust: {', '.join(yours)}."
         is_long = len(pages) > MOST_IN_DETAIL
         reference = [(each.id, each.outcome, each.witness or each.scope) for each in self.reference]
         axioms = [

@@ -81,7 +81,7 @@ class ProvenanceReport(Report):
         return Document(
             title="Where the claims came from",
             question="Does every claim say where it came from, and rest on nothing that is missing, circular, "
-            "false or weaker than itself?",
+            "false or undecided?",
             verdict=badge("failed", "bad") if self.problems else badge("passed", "good"),
             answer=f"{counted(len(entries), 'claim')}, {finding}",
             about=[("library", self.subject)],
@@ -154,7 +154,7 @@ class ProvenanceReport(Report):
             verdict = entries[id].verdict or ""
             if verdict in VERDICT_TONES and verdict != "assumed":
                 return Vertex(list(links[id]), VERDICT_TONES[verdict], verdict)
-            return Vertex(list(links[id]), "plain", "an axiom, or has no verdict")
+            return Vertex(list(links[id]), "plain", "assumed, or has no verdict")
 
         return Section("What rests on what", [Graph(roots[:MOST_ROOTS], vertex, caption)])
 

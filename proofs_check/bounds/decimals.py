@@ -46,6 +46,13 @@ class Enclosure:
     lower: str
     upper: str
 
+    def in_words(self, digits: int) -> str:
+        """“About” a number only if both ends round to it."""
+        if self.lower == self.upper and len(self.lower) <= 2 * digits:
+            return self.lower
+        lower, upper = (f"{Decimal(end):.{digits}g}" for end in (self.lower, self.upper))
+        return f"about {lower}" if lower == upper else f"between {self.lower} and {self.upper}"
+
 
 def is_sharp(value: Value, digits: int) -> bool:
     if not arithmetic.is_interval(value) or value.delta == 0:

@@ -10,7 +10,7 @@ from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
 from treelemma.proofs_check.bounds.clauses import bound_in, is_numeric, numeric_clauses
 from treelemma.proofs_check.bounds.decimals import Enclosure, Number, enclosure_of, exact_number, is_sharp
-from treelemma.proofs_check.trials.cases import definitions, truth
+from treelemma.proofs_check.cases import definitions, truth
 from treelemma.spec.language import Claim, Term, arithmetic, substituted
 from treelemma.spec.language.evaluation import Assignment
 from treelemma.spec.language.notation import event_of

@@ -2,8 +2,8 @@
 
 from mpmath import iv
 
+from treelemma.proofs_check.cases import truth
 from treelemma.proofs_check.evidence import Evidence
-from treelemma.proofs_check.trials.cases import truth
 from treelemma.spec.language import Claim
 from treelemma.spec.language.evaluation import SPEC
 

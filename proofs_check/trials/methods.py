@@ -11,9 +11,7 @@ from hypothesis import strategies
 from treelemma.impl.wording import counted
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
 from treelemma.proofs_check.bounds.clauses import lesser_and_greater, numeric_clauses
-from treelemma.proofs_check.evidence import Evidence, Method
-from treelemma.proofs_check.trials import values
-from treelemma.proofs_check.trials.cases import (
+from treelemma.proofs_check.cases import (
     STEPS_A_CASE,
     free_choices,
     is_counterexample,
@@ -21,6 +19,8 @@ from treelemma.proofs_check.trials.cases import (
     shown,
     truth,
 )
+from treelemma.proofs_check.evidence import Evidence, Method
+from treelemma.proofs_check.trials import values
 from treelemma.proofs_check.trials.falsify import falsify
 from treelemma.proofs_check.trials.sides import sides_at
 from treelemma.proofs_check.trials.stand_ins import ReferenceEvaluator, tree_for

@@ -8,10 +8,10 @@ import pytest
 from treelemma import ClaimError, check
 from treelemma.claims import *
 from treelemma.impl.reference import forest, tree
+from treelemma.proofs_check.cases import is_counterexample
 from treelemma.proofs_check.kernel import rules
 from treelemma.proofs_check.mutation import fate_of, mutants
 from treelemma.proofs_check.tactics.steps import Prover
-from treelemma.proofs_check.trials.cases import is_counterexample
 from treelemma.proofs_check.verdicts import NeighbourResult
 from treelemma.spec.language.claims import replaced
 from treelemma.spec.language.terms import number
@@ -171,7 +171,7 @@ def test_a_statement_without_variables_must_say_something(details, reason):
 def test_a_conflict_spoils_even_the_expected_verdict():
     result = verdict_of(lemma("claim", then=x**2 >= 0))
     assert result.is_as_claimed
-    assert not replace(result, neighbours=(NeighbourResult("It is 1.", False, None),)).is_as_claimed
+    assert not replace(result, neighbours=(NeighbourResult("It is 1.", False, None, ()),)).is_as_claimed
 
 
 def test_a_counterexample_must_be_of_its_sort():
@@ -343,3 +343,31 @@ def test_a_value_of_the_wrong_sort_is_no_counterexample():
 def test_a_tactic_cannot_vouch_that_an_axiom_has_a_value(monkeypatch):
     monkeypatch.setattr(Prover, "domain", lambda _: rules.evaluate(number(0) < 1))
     assert verdict_of(axiom("open", then=And(ABOVE_CUBIC, 1 / (x * x - 2) ** 2 > 0))).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("then", "values", "sides"),
+    [
+        (exp(200) + 1 - exp(200) > 10**40 + x, {"x": 0}, [("about 1.00000", "about 1.00000e+40")]),
+        (x + 1 <= x, {"x": 10**20}, [("100000000000000000001", "100000000000000000000")]),
+        (Not(x <= 1), {"x": 0}, [("0", "1")]),
+        (And(x < 5, Or(x > 3, x < 1), x > 4), {"x": 2}, [("2", "3"), ("2", "1")]),
+    ],
+)
+def test_a_witness_has_the_true_values_of_its_sides(then, values, sides):
+    (result,) = check(fallacy("false", then=then, counterexample=witness(**values))).claims
+    assert [(each.left, each.right) for each in result.sides] == sides
+
+
+def test_a_side_that_cannot_be_told_from_0_is_given_as_a_range():
+    (sides,) = check(fallacy("false", then=sqrt(2) * sqrt(2) - 2 > 1)).claims[0].sides
+    assert sides.left.startswith("between -")
+
+
+def test_the_answer_names_a_users_axiom_and_an_unexpected_verdict():
+    mine = axiom("mine", then=ForAll(exp(x) > 0, x))
+    assert (
+        "taken on trust: mine"
+        in check(lemma("uses", then=exp(1) > 0 * x, by=mine)).document().answer
+    )
+    assert "not what is expected of this fallacy" in str(show(fallacy("true", then=x**2 >= 0)))

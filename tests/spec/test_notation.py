@@ -117,3 +117,12 @@ def test_a_name_cannot_hide_a_character(hidden):
 
 def test_a_name_may_have_an_accent():
     assert str(variable("y\u0302", REAL)) == "y\u0302"
+
+
+def test_a_page_shows_which_fraction_or_root_is_inside():
+    terms = x / y / z, x / (y / z), sqrt(x + y) ** 2
+    assert [re.sub("<[^>]*>", "", typeset(each, Notation(each))) for each in terms] == [
+        "(xy)z",
+        "x(yz)",
+        "(x+y)2",
+    ]
