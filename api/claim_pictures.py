@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import TYPE_CHECKING
 
-from treelemma.document import Block, Figure, Numbers, Paragraph, Table
+from treelemma.document import Block, Figure, Numbers, Paragraph, TextTable
 from treelemma.proofs_check.bounds.binomial import TailEvaluator
 from treelemma.spec.language import REAL, Outcomes, Picture, arithmetic
 from treelemma.spec.language.evaluation import SPEC, value_of
@@ -51,7 +51,7 @@ def table_of(outcomes: Outcomes) -> list[Block]:
         rows.append(
             [*(_cell(SPEC.value_of(each, at)) for each in outcomes.columns.values()), show(prod(chances))]
         )
-    return [Paragraph(outcomes.caption), Table([*outcomes.columns, Numbers("chance")], rows)]
+    return [Paragraph(outcomes.caption), TextTable([*outcomes.columns, Numbers("chance")], rows)]
 
 
 def _cell(value: Value) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from treelemma.claim_page import ClaimPage
-from treelemma.document import Document, Facts, Note, Section, Table, Widget, aside, cite
+from treelemma.document import Document, Facts, Note, Section, TextTable, Widget, aside, cite
 from treelemma.document.glossary import glossary
 from treelemma.document.page import page
 from treelemma.impl.wording import counted, listed
@@ -73,7 +73,7 @@ def _index(pages: Mapping[str, ClaimPage]) -> Document:
             (cite(each.claim.id), each.badge, [each.sentence, aside(f" ({each.claim.kind})")])
             for each in group
         ]
-        return Section(topic, [Note(topic_introduction(group[0].claim)), Table(["", "", ""], rows)])
+        return Section(topic, [Note(topic_introduction(group[0].claim)), TextTable(["", "", ""], rows)])
 
     tally = Counter(each.result.verdict for each in pages.values())
     badges = {each.result.verdict: each.badge for each in pages.values()}

@@ -22,7 +22,7 @@ from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from treelemma import InputError, Unrepresentable, read_model
-from treelemma.impl.ensemble.comparison import Comparison
+from treelemma.impl.ensemble.comparison import LibraryComparison
 
 ROWS = 200
 Fitted = tuple[Any, dict[str, Callable[[str], Any]]]  # A model, and a way to save it for each format.
@@ -173,7 +173,7 @@ def outcomes(library: str, seed: int, folder: Path) -> Iterator[str]:
             if save:
                 save(str(source))
             ensemble = read_model(source, data=X, rounds="best" if library == "xgboost" and save else None)
-            comparison = Comparison(ensemble, {3: X["kind"]} if has_categories(X) else None)
+            comparison = LibraryComparison(ensemble, {3: X["kind"]} if has_categories(X) else None)
             yield "agreeing" if isinstance(comparison.facts().compared, int) else "not compared"
             # The whole way from the user's own table, which the probes do not go.
             is_regressor = save is None and hasattr(model, "get_params") and target == "number"

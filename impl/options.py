@@ -1,10 +1,14 @@
-"""Checks of options, for public functions and estimators alike."""
+"""Limits and checks that public functions and estimators share."""
 
 import math
 from numbers import Integral
 from typing import Any
 
 from treelemma.impl.errors import InputError
+
+MOST_CLASSES = 1_000
+LARGEST_TARGET = 1e150  # Sums, residuals and gains, which are on the scale of its square, stay finite.
+
 
 MOST_SEED = 2**32 - 1  # scikit-learn's limit.
 

@@ -123,7 +123,7 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """On a narrow screen each row becomes a card, which its first cell heads. With no rows, nothing is drawn."""
 
     columns: Sequence[str | Numbers]
@@ -207,7 +207,7 @@ Block: TypeAlias = (
     | Formula
     | Items
     | Facts
-    | Table
+    | TextTable
     | Figure
     | Panels
     | Graph

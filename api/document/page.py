@@ -86,7 +86,7 @@ class _Drawing:
     def has_short_labels(self, pairs: Iterable[tuple[doc.Text, object]]) -> bool:
         return all(len(doc.plain(label)) <= SHORT_LABEL for label, _ in pairs)
 
-    def width_of(self, table: doc.Table) -> int | None:
+    def width_of(self, table: doc.TextTable) -> int | None:
         """The least of TABLE_WIDTHS that holds the table, if any does."""
         needed = 0.0
         for place, heading in enumerate(table.headings):

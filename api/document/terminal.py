@@ -79,7 +79,7 @@ def _blocks(blocks: Iterable[doc.Block]) -> Iterator[RenderableType]:
                 yield from _grid([(f"{n}." if numbered else "•", each) for n, each in enumerate(items, 1)], 1)
             case doc.Facts(pairs):
                 yield from _grid(pairs, 2)
-            case doc.Table(columns, rows):
+            case doc.TextTable(columns, rows):
                 if rows:
                     table = rich.table.Table(
                         box=None, pad_edge=False, header_style="dim", show_header=any(columns)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from treelemma.claim_files import Claims, beside_catalogue, choose, own_claims
 from treelemma.claim_page import ClaimPage
-from treelemma.document import Document, Facts, Paragraph, Section, Table, badge
+from treelemma.document import Document, Facts, Paragraph, Section, TextTable, badge
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
 from treelemma.impl.workers import in_workers
@@ -107,7 +107,7 @@ class CheckReport(Report):
                 *(page.card() for page in (wrong[:MOST_IN_DETAIL] if is_long else pages)),
                 *(self._overview() if is_long else []),
                 Section(
-                    "Reference implementation", [Table(["model", "against the spec", "scope"], reference)]
+                    "Reference implementation", [TextTable(["model", "against the spec", "scope"], reference)]
                 ),
                 Section("Axioms used", [Facts(axioms)]),
                 # A terminal shows the end of a long report.
@@ -119,7 +119,7 @@ class CheckReport(Report):
         pages = (self.pages[result.id] for result in self.claims)
         for topic, group in groupby(pages, key=lambda page: topic_of(page.claim)):
             rows = [(page.claim.id, page.badge, page.one_line()) for page in group]
-            yield Section(topic, [Table(["claim", "verdict", "how"], rows)])
+            yield Section(topic, [TextTable(["claim", "verdict", "how"], rows)])
 
 
 def check(

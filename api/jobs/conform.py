@@ -138,7 +138,7 @@ def _card(law: LawResult, witness: Violation) -> doc.Card:
     )
 
 
-def _sample(witness: Violation) -> doc.Table:
+def _sample(witness: Violation) -> doc.TextTable:
     """A run of equal rows takes one line, since a large minimum leaf makes for thousands."""
     columns = {f"x{feature}": values for feature, values in enumerate(zip(*witness.X, strict=True))}
     columns["y"] = tuple(witness.y)
@@ -152,7 +152,7 @@ def _sample(witness: Violation) -> doc.Table:
     for values, run in groupby(range(len(cells)), key=cells.__getitem__):
         first, *rest = run
         rows.append([f"{first}–{rest[-1]}" if rest else str(first), *values])
-    return doc.Table(["row", *map(doc.Numbers, columns)], rows)
+    return doc.TextTable(["row", *map(doc.Numbers, columns)], rows)
 
 
 def conform(

@@ -6,7 +6,7 @@ from itertools import product
 from numbers import Real
 from typing import Any
 
-from treelemma.document import Document, Note, Numbers, Paragraph, Section, Table, Text, Widget, cite
+from treelemma.document import Document, Note, Numbers, Paragraph, Section, Text, TextTable, Widget, cite
 from treelemma.impl.errors import InputError
 from treelemma.impl.options import MOST_SEED, whole
 from treelemma.impl.progress import Progress, silent
@@ -51,9 +51,9 @@ class LabReport(StumpSummary, Report):
 
     def document(self, progress: Progress = silent) -> Document:
         """`progress` follows the grid behind the sliders, which is computed only when a page is drawn."""
-        wins = Table(["feature", Numbers("cuts"), *WIN_COLUMNS], _win_rows(self, self.setting))
+        wins = TextTable(["feature", Numbers("cuts"), *WIN_COLUMNS], _win_rows(self, self.setting))
         cuts, gains = zip(*_luck_rows(self.null_gain), strict=True)
-        luck = Table(["cuts", *map(Numbers, cuts)], [("gain", *gains)])
+        luck = TextTable(["cuts", *map(Numbers, cuts)], [("gain", *gains)])
         without_sliders = [
             Section("Who wins the stump", [wins, Note("In brackets are 95% intervals.")]),
             Section("The mean best gain of pure noise", [luck]),
@@ -99,16 +99,16 @@ class LabReport(StumpSummary, Report):
         scores[f"the first, on {LABELS[self.stump.feature]}"] = self.stump.scores
         rows = [(label, *_gains(each), *_accuracies(each)) for label, each in scores.items()]
         columns = map(Numbers, ["training gain", "holdout gain", "training accuracy", "holdout accuracy"])
-        return [Section("This run's winners on fresh rows", [Table(["stump", *columns], rows)])]
+        return [Section("This run's winners on fresh rows", [TextTable(["stump", *columns], rows)])]
 
     def _biases(self) -> list[Section]:
         size = f"{self.side_repetitions:,} repetitions on {self.setting.samples:,} rows"
         rows = [
             (f"{each.missing:.0%}", _share(each.wins), _share(each.fair_wins)) for each in self.missing_values
         ]
-        missing = Table([Numbers("missing"), *WIN_COLUMNS], rows)
+        missing = TextTable([Numbers("missing"), *WIN_COLUMNS], rows)
         columns = map(", ".join, product(["splits", "impurity"], ["bootstrap", "subsample"]))
-        resampling = Table(
+        resampling = TextTable(
             [Numbers("levels"), *map(Numbers, columns)],
             [
                 (

@@ -6,7 +6,7 @@ from typing import Any, overload
 
 from treelemma.claim_files import Claims, choose, own_claims
 from treelemma.claim_page import BY_INDUCTION, ClaimPage
-from treelemma.document import Document, Table
+from treelemma.document import Document, TextTable
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
 from treelemma.jobs.check import CheckReport, check
@@ -65,7 +65,7 @@ class ClaimList(Report):
             title="Claims",
             answer=f"{counted(len(self.claims), 'claim')}, listed without being checked. A fallacy is a false one. "
             "To check one and see it in full, give its id.",
-            body=[Table(["", "", ""], [(each.id, each.kind, each.says) for each in self.claims])],
+            body=[TextTable(["", "", ""], [(each.id, each.kind, each.says) for each in self.claims])],
         )
 
 

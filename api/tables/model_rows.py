@@ -8,14 +8,12 @@ import numpy as np
 
 from treelemma.impl.arrays import Floats
 from treelemma.impl.ensemble.ensemble import Ensemble
-from treelemma.impl.ensemble.features import Feature, as_text
-from treelemma.impl.ensemble.rows import encode_series, is_category_column
+from treelemma.impl.ensemble.features import Feature, as_text, encode_series, is_category_column
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find_each
 from treelemma.impl.readers.reader import TableHints
 from treelemma.tables import Column, Reading, Table, read_table
-from treelemma.tables.targets import TRUTHS as TRUTHS
-from treelemma.tables.targets import numbers_in as numbers_in
+from treelemma.tables.targets import numbers_in
 
 
 class ModelRows(NamedTuple):
@@ -51,7 +49,7 @@ def read_once(source: Any, reading: Reading | None) -> Any:
     return source if source is None or isinstance(source, np.ndarray) else read_table(source, reading)
 
 
-def example_of(table: Any) -> TableHints | None:
+def hints_of(table: Any) -> TableHints | None:
     """For a model that does not say which of its features have labels. An array holds codes, and so shows nothing."""
     if not isinstance(table, Table) or not table.named:
         return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from treelemma.impl.arrays import Floats
 from treelemma.impl.errors import InputError
-from treelemma.impl.limits import LARGEST_TARGET
+from treelemma.impl.options import LARGEST_TARGET
 from treelemma.tables.table import Column, Table, ambiguous
 
 Task = Literal["classification", "regression"]

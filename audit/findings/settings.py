@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from treelemma.audit.finding import Diagnostic, rule
 from treelemma.audit.measurements import Measurements
-from treelemma.impl.ensemble.settings import Counted
+from treelemma.impl.ensemble.ensemble import Counted
 from treelemma.impl.wording import counted, listed, number
 
 BY_WEIGHT = "The model stores only weights, so a weighted row counts as its weight."

@@ -9,9 +9,8 @@ from treelemma.audit import lemmas
 from treelemma.audit.inputs import AuditDataset, AuditInputs
 from treelemma.audit.measures.tails import LISTED_ROWS
 from treelemma.impl.arrays import Flags, Floats, Integers
-from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.ensemble import Bags, Ensemble
 from treelemma.impl.ensemble.scoring import Scoring
-from treelemma.impl.ensemble.settings import Bags
 
 MOST_WEIGHT_GROUPS = 6
 MOST_TREES = 10**9

@@ -12,9 +12,9 @@ from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.scoring import Scoring
 from treelemma.impl.statistics.candidates import candidates_of
+from treelemma.impl.statistics.importance import REPEATS, permutation_importance
 from treelemma.impl.statistics.intervals import Estimate
-from treelemma.impl.statistics.sample import Feature, Target
-from treelemma.impl.statistics.shuffling import REPEATS, permutation_importance
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 
 MOST_TESTED = 50  # Features, by importance.
 PERMUTATIONS = 999
@@ -123,15 +123,21 @@ def selection(
 
 
 def _split_tests(inputs: AuditInputs, dataset: AuditDataset, tested: list[int]) -> Iterator[dict[str, Any]]:
-    from treelemma.impl.statistics.significance import gap_p_values, split_tests  # This loads Numba.
+    from treelemma.impl.statistics.significance import (  # This loads Numba.
+        missing_value_p_values,
+        split_tests,
+    )
 
     assert dataset.target is not None
     sampled = inputs.some_of(dataset.labelled)
     table, values = dataset.rows[sampled], dataset.target[sampled]
-    target = Target(values) if inputs.model.scoring.classes is None else Target.of_classes(values)
+    target = TargetValues(values) if inputs.model.scoring.classes is None else TargetValues.of_classes(values)
     features = [_feature(inputs, table, place) for place in tested]
     options: dict[str, Any] = {"permutations": PERMUTATIONS, "seed": inputs.seed, "progress": inputs.progress}
-    tests, gaps = split_tests(features, target, **options), gap_p_values(features, target, **options)
+    tests, gaps = (
+        split_tests(features, target, **options),
+        missing_value_p_values(features, target, **options),
+    )
     for feature, test, gap in zip(features, tests, gaps, strict=True):
         yield {
             "p_value": test.p_value,
@@ -141,8 +147,8 @@ def _split_tests(inputs: AuditInputs, dataset: AuditDataset, tested: list[int]) 
         }
 
 
-def _feature(inputs: AuditInputs, rows: Floats, place: int) -> Feature:
-    return Feature(inputs.column(rows, place), inputs.model.features[place].is_categorical)
+def _feature(inputs: AuditInputs, rows: Floats, place: int) -> FeatureValues:
+    return FeatureValues(inputs.column(rows, place), inputs.model.features[place].is_categorical)
 
 
 def _importances(model: Ensemble) -> list[float] | None:
@@ -164,7 +170,7 @@ def _importances(model: Ensemble) -> list[float] | None:
     return (shares / shares.sum()).tolist() if 0 < shares.sum() < np.inf else None
 
 
-def _explained(feature: Feature, target: Target, seed: int) -> float | None:
+def _explained(feature: FeatureValues, target: TargetValues, seed: int) -> float | None:
     """How much less the target differs between neighbours in the feature's order than between any two rows."""
     if len(target.values) < LEAST_EXPLAINED_ROWS or target.is_constant:
         return None

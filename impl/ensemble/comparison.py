@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treelemma.impl.arrays import NONE, Flags, Floats, Integers
+from treelemma.impl.ensemble.assembly import LARGEST_FLOAT32
 from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Unavailable
 from treelemma.impl.ensemble.features import OTHER
-from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32
 from treelemma.impl.errors import InputError
 
 MOST_SHOWN = 20  # Features of a row, in a refusal.
@@ -48,7 +48,7 @@ class ModelFacts:
         return f"Our reading of the model agrees with {self.library}'s own predictions on {self.compared:,} rows."
 
 
-class Comparison:
+class LibraryComparison:
     """Raises Mismatch at the first row on which they differ. The probes are compared once for each Ensemble."""
 
     def __init__(

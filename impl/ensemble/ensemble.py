@@ -1,23 +1,65 @@
 """One type for every library's fitted trees."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from treelemma.impl.arrays import Flags, Floats
+from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.ensemble.errors import Unrepresentable, require
-from treelemma.impl.ensemble.features import Feature, is_missing, missing_ranges
+from treelemma.impl.ensemble.features import Feature, accepted, encode_table, is_missing, missing_ranges
 from treelemma.impl.ensemble.nodes import Indices, Nodes
-from treelemma.impl.ensemble.rows import accepted, encode_table
 from treelemma.impl.ensemble.scoring import Scoring
-from treelemma.impl.ensemble.settings import Bags, Settings
 
 if TYPE_CHECKING:
     from treelemma.impl.ensemble.routing import Router
+
+Counted: TypeAlias = Literal[
+    "rows",  # Whatever their weights.
+    "draws",  # A row counts as often as the bootstrap drew it.
+    "distinct rows",  # In the bag, and of positive weight.
+    "rows estimated from hessians",
+    "rows of the parent",
+    "nothing",  # The library takes the setting and ignores it.
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What a model declares about how it was trained. None is no limit, or none that is known."""
+
+    known: bool = True  # False if the model has lost its settings, as XGBoost's files do.
+    objective: str = ""  # The loss or criterion, by the library's name.
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_leaf: int | None = None
+    min_leaf_counts: Counted = "rows"
+    min_leaf_weight: float | None = None  # In the units of `Nodes.weight`.
+    monotone: Mapping[int, int] = field(default_factory=dict)  # By feature: 1 to rise, -1 to fall.
+    subsampled: bool = False  # Whether a tree may have been grown on fewer than all the training rows.
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # Everything, by the library's own names.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bags:
+    """The rows that each tree drew, and what the library made of those that it did not."""
+
+    rows: int  # In the training table.
+    counts: Callable[[], Iterator[Integers]]  # For each tree in turn, how often it drew each row.
+    draws: int  # For each tree.
+    replacement: bool = True
+    weights: Floats | None = None  # A row's chance at each draw is in proportion; None if all are equal.
+    oob_outputs: Floats | None = None  # The library's own: [row] or [row, class].
+    oob_score: float | None = None
+
+
+def directions(signs: Any) -> dict[int, int]:
+    """A sign for each feature, or None, as `Settings.monotone`."""
+    return {} if signs is None else {feature: int(sign) for feature, sign in enumerate(signs) if int(sign)}
+
 
 BLOCK_LEAVES = 2**24  # 64 MB.
 Labels = Mapping[int, Sequence[Any]]  # For each categorical feature, each row's label.

@@ -18,12 +18,11 @@ from numpy.typing import NDArray
 
 from treelemma.impl.arrays import NONE, Flags, Floats, Integers
 from treelemma.impl.ensemble.assembly import Draft, assemble, bitset_codes, category_sets, joined, offsets
-from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels
+from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels, Settings, directions
 from treelemma.impl.ensemble.errors import LINEAR_LEAVES, Unrepresentable, limited, require, require_known
 from treelemma.impl.ensemble.features import Categories, Feature
 from treelemma.impl.ensemble.nodes import CategorySets
 from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring, link_of
-from treelemma.impl.ensemble.settings import Settings, directions
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find, place_of
 from treelemma.impl.readers import reader

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.arrays import Floats
-from treelemma.impl.ensemble.assembly import Draft, assemble, joined
-from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.assembly import Draft, assemble, joined, unchanged
+from treelemma.impl.ensemble.ensemble import Bags, Ensemble, Settings
 from treelemma.impl.ensemble.errors import LINEAR_LEAVES, limited
 from treelemma.impl.ensemble.features import Feature, default_names
 from treelemma.impl.ensemble.scoring import Link, Scoring
-from treelemma.impl.ensemble.settings import Bags, Settings
-from treelemma.impl.ensemble.thresholds import unchanged
 from treelemma.impl.errors import InputError
 from treelemma.impl.readers.reader import NO_OPTIONS, Reader, ReadOptions, with_estimator
 from treelemma.impl.reference.tree import Tree

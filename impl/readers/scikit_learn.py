@@ -13,8 +13,18 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.arrays import NONE, Floats, Integers
-from treelemma.impl.ensemble.assembly import Draft, assemble, bitset_codes, category_sets, joined, offsets
-from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.assembly import (
+    LARGEST_FLOAT32,
+    Draft,
+    assemble,
+    bitset_codes,
+    category_sets,
+    float32_at_most,
+    joined,
+    offsets,
+    unchanged,
+)
+from treelemma.impl.ensemble.ensemble import Bags, Ensemble, Settings, directions
 from treelemma.impl.ensemble.errors import (
     OWN_PREDICTION,
     Damaged,
@@ -26,8 +36,6 @@ from treelemma.impl.ensemble.errors import (
 from treelemma.impl.ensemble.features import Categories, Feature, default_names
 from treelemma.impl.ensemble.nodes import CategorySets, Nodes
 from treelemma.impl.ensemble.scoring import Link, Scoring
-from treelemma.impl.ensemble.settings import Bags, Settings, directions
-from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32, float32_at_most, unchanged
 from treelemma.impl.errors import InputError
 from treelemma.impl.readers import reader
 from treelemma.impl.readers.reader import NO_OPTIONS, Format, Reader, ReadOptions, require_fitted

@@ -17,14 +17,20 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from treelemma.impl.arrays import Floats, Integers
-from treelemma.impl.ensemble.assembly import Draft, assemble, category_sets, joined, offsets
-from treelemma.impl.ensemble.ensemble import Answers, Ask, Ensemble, Labels
+from treelemma.impl.ensemble.assembly import (
+    Draft,
+    assemble,
+    category_sets,
+    float32_below,
+    joined,
+    offsets,
+    same_float32,
+)
+from treelemma.impl.ensemble.ensemble import Answers, Ask, Ensemble, Labels, Settings, directions
 from treelemma.impl.ensemble.errors import Unrepresentable, limited, require, require_known
 from treelemma.impl.ensemble.features import Categories, Feature, default_names
 from treelemma.impl.ensemble.nodes import CategorySets, Nodes
 from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring, link_of
-from treelemma.impl.ensemble.settings import Settings, directions
-from treelemma.impl.ensemble.thresholds import float32_below, same_float32
 from treelemma.impl.errors import InputError
 from treelemma.impl.readers import reader
 from treelemma.impl.readers.formats import Code, decode_ubjson, decoded, packed

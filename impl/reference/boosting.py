@@ -19,8 +19,8 @@ from treelemma.impl.reference.cart import grower_for
 from treelemma.impl.reference.exact import Rationals
 from treelemma.impl.reference.growth import Grower, Targets
 from treelemma.impl.reference.kernel import EPSILON
-from treelemma.impl.reference.thresholds import midpoints
 from treelemma.impl.reference.tree import Tree
+from treelemma.impl.thresholds import midpoints
 
 
 class Residuals:

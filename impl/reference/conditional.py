@@ -23,7 +23,7 @@ from treelemma.impl.reference.cart import with_classes, with_means
 from treelemma.impl.reference.exact import Rationals
 from treelemma.impl.reference.tree import Tree
 from treelemma.impl.statistics.conditional_inference import ConditionalSplit, choose_split
-from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 
 LEAST_LEAF_SHARE = 0.01  # Of its parent's rows: partykit's `minprob`.
 
@@ -88,7 +88,7 @@ class ConditionalModel(BaseEstimator):
             )
         return table
 
-    def _partition(self, X: Floats, target: Target) -> ConditionalTree:
+    def _partition(self, X: Floats, target: TargetValues) -> ConditionalTree:
         max_depth, min_leaf = inputs.size_limits(self)
         min_split = whole("min_samples_split", self.min_samples_split, least=2)
         if not 0 < (alpha := inputs.finite("alpha", self.alpha)) <= 1:
@@ -100,7 +100,7 @@ class ConditionalModel(BaseEstimator):
             node, depth, rows = waiting.popleft()
             if depth == max_depth or len(rows) < min_split:
                 continue
-            features = [Feature(X[rows, k], k in nominal) for k in range(X.shape[1])]
+            features = [FeatureValues(X[rows, k], k in nominal) for k in range(X.shape[1])]
             least = max(min_leaf, math.ceil(LEAST_LEAF_SHARE * len(rows)))
             if rule := choose_split(features, target.among(rows), alpha=alpha, min_leaf=least):
                 rules[node], goes_left = rule, rule.goes_left(X[rows, rule.feature])
@@ -118,7 +118,7 @@ class ConditionalTreeRegressor(RegressorMixin, ConditionalModel):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table = self._table(X, reset=True)
         _, targets = inputs.regression_sample(clone(self), np.nan_to_num(table), y)
-        shape = self._partition(table, Target(targets))
+        shape = self._partition(table, TargetValues(targets))
         means = with_means(shape, table, Rationals.of(targets), np.ones(len(table), dtype=np.int64))
         self.tree_ = replace(shape, value=means.value)
         return self
@@ -134,7 +134,7 @@ class ConditionalTreeClassifier(ClassifierMixin, ConditionalModel):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table = self._table(X, reset=True)
         _, codes, self.classes_ = inputs.class_sample(clone(self), np.nan_to_num(table), y)
-        shape = self._partition(table, Target(codes, len(self.classes_)))
+        shape = self._partition(table, TargetValues(codes, len(self.classes_)))
         classes, self.class_counts_ = with_classes(shape, table, codes, np.ones(len(table), dtype=np.int64))
         self.tree_ = replace(shape, value=classes.value)
         return self

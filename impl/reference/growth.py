@@ -13,8 +13,8 @@ from treelemma.impl.reference import kernel
 from treelemma.impl.reference.dispatch import dispatch
 from treelemma.impl.reference.exact import Rationals
 from treelemma.impl.reference.kernel import CANDIDATE, EPSILON, NODE, UNDECIDED, GrowthBuffers, SortedSample
-from treelemma.impl.reference.thresholds import midpoints
 from treelemma.impl.reference.tree import Tree
+from treelemma.impl.thresholds import midpoints
 
 
 class Targets(NamedTuple):

@@ -14,8 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.errors import InputError
-from treelemma.impl.limits import LARGEST_TARGET, MOST_CLASSES
-from treelemma.impl.options import whole
+from treelemma.impl.options import LARGEST_TARGET, MOST_CLASSES, whole
 
 MOST_DRAWS = 10**12  # Sums of counts stay exact in floating point.
 

@@ -13,8 +13,8 @@ from treelemma.impl.options import whole
 from treelemma.impl.reference import inputs
 from treelemma.impl.reference.cart import with_means
 from treelemma.impl.reference.exact import Rationals
-from treelemma.impl.reference.thresholds import float_at_most
 from treelemma.impl.reference.tree import Tree
+from treelemma.impl.thresholds import float_at_most
 
 DEEPEST = 16  # Every node splits, so a tree has 2^depth leaves.
 

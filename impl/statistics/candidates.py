@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from treelemma.impl.arrays import Floats, Integers
-from treelemma.impl.reference.thresholds import midpoints
-from treelemma.impl.statistics.sample import Feature
+from treelemma.impl.statistics.sample import FeatureValues
+from treelemma.impl.thresholds import midpoints
 
 MOST_COUNTED_LEVELS = 1_024  # More have a count of splits that is past the largest float.
 
@@ -71,7 +71,7 @@ class Candidates:
         return (1 << len(self.levels) - 1) - int(too_small.sum())
 
 
-def candidates_of(feature: Feature, *, min_leaf: int = 1) -> Candidates:
+def candidates_of(feature: FeatureValues, *, min_leaf: int = 1) -> Candidates:
     order = feature.values.argsort()[: np.count_nonzero(feature.present)]  # NaN sorts last.
     values = feature.values[order]
     is_last = np.ones(len(values), dtype=bool)

@@ -15,7 +15,7 @@ from scipy.special import chdtrc
 from treelemma.impl.arrays import Flags, Floats, Integers
 from treelemma.impl.errors import InputError
 from treelemma.impl.statistics.candidates import Candidates, candidates_of
-from treelemma.impl.statistics.sample import Feature, Target, standardised
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues, standardised
 
 FEATURES_TRIED = 2  # If the first has no allowed split, the next is tried: partykit's `splittry`.
 MOST_SUMS = 5 * 10**7  # One for each class and each value of the feature that is being cut.
@@ -40,13 +40,13 @@ class Association:
         return shape * math.log(point) - point - math.lgamma(shape) - math.log(point + 1 - shape + rest)
 
 
-def association(feature: Feature, target: Target) -> Association | None:
+def association(feature: FeatureValues, target: TargetValues) -> Association | None:
     """On the rows where the feature is present. None if either is constant there, or a value is infinite."""
     values, target = feature.values[feature.present], target.among(feature.present)
     if target.is_constant or (values == values[0]).all():
         return None
     if feature.nominal:
-        levels = Target.of_classes(values)
+        levels = TargetValues.of_classes(values)
         freedom = (levels.classes - 1) * max(target.classes - 1, 1)
         if target.classes:
             explained = _phi_squared(levels, target)
@@ -68,7 +68,7 @@ def _variance_explained(values: Floats, groups: Integers) -> float:
     return float((sums**2 / np.bincount(groups)).sum() / len(values))
 
 
-def _phi_squared(first: Target, second: Target) -> float:
+def _phi_squared(first: TargetValues, second: TargetValues) -> float:
     """Pearson's χ² over n. Only the pairs that occur are listed, since both may have many levels."""
     pairs, counts = np.unique(first.values * second.classes + second.values, return_counts=True)
     one, other = np.divmod(pairs, second.classes)
@@ -97,7 +97,7 @@ class ConditionalSplit:
 
 
 def choose_split(
-    features: Sequence[Feature], target: Target, *, alpha: float, min_leaf: int
+    features: Sequence[FeatureValues], target: TargetValues, *, alpha: float, min_leaf: int
 ) -> ConditionalSplit | None:
     """Test every feature, stop if none stands out, and else cut the one of least p-value."""
     tests = {place: test for place, each in enumerate(features) if (test := association(each, target))}
@@ -118,7 +118,7 @@ def choose_split(
     return None
 
 
-def _best_left_levels(candidates: Candidates, target: Target) -> Flags:
+def _best_left_levels(candidates: Candidates, target: TargetValues) -> Flags:
     """The levels that go left in the split whose two sides have the greatest association with the target.
 
     That is the split of greatest gain, except that each of three or more classes is weighted by its rarity.

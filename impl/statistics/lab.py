@@ -16,9 +16,9 @@ from treelemma.impl.arrays import NONE, Floats, Integers
 from treelemma.impl.compiling import jit
 from treelemma.impl.progress import Progress, silent
 from treelemma.impl.statistics import intervals
+from treelemma.impl.statistics.importance import squared_errors
 from treelemma.impl.statistics.intervals import ERROR, Estimate
 from treelemma.impl.statistics.permutations import stream, uniform
-from treelemma.impl.statistics.shuffling import squared_errors
 from treelemma.impl.statistics.subsets import best_subsets
 
 DRAWS_AT_ONCE = 10**7

@@ -22,7 +22,7 @@ from treelemma.impl.compiling import jit
 from treelemma.impl.statistics import intervals
 from treelemma.impl.statistics.candidates import Candidates
 from treelemma.impl.statistics.intervals import Estimate
-from treelemma.impl.statistics.sample import Target, standardised
+from treelemma.impl.statistics.sample import TargetValues, standardised
 from treelemma.impl.statistics.subsets import best_subsets
 
 CELLS_AT_ONCE = 2**18
@@ -59,7 +59,7 @@ class GainScorer:
     unit: float  # What a gain of 1 on these values is on the target's own scale.
 
     @classmethod
-    def of(cls, target: Target) -> "GainScorer":
+    def of(cls, target: TargetValues) -> "GainScorer":
         if target.classes > 2:
             return cls(target.values.astype(np.float64), target.classes, 1.0)
         values, deviation = standardised(target.values)

@@ -11,7 +11,7 @@ from treelemma.impl.arrays import Flags, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
-class Feature:
+class FeatureValues:
     values: Floats  # NaN where missing. For a nominal feature, any number that stands for the level.
     nominal: bool = False
 
@@ -21,7 +21,7 @@ class Feature:
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class TargetValues:
     values: NDArray[Any]  # Finite numbers; or, for classes, codes from 0 up with none unused.
     classes: int = 0  # 0 for regression.
 
@@ -30,13 +30,13 @@ class Target:
         distinct, codes = np.unique(labels, return_inverse=True)
         return cls(codes, len(distinct))
 
-    def among(self, rows: Flags | Integers) -> "Target":
+    def among(self, rows: Flags | Integers) -> "TargetValues":
         """The target on these rows, without the classes that they lack."""
         values = self.values[rows]
         if not self.classes:
-            return Target(values)
+            return TargetValues(values)
         occurs = np.bincount(values, minlength=self.classes) > 0
-        return Target((occurs.cumsum() - 1)[values], int(occurs.sum()))
+        return TargetValues((occurs.cumsum() - 1)[values], int(occurs.sum()))
 
     @cached_property
     def is_constant(self) -> bool:

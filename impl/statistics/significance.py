@@ -20,7 +20,7 @@ from treelemma.impl.statistics.permutations import (
     PermutationTest,
     permute,
 )
-from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 from treelemma.impl.statistics.subsets import is_search_complete
 
 MOST_CELLS = 100_000  # A nominal feature's levels, times the classes if there are more than two.
@@ -48,8 +48,8 @@ class SplitTest:
 
 
 def split_tests(
-    features: Sequence[Feature],
-    target: Target,
+    features: Sequence[FeatureValues],
+    target: TargetValues,
     *,
     min_leaf: int = 1,
     permutations: int | None = None,
@@ -75,14 +75,16 @@ def split_tests(
     return [tests[place] for place in range(len(features))]
 
 
-def gap_p_values(features: Sequence[Feature], target: Target, **options: Any) -> list[float | None]:
+def missing_value_p_values(
+    features: Sequence[FeatureValues], target: TargetValues, **options: Any
+) -> list[float | None]:
     """For each feature with missing values, the adjusted p-value of the split of those rows from the rest.
 
     A feature's own test sees only the rows that have a value. Missing ones are often rare, which a χ² test
     would overrate.
     """
     places = [place for place, each in enumerate(features) if each.present.any() and not each.present.all()]
-    indicators = [Feature(features[place].present.astype(np.float64)) for place in places]
+    indicators = [FeatureValues(features[place].present.astype(np.float64)) for place in places]
     tests = dict(zip(places, split_tests(indicators, target, **options), strict=True))
     return [tests[place].adjusted_p_value if place in tests else None for place in range(len(features))]
 
@@ -95,8 +97,8 @@ def holm(p_values: Floats) -> Floats:
 
 
 def _test_on_same_rows(
-    features: list[Feature],
-    whole: Target,
+    features: list[FeatureValues],
+    whole: TargetValues,
     min_leaf: int,
     budget: PermutationBudget,
     seed: int,
@@ -134,7 +136,7 @@ def _test_on_same_rows(
 
 
 def _with_best_split(
-    test: SplitTest, candidates: Candidates, target: Target, scorer: GainScorer
+    test: SplitTest, candidates: Candidates, target: TargetValues, scorer: GainScorer
 ) -> tuple[SplitTest, float | None]:
     """The test with its best split; and, unless the p-value is exact, the gain that permutations must reach."""
     if target.classes == 2 and not candidates.by_subsets:

@@ -8,10 +8,9 @@ import numpy as np
 
 from treelemma.impl.arrays import NONE
 from treelemma.impl.ensemble.assembly import Draft, assemble
-from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.ensemble import Ensemble, Settings
 from treelemma.impl.ensemble.features import Feature, default_names
 from treelemma.impl.ensemble.scoring import Scoring
-from treelemma.impl.ensemble.settings import Settings
 from treelemma.impl.errors import InputError, did_you_mean
 
 Task: TypeAlias = Literal["regression", "classification"]

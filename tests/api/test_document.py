@@ -27,7 +27,7 @@ from treelemma.document import (
     Note,
     Paragraph,
     Section,
-    Table,
+    TextTable,
     Vertex,
     badge,
     cite,
@@ -68,7 +68,9 @@ NASTY = "<img src=x onerror=alert(1)>[red]{{7*7}}"
 def test_every_block_keeps_text_as_text_in_every_medium(tmp_path, page):
     texts = [f"{number}{NASTY}" for number in range(12)]
     body = [
-        Section(texts[4], [Paragraph(code(texts[5])), Listing(texts[6]), Table([texts[7]], [[texts[8]]])]),
+        Section(
+            texts[4], [Paragraph(code(texts[5])), Listing(texts[6]), TextTable([texts[7]], [[texts[8]]])]
+        ),
         Card(cite(texts[9]), [Items([texts[10]]), Note(badge(texts[11], "bad"))]),
         Graph([NASTY], lambda _: Vertex([], "good", NASTY, NASTY)),
     ]

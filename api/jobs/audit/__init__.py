@@ -9,7 +9,7 @@ from typing import Any, Literal
 from treelemma.audit.finding import findings_of
 from treelemma.audit.inputs import AuditInputs
 from treelemma.audit.measurements import measure
-from treelemma.impl.ensemble.comparison import Comparison
+from treelemma.impl.ensemble.comparison import LibraryComparison
 from treelemma.impl.ensemble.errors import Unrepresentable
 from treelemma.impl.errors import InputError
 from treelemma.impl.options import MOST_SEED, whole
@@ -18,7 +18,7 @@ from treelemma.impl.readers.reading import read_model
 from treelemma.jobs.audit.datasets import DatasetReader
 from treelemma.jobs.audit.report import AuditReport, ModelRecord
 from treelemma.tables import Reading
-from treelemma.tables.model_rows import example_of, read_once
+from treelemma.tables.model_rows import hints_of, read_once
 
 MOST_SAMPLED, MOST_FILL, MOST_SECONDS = 10**6, 10**6, 10**6
 
@@ -69,7 +69,7 @@ def audit_model(
             trust_pickle=trust_pickle,
             rounds=rounds,
             category_columns=category_columns,
-            data=example_of(new if data is None else data),
+            data=hints_of(new if data is None else data),
         )
     except Unrepresentable as refusal:
         if refusal.scores is None:
@@ -84,7 +84,7 @@ def audit_model(
     if new is not None:
         new = reader.read(new, "the new rows", new_target, needs_target=data is None, may_have_drifted=True)
     progress("Comparing with the model", 0, 1)
-    comparison = Comparison(ensemble, reader.seen, own_scores)
+    comparison = LibraryComparison(ensemble, reader.seen, own_scores)
     for given in filter(None, (data, new)):
         comparison.on_sample_of(given.rows)
     inputs = AuditInputs(

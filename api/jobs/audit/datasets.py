@@ -11,8 +11,7 @@ import numpy as np
 from treelemma.audit.inputs import AuditDataset
 from treelemma.impl.arrays import Floats, Integers
 from treelemma.impl.ensemble.ensemble import Ensemble
-from treelemma.impl.ensemble.features import OTHER, as_text
-from treelemma.impl.ensemble.rows import accepted
+from treelemma.impl.ensemble.features import OTHER, accepted, as_text
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import place_of
 from treelemma.impl.wording import listed

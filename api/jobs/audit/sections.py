@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from treelemma.audit.findings.settings import BY_WEIGHT
 from treelemma.audit.measurements import FeatureRecord, Measurements
 from treelemma.audit.measures.bags import OutOfBag
-from treelemma.document import Block, Note, Numbers, Paragraph, Section, Table
+from treelemma.document import Block, Note, Numbers, Paragraph, Section, TextTable
 from treelemma.impl.ensemble.curves import SENTINEL
 from treelemma.impl.wording import counted, number, percent
 from treelemma.jobs.audit import figures
@@ -28,7 +28,7 @@ def _by_feature(
     rows = [[row[name] for name in ("feature", *filled)] for row in shown]
 
     def table(start: int, end: int, rest: str) -> Iterator[Block]:
-        yield Table(["feature", *map(Numbers, filled)], rows[start:end])
+        yield TextTable(["feature", *map(Numbers, filled)], rows[start:end])
         if (count := len(measured.features)) > end:
             yield Note(f"Those are the first {end} of {count:,} features, by gain. {rest}")
 
@@ -79,7 +79,7 @@ def leaves(measured: Measurements) -> Iterator[Block]:
         for name, each in (("data", sizes.data), ("new rows", sizes.new))
         if each
     ]
-    yield Table(["table", *map(Numbers, headings)], rows)
+    yield TextTable(["table", *map(Numbers, headings)], rows)
 
 
 def geometry(measured: Measurements) -> Iterator[Block]:
@@ -108,7 +108,7 @@ def geometry(measured: Measurements) -> Iterator[Block]:
 def out_of_bag(oob: OutOfBag | None) -> Iterator[Block]:
     if oob is None:
         return
-    yield Table(
+    yield TextTable(
         ["training rows", *map(Numbers, ("count", "never OOB", "expected"))],
         [[one.label, f"{one.rows:,}", f"{one.never:,}", _cell(one.expected, ",.1f")] for one in oob.groups()],
     )

@@ -61,7 +61,7 @@ def describe(
         for place, (row, target) in enumerate(zip(sample.rows, sample.targets, strict=True))
     ]
     background: dict[str, doc.Block] = {
-        "The sample": doc.Table(_columns("row", *map(_shown, (*sample.features, sample.target))), cells),
+        "The sample": doc.TextTable(_columns("row", *map(_shown, (*sample.features, sample.target))), cells),
         "Conventions": doc.Items(_conventions(problem)),
         "Related claims": doc.Items([[doc.cite(id), " ", text] for id, text in RELATED_CLAIMS.items()]),
         "To reproduce": doc.Listing(reproduction),
@@ -150,12 +150,12 @@ def _comparison(rows: Sequence[RowResult], regression: bool) -> doc.Section:
     cells = [[_shown(getattr(row, name)) for name in fields.values()] for row in rows]
     return doc.Section(
         "Each row's out-of-bag (OOB) prediction against the forest's",
-        [*figures, doc.Table(_columns(*fields), cells), doc.Note(" ".join(notes))],
+        [*figures, doc.TextTable(_columns(*fields), cells), doc.Note(" ".join(notes))],
     )
 
 
 def _outcomes(outcomes: Sequence[ForestOutcome], list_all: bool) -> Iterator[doc.Section]:
-    def table(listed: Sequence[ForestOutcome]) -> doc.Table:
+    def table(listed: Sequence[ForestOutcome]) -> doc.TextTable:
         columns, rows = ["forest, by row", "OOB, by row"] if list_all else [], []
         for each in listed:
             draws = " then ".join(f"({','.join(map(str, counts))})" for counts in each.counts)
@@ -163,7 +163,7 @@ def _outcomes(outcomes: Sequence[ForestOutcome], list_all: bool) -> Iterator[doc
             predictions = [", ".join(whole), ", ".join(part)] if list_all else []
             differences = "; ".join(f"row {row}: forest {whole[row]}, OOB {part[row]}" for row in each.differ)
             rows.append([_shown(each.probability), draws, *predictions, differences])
-        return doc.Table(["probability", "each tree draws", *columns, "differs at"], rows)
+        return doc.TextTable(["probability", "each tree draws", *columns, "differs at"], rows)
 
     disagreeing = [outcome for outcome in outcomes if outcome.differ]
     note: list[doc.Text] = [
@@ -201,7 +201,7 @@ def _predictions(sample: NamedSample, analysis: Analysis) -> Iterator[doc.Sectio
         [str(row.row), _written(target), *prediction(row), limit(row.infinite_out_of_bag)]
         for row, target in zip(analysis.rows, sample.targets, strict=True)
     ]
-    table = doc.Table(_columns("row", f"true {_shown(sample.target)}", *header, "infinite OOB"), cells)
+    table = doc.TextTable(_columns("row", f"true {_shown(sample.target)}", *header, "infinite OOB"), cells)
     note = "P is the probability that the forest predicts that class. " if chances else ""
     note += "Infinite: what infinitely many trees predict, all of them or just those that left the row out."
     yield doc.Section("The forest's prediction", [table, doc.Note(note)])
@@ -210,7 +210,7 @@ def _predictions(sample: NamedSample, analysis: Analysis) -> Iterator[doc.Sectio
         for place, query in enumerate(analysis.queries)
     ]
     columns = _columns("query", f"at {', '.join(map(_shown, sample.features))}", *header)
-    yield doc.Section("At the query points", [doc.Table(columns, cells)])
+    yield doc.Section("At the query points", [doc.TextTable(columns, cells)])
 
 
 def _trend(rows: Sequence[RowResult], ranked: Sequence[RowResult], regression: bool) -> doc.Section:
@@ -218,7 +218,7 @@ def _trend(rows: Sequence[RowResult], ranked: Sequence[RowResult], regression: b
     # One tree is left out: it cannot differ from itself.
     kept = sorted({1 + round(step * (len(steps) - 2) / (SIZES_SHOWN - 1)) for step in range(SIZES_SHOWN)})
     cells = [[str(row.row), *(_shown(_disagreement(row.by_trees[place])) for place in kept)] for row in rows]
-    table = doc.Table(_columns("row", *(counted(steps[place].trees, "tree") for place in kept)), cells)
+    table = doc.TextTable(_columns("row", *(counted(steps[place].trees, "tree") for place in kept)), cells)
     heading = f"{name}, by the number of trees"
     caption = "The other rows, in grey, end no higher." if len(rows) > ROWS_NAMED else ""
     figure = doc.Figure(partial(_plot_trend, ranked, name.lower()), heading, caption)

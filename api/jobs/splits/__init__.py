@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.errors import InputError
-from treelemma.impl.limits import MOST_CLASSES
 from treelemma.impl.names import find
-from treelemma.impl.options import MOST_SEED, whole
+from treelemma.impl.options import MOST_CLASSES, MOST_SEED, whole
 from treelemma.impl.progress import Progress, silent
 from treelemma.impl.statistics.candidates import candidates_of
 from treelemma.impl.statistics.exact import MOST_ROWS, check_rows, exact_test
-from treelemma.impl.statistics.sample import Feature, Target
-from treelemma.impl.statistics.shuffling import forest_importances
-from treelemma.impl.statistics.significance import SplitTest, gap_p_values, split_tests
+from treelemma.impl.statistics.importance import forest_importances
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
+from treelemma.impl.statistics.significance import SplitTest, missing_value_p_values, split_tests
 from treelemma.jobs.splits.report import ColumnFlag, ConditionalNode, FeatureSplit, SplitReport
 from treelemma.tables import Column, Reading, read_table, task_of
 from treelemma.tables.memory import column_of
@@ -33,9 +32,9 @@ KEY_WORDS = {"id", "key", "code", "zip", "zipcode", "postcode", "index", "no", "
 class LabelledRows:
     """The rows of a table that have a target, as the tests take them."""
 
-    features: dict[str, Feature]
+    features: dict[str, FeatureValues]
     levels: dict[str, list[Any]]  # For each nominal feature, what its codes stand for.
-    target: Target
+    target: TargetValues
     classes: list[Any]
 
     def level_names(self, feature: str, codes: Iterable[float]) -> tuple[str, ...]:
@@ -109,7 +108,7 @@ def splits(
     tested, progress = list(sample.features.values()), progress or silent
     options: dict[str, Any] = {"permutations": permutations, "seed": seed, "progress": progress}
     tests = split_tests(tested, sample.target, min_leaf=min_leaf, **options)
-    missing_p_values = gap_p_values(tested, sample.target, **options)
+    missing_p_values = missing_value_p_values(tested, sample.target, **options)
     importances = None
     if importance or members:
         importances = forest_importances(
@@ -143,7 +142,7 @@ def split_p_value(x: Any, y: Any, *, min_leaf: int = 1) -> float:
         raise InputError(
             f"y has {len(classes):,} different values, and an exact p-value needs two. Use splits()."
         )
-    feature = Feature(np.where(codes < 0, np.nan, values))
+    feature = FeatureValues(np.where(codes < 0, np.nan, values))
     candidates = candidates_of(feature, min_leaf=whole("min_leaf", min_leaf, 1, MOST_ROWS))
     return exact_test(codes[candidates.order], candidates.cuts).p_value if candidates.count else 1.0
 
@@ -158,10 +157,10 @@ def _labelled_rows(
     kept = ~labels.missing
     classes: list[Any] = []
     if task_of(labels, task) == "regression":
-        target = Target(target_numbers(labels)[kept])
+        target = TargetValues(target_numbers(labels)[kept])
     else:
         codes, classes = labels.coded()
-        target = Target(codes[kept], len(classes))
+        target = TargetValues(codes[kept], len(classes))
         if len(classes) > MOST_CLASSES:
             raise InputError(
                 f"The target {labels.name!r} has {len(classes):,} classes; the limit is {MOST_CLASSES:,}. "
@@ -176,11 +175,11 @@ def _labelled_rows(
     for column in columns:
         is_nominal = column.is_text or column in nominal
         values, levels[column.name] = column.codes() if is_nominal else (column.numbers(), [])
-        features[column.name] = Feature(values[kept], is_nominal)
+        features[column.name] = FeatureValues(values[kept], is_nominal)
     return LabelledRows(features, levels, target, classes)
 
 
-def _flags(name: str, feature: Feature, distinct: int) -> tuple[ColumnFlag, ...]:
+def _flags(name: str, feature: FeatureValues, distinct: int) -> tuple[ColumnFlag, ...]:
     """Signs that a column is not what it is being read as. They are guesses, and change no figure."""
     values = feature.values[feature.present]
     if len(values) < LEAST_FLAGGED_ROWS:

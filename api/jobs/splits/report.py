@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from treelemma.document import Block, Document, Figure, Items, Note, Numbers, Section, Table, Text, cite
+from treelemma.document import Block, Document, Figure, Items, Note, Numbers, Section, Text, TextTable, cite
 from treelemma.impl.names import find
-from treelemma.impl.statistics.shuffling import ForestImportances
+from treelemma.impl.statistics.importance import ForestImportances
 from treelemma.impl.statistics.significance import SplitTest
 from treelemma.impl.wording import clipped, listed, number
 from treelemma.report import Report
@@ -149,7 +149,7 @@ class SplitReport(Report):
             ").",
         ]
         heading = f"Importance in a random forest of {found.trees} trees"
-        return Section(heading, [Table(["feature", *columns], rows), Note(note)])
+        return Section(heading, [TextTable(["feature", *columns], rows), Note(note)])
 
 
 def _by_verdict(ranked: Sequence[FeatureSplit]) -> dict[str, list[FeatureSplit]]:
@@ -186,7 +186,7 @@ def _chart(ranked: Sequence[FeatureSplit]) -> Figure:
     return Figure(draw, "Each feature's best gain and luck", caption, size=(5.2, 0.9 + 0.36 * len(shown)))
 
 
-def _gains(ranked: Sequence[FeatureSplit]) -> Table:
+def _gains(ranked: Sequence[FeatureSplit]) -> TextTable:
     rows = [
         (
             clipped(each.name),
@@ -200,7 +200,7 @@ def _gains(ranked: Sequence[FeatureSplit]) -> Table:
         for each in ranked
     ]
     columns = map(Numbers, ["candidates", "gain", "luck", "p-value", "95% interval", "adjusted"])
-    return Table(["feature", *columns], rows)
+    return TextTable(["feature", *columns], rows)
 
 
 def _note_on_luck(ranked: Sequence[FeatureSplit], seed: int) -> Note:
@@ -230,7 +230,7 @@ def _best_splits(ranked: Sequence[FeatureSplit]) -> Section:
     note = "Association is the conditional test's quadratic statistic. Its χ² p-value is not adjusted."
     if any(each.missing for each in ranked):
         note += " Each feature is tested on the rows where it is present."
-    return Section("Best splits", [Table(["feature", "kind", "best split", *columns], rows), Note(note)])
+    return Section("Best splits", [TextTable(["feature", "kind", "best split", *columns], rows), Note(note)])
 
 
 def _tree(nodes: Sequence[ConditionalNode]) -> Section:
@@ -249,7 +249,7 @@ def _tree(nodes: Sequence[ConditionalNode]) -> Section:
         cite("conditional-inference-fair"),
         ").",
     ]
-    table = Table(["node", Numbers("rows"), Numbers("p-value"), "predicts"], rows)
+    table = TextTable(["node", Numbers("rows"), Numbers("p-value"), "predicts"], rows)
     return Section("Conditional-inference tree", [table, Note(note)])
 
 

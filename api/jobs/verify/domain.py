@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.arrays import Floats
+from treelemma.impl.ensemble.assembly import LARGEST_FLOAT32
 from treelemma.impl.ensemble.curves import SENTINEL
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.features import Feature, as_text
-from treelemma.impl.ensemble.thresholds import LARGEST_FLOAT32
 from treelemma.impl.errors import InputError
 from treelemma.impl.names import find, place_of
 from treelemma.impl.search.cells import Domain

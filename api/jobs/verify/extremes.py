@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from treelemma.document import Document, Note, Numbers, Section, Table
+from treelemma.document import Document, Note, Numbers, Section, TextTable
 from treelemma.impl.search.extremes import extreme
 from treelemma.jobs.verify.question import PredictionOptions, Question, VerifyQuery
 from treelemma.jobs.verify.report import REASONS, NamedRow, VerifyReport, in_full, rounded
@@ -34,7 +34,7 @@ class ExtremeReport(VerifyReport):
             answer += f" {REASONS['time']}"
         rows = [[feature, in_full(value)] for feature, value in self.witness.items()]
         witness = Section(
-            f"A witness, which gives {self.prediction:.7g}", [Table(["feature", Numbers("value")], rows)]
+            f"A witness, which gives {self.prediction:.7g}", [TextTable(["feature", Numbers("value")], rows)]
         )
         question = f"How {way} can {self.of} go, for the inputs described below?"
         return self._document(f"The {name} of {self.of}", question, answer, [Note(note), witness])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treelemma.document import Block, Document, Figure, Numbers, Paragraph, Section, Table, strong
+from treelemma.document import Block, Document, Figure, Numbers, Paragraph, Section, TextTable, strong
 from treelemma.impl.search.branch_and_bound import Doubt
 from treelemma.impl.search.monotonicity import StepFunction, monotonicity
 from treelemma.impl.wording import clipped, number
@@ -49,7 +49,7 @@ class MonotonicityReport(VerifyReport):
             caption = f"The model along {feature}, with the other features as below. The {wrong} is in red."
             blocks.append(Figure(partial(self._draw, steps, ends), caption, caption))
         moved = [strong(text) for text in (feature, *ends)]
-        blocks.append(Table(["feature", Numbers("from"), Numbers("to")], [moved, *rows]))
+        blocks.append(TextTable(["feature", Numbers("from"), Numbers("to")], [moved, *rows]))
         return self._document(title, question, answer, [Section("The witness", blocks)])
 
     def _draw(self, steps: StepFunction, ends: tuple[str, str], axes: "Axes") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from treelemma.impl.arrays import Floats
-from treelemma.impl.ensemble.comparison import Comparison
+from treelemma.impl.ensemble.comparison import LibraryComparison
 from treelemma.impl.ensemble.features import as_text
 from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress
@@ -15,7 +15,7 @@ from treelemma.impl.search.objectives import TargetOutput
 from treelemma.jobs.verify.domain import StatedDomain, checked_number
 from treelemma.jobs.verify.report import NamedRow, VerifyReport
 from treelemma.tables import Reading
-from treelemma.tables.model_rows import example_of, model_rows, read_once
+from treelemma.tables.model_rows import hints_of, model_rows, read_once
 
 
 class SharedOptions(TypedDict, total=False):
@@ -49,7 +49,7 @@ class Question:
             trust_pickle=options.get("trust_pickle", False),
             rounds=options.get("rounds"),
             category_columns=options.get("category_columns"),
-            data=example_of(data),
+            data=hints_of(data),
         )
         self._names = _file_name(model) or ensemble.estimator, _file_name(source)
         self._stated = StatedDomain(ensemble, options.get("within"), options.get("missing", False))
@@ -65,7 +65,7 @@ class Question:
             for place, own in enumerate(ensemble.features)
             if own.categories and own.categories.lookup
         }
-        self.comparison = Comparison(ensemble, seen)
+        self.comparison = LibraryComparison(ensemble, seen)
         if self.table is not None:
             self.comparison.on_sample_of(self.table.coded)
 

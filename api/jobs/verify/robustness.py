@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treelemma.document import Block, Document, Figure, Note, Numbers, Paragraph, Section, Table
+from treelemma.document import Block, Document, Figure, Note, Numbers, Paragraph, Section, TextTable
 from treelemma.impl.arrays import Floats
 from treelemma.impl.ensemble.ensemble import Ensemble
 from treelemma.impl.ensemble.features import as_text
@@ -83,10 +83,10 @@ class RobustnessReport(VerifyReport):
         columns = Numbers("row"), "decision", Numbers("at least"), Numbers("at most"), "the witness changes"
         part = f"These are the {len(lines)} nearest of {len(rows):,} rows. " if len(lines) < len(rows) else ""
         note = Note(f"{part}Rows count from 0. The JSON has every row, with its witness in full.")
-        body.append(Section("The rows, nearest first", [Table(columns, lines), note]))
+        body.append(Section("The rows, nearest first", [TextTable(columns, lines), note]))
         if witness := rows[0].witness:
             values = [[name, in_full(value), f"{self.scales[name]:.4g}"] for name, value in witness.items()]
-            table = Table(["feature", Numbers("value"), Numbers("scale")], values)
+            table = TextTable(["feature", Numbers("value"), Numbers("scale")], values)
             body.append(Section(f"The witness for row {rows[0].row}", [table], in_terminal=False))
         question = "How much must each row change before the model gives it another decision?"
         return self._document("Distances to another decision", question, _answer(rows), body)

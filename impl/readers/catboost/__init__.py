@@ -13,14 +13,12 @@ from typing import Any
 import numpy as np
 
 from treelemma.impl.arrays import NONE, Floats
-from treelemma.impl.ensemble.assembly import Draft, assemble, joined, offsets, positions
-from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels
+from treelemma.impl.ensemble.assembly import Draft, assemble, float32_at_most, joined, offsets, positions
+from treelemma.impl.ensemble.ensemble import Answers, Ensemble, Labels, Settings
 from treelemma.impl.ensemble.errors import Unrepresentable, limited, require
 from treelemma.impl.ensemble.features import OTHER, Categories, Feature, as_text
 from treelemma.impl.ensemble.nodes import CategorySets
 from treelemma.impl.ensemble.scoring import Link, LinkName, Scoring, link_of
-from treelemma.impl.ensemble.settings import Settings
-from treelemma.impl.ensemble.thresholds import float32_at_most
 from treelemma.impl.errors import InputError
 from treelemma.impl.readers import reader
 from treelemma.impl.readers.catboost.files import SavedFeature, SavedModel, parse_cbm, parse_json

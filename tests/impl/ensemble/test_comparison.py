@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import InputError, audit_model, read_model, verify
 from treelemma.impl.ensemble import comparison
-from treelemma.impl.ensemble.comparison import Comparison, Mismatch
+from treelemma.impl.ensemble.comparison import LibraryComparison, Mismatch
 from treelemma.impl.ensemble.scoring import Link
 from treelemma.impl.readers import reading
 
@@ -32,7 +32,7 @@ def test_every_model_agrees_with_its_library_live_and_from_each_file(case, tmp_p
     for source in sources:
         is_stopped_file = source is not case.model and getattr(case.model, "early_stopping_rounds", None)
         ensemble = read_model(source, **{"rounds": "best"} if is_stopped_file else {}, data=case.X)
-        comparison = Comparison(ensemble)
+        comparison = LibraryComparison(ensemble)
         probed = comparison.facts().compared
         comparison.on_sample_of(ensemble.encode(case.X))
         assert comparison.facts().compared == probed + len(case.X) > len(case.X)
@@ -101,13 +101,13 @@ def test_a_misread_set_of_categories_is_refused(name, named_case):
     ensemble = read_model(named_case(name).model, data=named_case(name).X)
     sets = replace(ensemble.nodes.sets, codes=one_changed(ensemble.nodes.sets.codes, 0, lambda code: 9))
     with pytest.raises(Mismatch, match="town = '"):
-        Comparison(with_nodes(ensemble, sets=sets))
+        LibraryComparison(with_nodes(ensemble, sets=sets))
 
 
 def test_misread_classes_are_refused(named_case):
     ensemble = read_model(named_case("sklearn-forest").model)
     with pytest.raises(Mismatch, match="its own class is '"):
-        Comparison(
+        LibraryComparison(
             replace(ensemble, scoring=replace(ensemble.scoring, classes=ensemble.scoring.classes[::-1]))
         )
 

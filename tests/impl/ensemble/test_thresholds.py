@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from treelemma.impl.ensemble.thresholds import float32_at_most, float32_below, same_float32
+from treelemma.impl.ensemble.assembly import float32_at_most, float32_below, same_float32
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow")
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)

@@ -6,12 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from treelemma.impl.ensemble.assembly import Draft, assemble, category_sets
-from treelemma.impl.ensemble.ensemble import Ensemble
+from treelemma.impl.ensemble.assembly import Draft, assemble, category_sets, unchanged
+from treelemma.impl.ensemble.ensemble import Ensemble, Settings
 from treelemma.impl.ensemble.features import Categories, Feature
 from treelemma.impl.ensemble.scoring import Link, Scoring
-from treelemma.impl.ensemble.settings import Settings
-from treelemma.impl.ensemble.thresholds import unchanged
 
 LABELS = tuple("abcd")
 

@@ -4,8 +4,8 @@ from sklearn import inspection
 from sklearn.tree import DecisionTreeRegressor
 
 from treelemma import InputError
-from treelemma.impl.statistics.sample import Feature, Target
-from treelemma.impl.statistics.shuffling import forest_importances, permutation_importance
+from treelemma.impl.statistics.importance import forest_importances, permutation_importance
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 
 
 @pytest.mark.parametrize("noise", [0, 2])
@@ -35,17 +35,19 @@ def test_only_the_holdout_sees_through_many_valued_noise():
     random = np.random.default_rng(0)
     y = random.integers(2, size=600)
     features = {
-        "a": Feature(1.0 * (y ^ (random.random(600) < 0.3))),
-        "b": Feature(random.random(600) * 1e300),
+        "a": FeatureValues(1.0 * (y ^ (random.random(600) < 0.3))),
+        "b": FeatureValues(random.random(600) * 1e300),
     }
-    signal, noise = forest_importances(features, Target(y, 2), {}).features
+    signal, noise = forest_importances(features, TargetValues(y, 2), {}).features
     assert noise.impurity > signal.impurity
     assert noise.permutation.lower < 0.02 < signal.permutation.lower
 
 
 def test_a_large_table_is_sampled_and_a_tiny_one_refused():
     def importances(rows):
-        return forest_importances({"x": Feature(np.arange(rows) % 2.0)}, Target(np.arange(rows) % 2, 2), {})
+        return forest_importances(
+            {"x": FeatureValues(np.arange(rows) % 2.0)}, TargetValues(np.arange(rows) % 2, 2), {}
+        )
 
     found = importances(12_001)
     assert (found.training_rows, found.holdout_rows) == (10_000, 2_000)

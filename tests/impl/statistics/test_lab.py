@@ -14,7 +14,7 @@ from treelemma.impl.statistics.lab import (
     run_stumps,
     summarise_stumps,
 )
-from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 from treelemma.models import TreeClassifier
 
 
@@ -26,7 +26,7 @@ def test_the_labs_stump_is_the_reference_stump_and_its_statistic_the_association
         left = x <= TreeClassifier(max_depth=1).fit(x[:, None], y).tree_.threshold[0]
         assert (left == (x <= cut)).all()
         assert gain == pytest.approx(2 * left.var() * (y[left].mean() - y[~left].mean()) ** 2)
-        assert statistic == pytest.approx(association(Feature(x * 1.0), Target(y, 2)).statistic)
+        assert statistic == pytest.approx(association(FeatureValues(x * 1.0), TargetValues(y, 2)).statistic)
 
 
 def test_wins_match_their_chances_over_all_samples_of_three_rows():

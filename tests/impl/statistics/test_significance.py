@@ -14,7 +14,7 @@ from treelemma.impl.statistics.permutations import (
     shuffle_into,
     stream,
 )
-from treelemma.impl.statistics.sample import Feature, Target
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 from treelemma.impl.statistics.significance import holm, split_tests
 
 
@@ -44,7 +44,10 @@ def test_against_all_permutations(classes, nominal, min_leaf):
         y = random.permutation(7) % classes if classes else random.integers(40, size=7) / 10
         lefts = sides(x, nominal, min_leaf)
         gains = best_gains(lefts, np.array(list(permutations(y))), classes)
-        feature, target = Feature(np.append(x, np.nan), nominal), Target(np.append(y, y[0]), classes)
+        feature, target = (
+            FeatureValues(np.append(x, np.nan), nominal),
+            TargetValues(np.append(y, y[0]), classes),
+        )
         (test,) = split_tests([feature], target, min_leaf=min_leaf)
         chosen = np.isin(x, test.left_levels) if nominal else x <= test.threshold
         assert (test.rows, test.candidates) == (7, len(lefts))
@@ -57,8 +60,8 @@ def test_against_all_permutations(classes, nominal, min_leaf):
 def test_many_levels_are_searched_in_full_only_where_sorting_is_enough():
     random = np.random.default_rng(0)
     x, y = np.arange(52.0) % 13, random.integers(3, size=52)
-    for target, is_complete in ((Target(y * 0.5), True), (Target(y, 3), False)):
-        (test,) = split_tests([Feature(x, True)], target, permutations=19)
+    for target, is_complete in ((TargetValues(y * 0.5), True), (TargetValues(y, 3), False)):
+        (test,) = split_tests([FeatureValues(x, True)], target, permutations=19)
         best = best_gains(sides(x, True, 1), target.values[None], target.classes)[0]
         assert test.is_search_complete == is_complete
         assert best * (1 if is_complete else 0.8) - 1e-12 <= test.gain <= best + 1e-12
@@ -91,17 +94,19 @@ def test_stopping_early_keeps_p_values_valid_and_intervals_honest():
 def test_a_feature_gets_the_same_figures_beside_others_and_in_any_row_order():
     random = np.random.default_rng(0)
     X, y = random.integers(30, size=(3, 3_000)) * 1.0, random.normal(size=3_000)
-    together = split_tests(list(map(Feature, X)), Target(y))[1]
-    (alone,) = split_tests([Feature(X[1, ::-1])], Target(y[::-1]))
+    together = split_tests(list(map(FeatureValues, X)), TargetValues(y))[1]
+    (alone,) = split_tests([FeatureValues(X[1, ::-1])], TargetValues(y[::-1]))
     assert together.permutations < 9_999
     assert (alone.p_value, alone.luck.value) == pytest.approx((together.p_value, together.luck.value))
-    assert split_tests([Feature(X[1])], Target(y), seed=1)[0].luck != alone.luck
+    assert split_tests([FeatureValues(X[1])], TargetValues(y), seed=1)[0].luck != alone.luck
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e140, 0), (1e-140, 0), (1, 1e15)])
 def test_the_targets_units_change_only_the_gains(scale, shift):
     x, y = np.arange(12.0), np.array([1.0, 0, 2, 1, 5, 1, 4, 4, 2, 6, 3, 7])
-    (plain,), (moved,) = (split_tests([Feature(x)], Target(each)) for each in (y, y * scale + shift))
+    (plain,), (moved,) = (
+        split_tests([FeatureValues(x)], TargetValues(each)) for each in (y, y * scale + shift)
+    )
     assert moved.p_value == plain.p_value
     assert moved.gain / scale**2 == pytest.approx(plain.gain)
     assert moved.association.statistic == pytest.approx(plain.association.statistic)
@@ -117,7 +122,9 @@ def test_a_search_that_is_called_complete_finds_the_best_split(levels, classes, 
     lefts = sides(x, True, min_leaf)
     targets = np.random.default_rng(0).integers(4, size=(12, len(x)))
     for y, best in zip(targets, best_gains(lefts, targets, classes), strict=True):
-        (test,) = split_tests([Feature(x, True)], Target(y, classes), min_leaf=min_leaf, permutations=19)
+        (test,) = split_tests(
+            [FeatureValues(x, True)], TargetValues(y, classes), min_leaf=min_leaf, permutations=19
+        )
         assert (test.is_search_complete, test.candidates) == (True, len(lefts))
         assert test.gain == pytest.approx(best)
 
@@ -125,13 +132,13 @@ def test_a_search_that_is_called_complete_finds_the_best_split(levels, classes, 
 def test_among_many_classes_the_levels_are_sorted_by_those_that_vary_most():
     x = np.arange(1_400) % 14
     y = np.where(np.arange(1_400) < 140, np.arange(1_400) // 14, 10 + (x % 3 == 0))
-    (test,) = split_tests([Feature(x * 1.0, True)], Target(y, 12), permutations=19)
+    (test,) = split_tests([FeatureValues(x * 1.0, True)], TargetValues(y, 12), permutations=19)
     assert test.left_levels in ((0, 3, 6, 9, 12), (1, 2, 4, 5, 7, 8, 10, 11, 13))
 
 
 def test_two_levels_are_tested_exactly_and_a_feature_with_no_split_is_not_adjusted_for():
-    y = Target(np.repeat([0, 1], 4), 2)
-    two, constant = split_tests([Feature(np.repeat([5.0, 7], 4), True), Feature(np.ones(8))], y)
+    y = TargetValues(np.repeat([0, 1], 4), 2)
+    two, constant = split_tests([FeatureValues(np.repeat([5.0, 7], 4), True), FeatureValues(np.ones(8))], y)
     assert (two.method, two.left_levels, two.threshold, constant.candidates) == ("exact", (5,), None, 0)
     assert two.p_value == two.adjusted_p_value == pytest.approx(2 / 70)
 
@@ -146,7 +153,11 @@ def test_luck_is_right_when_one_row_holds_the_variance(classes, nominal, min_lea
     exact = best_gains(sides(x, nominal, min_leaf), targets, classes).mean()
     for seed in range(5):
         (test,) = split_tests(
-            [Feature(x, nominal)], Target(targets[0], classes), min_leaf=min_leaf, permutations=19, seed=seed
+            [FeatureValues(x, nominal)],
+            TargetValues(targets[0], classes),
+            min_leaf=min_leaf,
+            permutations=19,
+            seed=seed,
         )
         assert test.luck.value == pytest.approx(exact)
         assert test.luck.lower <= exact <= test.luck.upper < 1.5 * exact
@@ -155,9 +166,9 @@ def test_luck_is_right_when_one_row_holds_the_variance(classes, nominal, min_lea
 @pytest.mark.parametrize(
     "target",
     [
-        Target(np.append(45, np.random.default_rng(0).normal(size=999))),
-        Target(np.random.default_rng(0).lognormal(0, 2, 1_000)),
-        Target(np.append([1, 2, 2], np.zeros(997, int)), 3),
+        TargetValues(np.append(45, np.random.default_rng(0).normal(size=999))),
+        TargetValues(np.random.default_rng(0).lognormal(0, 2, 1_000)),
+        TargetValues(np.append([1, 2, 2], np.zeros(997, int)), 3),
     ],
     ids=["an outlier", "a long tail", "rare classes"],
 )
@@ -165,7 +176,7 @@ def test_the_interval_of_luck_covers_when_few_rows_hold_the_variance(target):
     scorer, random = GainScorer.of(target), np.random.default_rng(1)
     blocks = (random.permuted(np.tile(scorer.values, (1_000, 1)), axis=1) for _ in range(30))
     truth = scorer.unit * np.mean([scorer.cut_gains(block).max(axis=1) for block in blocks])
-    feature = Feature(np.arange(1_000.0))
+    feature = FeatureValues(np.arange(1_000.0))
     lucks = [split_tests([feature], target, permutations=49, seed=seed)[0].luck for seed in range(100)]
     assert sum(luck.lower <= truth <= luck.upper for luck in lucks) >= 95
     assert np.median([luck.upper - luck.lower for luck in lucks]) < 0.6 * truth

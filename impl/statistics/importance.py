@@ -13,7 +13,7 @@ from treelemma.impl.errors import InputError
 from treelemma.impl.progress import Progress, silent
 from treelemma.impl.statistics import intervals
 from treelemma.impl.statistics.intervals import Estimate
-from treelemma.impl.statistics.sample import Feature, Target, standardised
+from treelemma.impl.statistics.sample import FeatureValues, TargetValues, standardised
 
 REPEATS = 5
 TREES, TREES_AT_ONCE = 100, 10
@@ -79,8 +79,8 @@ class ForestImportances:
 
 
 def forest_importances(
-    features: Mapping[str, Feature],
-    target: Target,
+    features: Mapping[str, FeatureValues],
+    target: TargetValues,
     groups: Mapping[str, Sequence[str]],
     *,
     min_leaf: int = 1,
