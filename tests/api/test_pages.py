@@ -95,7 +95,7 @@ def test_a_page_can_be_read_anywhere(job, tmp_path, page, layout_faults):
     assert page.title().endswith(" · treelemma")
     assert page.locator(".answer").bounding_box()["y"] < 300
     assert page.locator(".terms dt").count()
-    assert bool(page.locator("figure svg").count()) == has_picture
+    assert bool(page.locator("figure svg, .bar").count()) == has_picture
     for link in page.locator("a[href]").all():
         assert page.locator(f"[id='{link.get_attribute('href').removeprefix('#')}']").count() == 1
     notebook = report._repr_html_()

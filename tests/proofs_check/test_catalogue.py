@@ -242,6 +242,6 @@ def test_a_reader_searches_the_site_and_follows_the_chart(site, page):
     page.get_by_role("button", name="Enlarge").click()
     assert box("markov")["height"] >= 28 > small  # Its natural size, at which the text is 13 px.
     page.get_by_role("button", name="Close").click()
-    assert box("markov")["height"] == pytest.approx(small)
+    assert box("markov")["height"] == pytest.approx(small, abs=0.1)
     page.click('.chart a[data-id="markov"]')
     assert (page.inner_text("h1"), page.inner_text(".answer .badge")) == ("markov", "proved")

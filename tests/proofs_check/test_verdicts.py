@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from treelemma import ClaimError, check
+from treelemma import ClaimError, check, show
 from treelemma.claims import *
 from treelemma.impl.reference import forest, tree
 from treelemma.proofs_check.cases import is_counterexample
@@ -348,7 +348,7 @@ def test_a_tactic_cannot_vouch_that_an_axiom_has_a_value(monkeypatch):
 @pytest.mark.parametrize(
     ("then", "values", "sides"),
     [
-        (exp(200) + 1 - exp(200) > 10**40 + x, {"x": 0}, [("about 1.00000", "about 1.00000e+40")]),
+        (exp(200) + 1 - exp(200) > 10**40 + x, {"x": 0}, [("about 1.00000", "1e+40")]),
         (x + 1 <= x, {"x": 10**20}, [("100000000000000000001", "100000000000000000000")]),
         (Not(x <= 1), {"x": 0}, [("0", "1")]),
         (And(x < 5, Or(x > 3, x < 1), x > 4), {"x": 2}, [("2", "3"), ("2", "1")]),

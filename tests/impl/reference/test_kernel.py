@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from treelemma import InputError
-from treelemma.impl.reference import dispatch, growth, kernel, thresholds
+from treelemma.impl import thresholds
+from treelemma.impl.reference import dispatch, growth, kernel
 from treelemma.impl.reference.boosting import Residuals
 from treelemma.impl.reference.exact import Rationals
 from treelemma.models import BoostingRegressor, ForestRegressor, TreeClassifier, TreeRegressor

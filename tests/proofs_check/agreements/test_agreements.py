@@ -6,6 +6,7 @@ import textwrap
 import pytest
 
 from treelemma import InputError, models
+from treelemma.impl import thresholds
 from treelemma.impl.reference import (
     boosting,
     cart,
@@ -16,7 +17,6 @@ from treelemma.impl.reference import (
     measures,
     random_partition,
     remedies,
-    thresholds,
 )
 from treelemma.proofs_check.reference import AGREEMENTS, check_agreement
 
