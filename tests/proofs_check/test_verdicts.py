@@ -367,4 +367,6 @@ def test_a_side_that_cannot_be_told_from_0_is_given_as_a_range():
 def test_the_answer_names_a_users_axiom_and_an_unexpected_verdict():
     mine = axiom("mine", then=ForAll(exp(x) > 0, x))
     assert "taken on trust: mine" in check(lemma("uses", then=exp(1) > 0 * x, by=mine)).document().answer
-    assert "not what is expected of this fallacy" in str(show(fallacy("true", then=x**2 >= 0)))
+    assert "not what is expected of this fallacy" in " ".join(
+        str(show(fallacy("true", then=x**2 >= 0))).split()
+    )
