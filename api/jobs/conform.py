@@ -20,8 +20,8 @@ from treelemma.proofs_check.conformance.script import source_of
 from treelemma.report import Report
 
 _FOLDERS = re.compile(
-    r"""(?<=['"]) / ([\w.][^\s'"/]*/+ | \w[\w ()-]*/+)+   # In quotes, a folder's name may have spaces.
-    | ((?<![^\s=:(\[`]) | (?<=file://)) / ([\w.][^\s'"/]*/+)+  # A path begins a word, as a/b/c and 1/2 do not.
+    r"""(?<=['"]) / (?![\s{]) ([^\n'"/]+ (?!(?<=\s\d)/\d) /+)+  # In quotes, a folder's name may have spaces.
+    | ((?<![^\s=:,(\[`]) | (?<=file://)) / ([\w.][^\s'"/]*/+)+  # A path begins a word, as a/b/c and 1/2 do not.
     | \b[A-Z]:\\+ ([^\n'"\\/:]+\\+)+""",
     re.VERBOSE,
 )

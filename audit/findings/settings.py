@@ -115,7 +115,7 @@ def settings_are_lost(measured: Measurements) -> Iterator[Diagnostic]:
     if not measured.inputs.model.settings.known:
         yield Diagnostic(
             "note",
-            "The model has not kept its settings",
+            "The model does not store its settings",
             f"Its {counted(measured.inputs.model.tree_count, 'tree')} cannot be held to any depth, minimum leaf or "
             "monotone constraint that it was trained with.",
             "Audit the live estimator with `treelemma.audit_model`, or test a constraint with `treelemma verify MODEL "

@@ -6,15 +6,17 @@ from decimal import Decimal
 from fractions import Fraction
 
 from treelemma.impl.errors import InputError
-from treelemma.proofs_check.bounds.evaluating import EVALUATOR, enclose
+from treelemma.proofs_check.bounds.decimals import enclosure_of
+from treelemma.proofs_check.bounds.evaluating import EVALUATOR
 from treelemma.proofs_check.cases import truth
 from treelemma.proofs_check.evidence import Sides
 from treelemma.spec.language import Claim, Term, arithmetic
 from treelemma.spec.language.evaluation import Assignment
 from treelemma.spec.language.notation import RELATIONS, show
-from treelemma.spec.language.values import Undefined, Unsettled
+from treelemma.spec.language.values import Undefined, Unsettled, Value
 
 LONGEST_FRACTION = 32  # In bits. Longer ones are compared as decimals.
+MOST_DIGITS = 200
 
 
 def sides_at(
@@ -26,33 +28,33 @@ def sides_at(
         with suppress(Undefined, Unsettled):
             if not term.free:
                 at[variable] = EVALUATOR.value_of(term)
-    for comparison in _reasons(claim.then, at, must_fail=True):
-        with suppress(Undefined, Unsettled, InputError):
-            found.append(Sides(claim.notation().text(comparison), *_told_apart(comparison, at)))
+    for comparison in _reasons(claim.then, at):
+        with suppress(Undefined, Unsettled, InputError), arithmetic.precision(MOST_DIGITS + 30):
+            sides = [EVALUATOR.value_of(side, at) for side in comparison.arguments]
+            found.append(Sides(claim.notation().text(comparison), *_told_apart(sides)))
     return tuple(found)
 
 
-def _reasons(formula: Term, at: Assignment, *, must_fail: bool) -> Iterator[Term]:
+def _reasons(formula: Term, at: Assignment) -> Iterator[Term]:
     """The comparisons that give the formula its truth value. Of a false conjunction, one false part is enough."""
-    if not formula.free <= at.keys():
-        return
-    holds = truth(EVALUATOR, formula, at)
-    if holds and must_fail:
-        return
+    holds, parts = _truth(formula, at), formula.arguments
+    if formula.kind == "and" and not holds:
+        parts = tuple(part for part in parts if _truth(part, at) is False)[:1]
+    elif holds is None:  # The witness shows it false, so each part of a disjunction is false too.
+        parts = parts if formula.kind == "or" else ()
     if formula.kind in RELATIONS and holds is not None:
         yield formula
-    elif formula.kind == "and" and not holds:
-        yield from next(
-            filter(None, (list(_reasons(part, at, must_fail=True)) for part in formula.arguments)), []
-        )
     elif formula.kind in ("and", "or", "not", "implies", "equivalent"):
-        for part in formula.arguments:
-            yield from _reasons(part, at, must_fail=False)
+        for part in parts:
+            yield from _reasons(part, at)
 
 
-def _told_apart(comparison: Term, at: Assignment) -> list[str]:
+def _truth(formula: Term, at: Assignment) -> bool | None:
+    return truth(EVALUATOR, formula, at) if formula.free <= at.keys() else None
+
+
+def _told_apart(values: list[Value]) -> list[str]:
     """With as many digits as it takes to see which is the greater."""
-    values = [EVALUATOR.value_of(side, at) for side in comparison.arguments]
     is_long = (
         arithmetic.is_interval(each)
         or (isinstance(each, int | Fraction) and arithmetic.bits(each) > LONGEST_FRACTION)
@@ -60,11 +62,10 @@ def _told_apart(comparison: Term, at: Assignment) -> list[str]:
     )
     if not any(is_long):
         return list(map(show, values))
-    digits = next((digits for digits in (6, 15, 50, 200) if _differ(comparison, at, digits)), 6)
-    return [enclose(side, at, digits + 3).in_words(digits) for side in comparison.arguments]
 
+    def differ(digits: int) -> bool:
+        one, other = (enclosure_of(each, digits - 1) for each in values)
+        return Decimal(one.upper) < Decimal(other.lower) or Decimal(other.upper) < Decimal(one.lower)
 
-def _differ(comparison: Term, at: Assignment, digits: int) -> bool:
-    """By more than rounding to this many digits could hide."""
-    one, other = (enclose(side, at, digits - 1) for side in comparison.arguments)
-    return Decimal(one.upper) < Decimal(other.lower) or Decimal(other.upper) < Decimal(one.lower)
+    digits = next(filter(differ, (6, 15, 50, MOST_DIGITS)), 6)
+    return [enclosure_of(each, digits + 3).in_words(digits) for each in values]

@@ -29,7 +29,7 @@ class FeatureSplit(SplitTest):
     name: str
     kind: Literal["ordered", "nominal"]
     missing: int
-    missing_p_value: float | None  # See `gap_p_values`.
+    missing_p_value: float | None  # See `missing_value_p_values`.
     flags: tuple[ColumnFlag, ...]
     goes_left: tuple[str, ...] | None  # The names of `left_levels`.
 
@@ -112,7 +112,11 @@ class SplitReport(Report):
         if self.tree:
             body.append(_tree(self.tree))
         if not self.importances and not self.tree:
-            body.append(Note("The option `importance` adds a forest's importances, and `tree` a fair tree."))
+            body.append(
+                Note(
+                    "The option `importance` adds a forest's importances, and the option `tree` a fair tree."
+                )
+            )
         return Document(
             title=f"Splits for {clipped(self.target)}",
             question="Which features, each taken alone, split the target better than luck would?",

@@ -138,4 +138,5 @@ class VerifyQuery(NamedTuple):
 
 
 def _file_name(source: Any) -> str:
-    return os.path.basename(source) if isinstance(source, str | os.PathLike) and source != "-" else ""
+    is_file = isinstance(source, str | os.PathLike) and os.fspath(source) != "-"
+    return os.path.basename(source) if is_file else ""
