@@ -2,10 +2,8 @@
 
 from treelemma.spec.axioms import binomial_law, linearity, product_law
 from treelemma.spec.catalogue.foundations.comparison import pointwise
-from treelemma.spec.definitions.laws import Binomial, Draws, mass
-from treelemma.spec.definitions.lists import NUMBERS, Prepend, count
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
+from treelemma.spec.vocabulary import *
 
 n, N = naturals("n N")
 p, q, r, x, z, label = reals("p q r x z label")

@@ -2,9 +2,8 @@
 
 from treelemma.spec.axioms import X, law, linearity, ω
 from treelemma.spec.catalogue.foundations.comparison import pointwise
-from treelemma.spec.definitions.laws import Uniform
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
+from treelemma.spec.vocabulary import *
 
 j, K = naturals("j K")
 a, δ, y = reals("a δ y")

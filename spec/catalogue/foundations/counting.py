@@ -1,9 +1,7 @@
 """Counting the entries of lists."""
 
-from treelemma.spec.definitions.lists import NUMBERS, count, count_below, joined, length
-from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
+from treelemma.spec.vocabulary import *
 
 (j,) = naturals("j")
 t, u, w = reals("t u w")

@@ -14,12 +14,9 @@ from treelemma.spec.catalogue.geometry.starvation import (
     θ,
 )
 from treelemma.spec.catalogue.occupancy.empty_cells import never_drawn
-from treelemma.spec.definitions.laws import Coin, Draws, mass
-from treelemma.spec.definitions.lists import NUMBERS, count
-from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import risk, x, z
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED, REPROVED
+from treelemma.spec.vocabulary import *
 
 SETTING = UNIFORM_TARGET
 

@@ -3,11 +3,9 @@
 from treelemma.spec.axioms import fundamental_theorem, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.geometry import UNIFORM_TARGET
-from treelemma.spec.definitions.laws import Coin
-from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import others, risk, x, z
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, REPROVED
+from treelemma.spec.vocabulary import *
 
 SETTING = UNIFORM_TARGET
 

@@ -3,10 +3,9 @@
 from treelemma.spec.axioms import f, fundamental_theorem, integral_additivity, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.geometry import UNIFORM_TARGET
-from treelemma.spec.definitions.points import POINT
 from treelemma.spec.definitions.risk import cell_error, fresh_mean, others, z
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
+from treelemma.spec.vocabulary import *
 
 SETTING = UNIFORM_TARGET
 

@@ -9,10 +9,8 @@ from treelemma.spec.catalogue.foundations.binomial import (
 from treelemma.spec.catalogue.foundations.chance import chance_in_range, union_bound
 from treelemma.spec.catalogue.foundations.exponentials import exp_increasing, power_below_exp
 from treelemma.spec.catalogue.occupancy import FIXED_PARTITION
-from treelemma.spec.definitions.laws import Binomial, Draws, mass
-from treelemma.spec.definitions.lists import NUMBERS, count
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
+from treelemma.spec.vocabulary import *
 
 SETTING = FIXED_PARTITION
 

@@ -2,10 +2,8 @@
 
 from treelemma.spec.catalogue.foundations.counting import rows_are_shared_out
 from treelemma.spec.catalogue.foundations.exponentials import doubling
-from treelemma.spec.definitions.points import ROWS, left_rows, right_rows, size
-from treelemma.spec.definitions.trees import TREE, Split, depth, leaves, smallest_leaf
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART
+from treelemma.spec.vocabulary import *
 
 i, m, n, D = naturals("i m n D")
 (t,) = reals("t")

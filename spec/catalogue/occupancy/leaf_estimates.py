@@ -1,11 +1,9 @@
 """What a leaf can estimate from the points that it gets."""
 
 from treelemma.spec.axioms import linearity, product_law
-from treelemma.spec.definitions.laws import Draws
-from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, length, numbers, total
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
+from treelemma.spec.vocabulary import *
 
 SETTING = "Where points are drawn, the partition is fixed before them."
 

@@ -7,10 +7,8 @@ from treelemma.spec.catalogue.foundations.exponentials import exp_decay, halving
 from treelemma.spec.catalogue.foundations.limits import squeeze
 from treelemma.spec.catalogue.occupancy.leaf_estimates import estimate, ys
 from treelemma.spec.catalogue.occupancy.tails import occupancy_tail
-from treelemma.spec.definitions.laws import Binomial
-from treelemma.spec.definitions.lists import numbers
-from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED
+from treelemma.spec.vocabulary import *
 
 SETTING = (
     "The cell is [0, 1/2], the responses are fair coins, and the leaf predicts 2 if it gets no point. "

@@ -3,33 +3,10 @@
 from treelemma.spec.catalogue.foundations.counting import rows_are_shared_out
 from treelemma.spec.catalogue.occupancy.leaf_count import leaves_by_size, no_leaf_beats_the_tree
 from treelemma.spec.catalogue.occupancy.tails import at_least_r
-from treelemma.spec.definitions.fitted import classification_tree
-from treelemma.spec.definitions.lists import numbers
-from treelemma.spec.definitions.points import (
-    POINT,
-    ROWS,
-    AddRow,
-    NoRows,
-    goes_left,
-    left_rows,
-    point,
-    right_rows,
-    rows_of,
-    size,
-)
-from treelemma.spec.definitions.trees import (
-    TREE,
-    Cases,
-    Leaf,
-    Split,
-    depth,
-    leaf_sizes,
-    leaves,
-    smallest_leaf,
-    stump,
-)
-from treelemma.spec.language import *
+from treelemma.spec.definitions.points import goes_left
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import GENERATED
+from treelemma.spec.vocabulary import *
 
 i, k, m, n, D = naturals("i k m n D")
 t, v = reals("t v")

@@ -18,10 +18,8 @@ from treelemma.spec.catalogue.occupancy.empty_cells import (
     sample,
     some_cell_short,
 )
-from treelemma.spec.definitions.laws import Binomial, Draws, mass
-from treelemma.spec.definitions.lists import count
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED
+from treelemma.spec.vocabulary import *
 
 SETTING = FIXED_PARTITION
 

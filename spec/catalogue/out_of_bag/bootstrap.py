@@ -3,11 +3,8 @@
 from treelemma.spec.axioms import product_law, uniform_law
 from treelemma.spec.catalogue.foundations.binomial import binomial_zero
 from treelemma.spec.catalogue.foundations.comparison import pointwise
-from treelemma.spec.definitions.forests import Bootstrap
-from treelemma.spec.definitions.laws import Binomial, Draws, Uniform
-from treelemma.spec.definitions.lists import NUMBERS, Prepend, count, entry, numbers
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED, RANDOM_FORESTS, REPROVED
+from treelemma.spec.vocabulary import *
 
 i, j, k, n, B, K, N = naturals("i j k n B K N")
 p, q, x = reals("p q x")
@@ -16,7 +13,7 @@ c = function("c", NATURAL, returns=NATURAL)
 one_fewer = Max(c(j) - indicator(Eq(j, i)), 0)  # The counts without one draw of row i.
 
 
-def total(vector: Expression) -> Expression:
+def total_of(vector: Expression) -> Expression:
     return Sum(vector, (j, 0, K - 1))
 
 
@@ -36,7 +33,8 @@ no_draws = lemma(
     "no-draws",
     "Counts that add up to 0 are all 0.",
     then=And(
-        total(c(j)) >= 0, Implies(Eq(total(c(j)), 0), And(Every(Eq(c(j), 0), j, K), Eq(repeats(c(j)), 1)))
+        total_of(c(j)) >= 0,
+        Implies(Eq(total_of(c(j)), 0), And(Every(Eq(c(j), 0), j, K), Eq(repeats(c(j)), 1))),
     ),
     proof=induction(K),
     **GENERATED,
@@ -47,7 +45,7 @@ one_draw_fewer = lemma(
     "Taking one from the count c(i) lowers the total by 1, and divides the product of factorials by c(i).",
     given=[c(i) >= 1],
     then=And(
-        Eq(total(c(j)), total(one_fewer) + indicator(i < K)),
+        Eq(total_of(c(j)), total_of(one_fewer) + indicator(i < K)),
         Eq(repeats(c(j)), If(i < K, c(i), 1) * repeats(one_fewer)),
     ),
     proof=induction(
@@ -71,7 +69,7 @@ scale = repeats(c(j)) * K**n
 multinomial_law = lemma(
     "multinomial-law",
     "n uniform draws from K rows give the counts c with chance n! / (Kⁿ · Π c(j)!).",
-    given=[K >= 1, Eq(n, total(c(j)))],
+    given=[K >= 1, Eq(n, total_of(c(j)))],
     then=Eq(chance_after(n, counts_are(c(j))) * scale, factorial(n)),
     proof=induction(
         n,
@@ -148,7 +146,7 @@ small_bootstraps = example(
 bootstrap_count_law = lemma(
     "bootstrap-count-law",
     "A bootstrap's count vector has multinomial probability, so (2,0) and (0,2) each have 1/4.",
-    given=[K >= 1, Eq(total(c(j)), K)],
+    given=[K >= 1, Eq(total_of(c(j)), K)],
     then=And(Eq(chance_after(K, counts_are(c(j))) * repeats(c(j)) * K**K, factorial(K)), of_two_rows),
     by=[multinomial_law(n=K), two_row_bootstraps],
     sources=[RANDOM_FORESTS],

@@ -4,12 +4,9 @@ from treelemma.spec.catalogue.foundations.binomial import binomial_moments
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import exp_decay
 from treelemma.spec.catalogue.occupancy.empty_cells import empty_cell
-from treelemma.spec.definitions.forests import CHANCE_OF, Bootstrap, bags_of, forest_vote, oob_trees, oob_vote
-from treelemma.spec.definitions.laws import Binomial
-from treelemma.spec.definitions.lists import NUMBERS, numbers
-from treelemma.spec.definitions.points import rows_of
-from treelemma.spec.language import *
+from treelemma.spec.definitions.forests import CHANCE_OF
 from treelemma.spec.sources import ELEMENTS, GENERATED, RANDOM_FORESTS
+from treelemma.spec.vocabulary import *
 
 SETTING = (
     "The sample is (x, y) = (0, 0), (1, 1). The trees have depth 0, so each predicts the commonest class of its bag. "

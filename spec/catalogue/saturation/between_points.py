@@ -2,23 +2,9 @@
 
 from treelemma.spec.catalogue.occupancy.leaf_count import no_leaf_beats_the_tree
 from treelemma.spec.definitions.fitted import is_sample, targets
-from treelemma.spec.definitions.forests import Bootstrap, bagged_regression_tree
-from treelemma.spec.definitions.lists import NUMBERS, numbers
-from treelemma.spec.definitions.points import (
-    POINT,
-    ROWS,
-    AddRow,
-    NoRows,
-    coordinate,
-    left_rows,
-    point,
-    right_rows,
-    rows_of,
-    size,
-)
-from treelemma.spec.definitions.trees import TREE, Cases, Leaf, Split, predict, smallest_leaf, stump
-from treelemma.spec.language import *
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import GENERATED
+from treelemma.spec.vocabulary import *
 
 i, D = naturals("i D")
 a, b, t, u, v, w = reals("a b t u v w")

@@ -1,22 +1,10 @@
 """Trees take finitely many values: the output is decided by a whole number below a bound."""
 
 from treelemma.spec.catalogue.occupancy.leaf_count import leaves_by_depth
-from treelemma.spec.definitions.points import POINT, goes_left
-from treelemma.spec.definitions.trees import (
-    ENSEMBLE,
-    TREE,
-    AddTree,
-    Cases,
-    Leaf,
-    NoTrees,
-    Split,
-    depth,
-    leaves,
-    output,
-    predict,
-)
-from treelemma.spec.language import *
+from treelemma.spec.definitions.points import goes_left
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import ADAPTED, REPROVED
+from treelemma.spec.vocabulary import *
 
 a, b, i, p, q, K = naturals("a b i p q K")
 t, v, weight = reals("t v weight")

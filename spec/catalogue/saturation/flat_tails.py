@@ -1,20 +1,7 @@
 """Beyond its last threshold, an ensemble is flat."""
 
-from treelemma.spec.definitions.points import POINT, point
-from treelemma.spec.definitions.trees import (
-    ENSEMBLE,
-    TREE,
-    AddTree,
-    NoTrees,
-    all_cuts_within,
-    along,
-    cuts_within,
-    no_cut_in,
-    predict,
-    stump,
-)
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, GENERATED
+from treelemma.spec.vocabulary import *
 
 (j,) = naturals("j")
 u, w, low, high, weight = reals("u w low high weight")

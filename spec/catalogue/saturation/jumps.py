@@ -1,10 +1,9 @@
 """An ensemble changes only by jumping at thresholds."""
 
 from treelemma.spec.catalogue.saturation.steps import f, rank, thresholds, values_on_a_line
-from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, count_below
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import *
 from treelemma.spec.sources import GENERATED, REPROVED
+from treelemma.spec.vocabulary import *
 
 k, K = naturals("k K")
 h, t, u, head = reals("h t u head")

@@ -4,20 +4,9 @@ from treelemma.spec.catalogue.saturation.flat_tails import saturation
 from treelemma.spec.catalogue.saturation.jumps import zero_or_jump
 from treelemma.spec.catalogue.saturation.remedies import last_bin
 from treelemma.spec.catalogue.saturation.steps import flat_beyond_data, values_on_a_line
-from treelemma.spec.definitions.fitted import (
-    binned_stump,
-    boosted_stumps,
-    classification_tree,
-    is_sample,
-    regression_tree,
-    rows,
-    targets,
-)
-from treelemma.spec.definitions.lists import NUMBERS, entry, length, numbers
-from treelemma.spec.definitions.points import POINT, point, rows_of
-from treelemma.spec.definitions.trees import all_cuts, cuts, cuts_within, output, predict
-from treelemma.spec.language import *
+from treelemma.spec.definitions.fitted import is_sample, rows, targets
 from treelemma.spec.sources import GENERATED
+from treelemma.spec.vocabulary import *
 
 i, k, bins, rounds, D = naturals("i k bins rounds D")
 a, b, c, t, u, w, y, low, high, rate = reals("a b c t u w y low high rate")

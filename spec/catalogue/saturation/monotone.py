@@ -1,19 +1,8 @@
 """How a monotone constraint is kept: at each split of the feature, no leaf on the left is above one on the right."""
 
-from treelemma.spec.definitions.points import POINT, Moved
-from treelemma.spec.definitions.trees import (
-    ENSEMBLE,
-    TREE,
-    AddTree,
-    Cases,
-    Leaf,
-    NoTrees,
-    Split,
-    along,
-    predict,
-)
-from treelemma.spec.language import *
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import ADAPTED, REPROVED
+from treelemma.spec.vocabulary import *
 
 i, j = naturals("i j")
 t, u, v, w, weight = reals("t u v w weight")

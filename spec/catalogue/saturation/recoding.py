@@ -1,11 +1,7 @@
 """Recoding a feature by a strictly increasing function φ keeps the rows' partitions, but moves the thresholds."""
 
-from treelemma.spec.definitions.fitted import regression_tree
-from treelemma.spec.definitions.lists import numbers
-from treelemma.spec.definitions.points import point, rows_of
-from treelemma.spec.definitions.trees import predict
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART, GENERATED
+from treelemma.spec.vocabulary import *
 
 a, b, x = reals("a b x")
 φ = function("φ", REAL)

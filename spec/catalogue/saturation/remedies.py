@@ -2,11 +2,9 @@
 
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.saturation.flat_tails import F, high, j, low, saturation, u, w, x
-from treelemma.spec.definitions.lists import NUMBERS, Prepend, count_below, entry, length
-from treelemma.spec.definitions.points import POINT
-from treelemma.spec.definitions.trees import Cases, all_cuts_within, along
-from treelemma.spec.language import *
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import ADAPTED, GENERATED
+from treelemma.spec.vocabulary import *
 
 k, n = naturals("k n")
 c, head, slope, start = reals("c head slope start")

@@ -4,19 +4,9 @@ from treelemma.spec.axioms import exp_log, linearity
 from treelemma.spec.catalogue.foundations.comparison import pointwise
 from treelemma.spec.catalogue.foundations.exponentials import exp_decay, exp_increasing
 from treelemma.spec.catalogue.foundations.limits import one_limit
-from treelemma.spec.definitions.fitted import (
-    is_sample,
-    left_line_at,
-    regression_tree,
-    right_line_at,
-    rows,
-    targets,
-)
-from treelemma.spec.definitions.lists import numbers
-from treelemma.spec.definitions.points import point, rows_of
-from treelemma.spec.definitions.trees import cuts, predict, stump
-from treelemma.spec.language import *
+from treelemma.spec.definitions.fitted import is_sample, rows, targets
 from treelemma.spec.sources import ADAPTED, GENERATED
+from treelemma.spec.vocabulary import *
 
 a, b, h, t, u, w, x, M, ε, start, share = reals("a b h t u w x M ε n₀ share")
 half = Rational(1, 2)

@@ -2,10 +2,9 @@
 
 from treelemma.spec.catalogue.foundations.counting import counts_add_up, rank_at_most_length, rank_rises
 from treelemma.spec.catalogue.saturation.flat_tails import F, Rest, T, constant_on_gaps, j, u, w, weight, x
-from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count_below, entry, length
-from treelemma.spec.definitions.trees import TREE, AddTree, Cases, Split, all_cuts, along, cuts, no_cut_in
-from treelemma.spec.language import *
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import GENERATED, REPROVED
+from treelemma.spec.vocabulary import *
 
 SETTING = "A value's rank is how many thresholds lie below it."
 

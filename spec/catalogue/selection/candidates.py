@@ -1,11 +1,8 @@
 """A feature's candidates, and the best of their gains."""
 
-from treelemma.spec.definitions.fitted import best_gain
-from treelemma.spec.definitions.laws import Draws, Uniform
-from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, count, entry, length, numbers, total
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART, GENERATED, REPROVED
+from treelemma.spec.vocabulary import *
 
 c, i, k, n, last = naturals("c i k n last")
 t, head = reals("t head")

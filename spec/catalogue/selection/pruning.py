@@ -1,9 +1,8 @@
 """Pruning cannot undo a biased choice of feature."""
 
-from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend
-from treelemma.spec.definitions.trees import TREE, Cases, Leaf, Split
-from treelemma.spec.language import *
+from treelemma.spec.definitions.trees import Cases
 from treelemma.spec.sources import CART, GENERATED, REPROVED
+from treelemma.spec.vocabulary import *
 
 SETTING = (
     "A node's address is 0 at the root. "

@@ -1,10 +1,9 @@
 """Squared error in a leaf: its best value, and what a row's weight means."""
 
 from treelemma.spec.catalogue.occupancy.leaf_estimates import repeated
-from treelemma.spec.definitions.lists import NUMBERS, NoNumbers, Prepend, joined, length, total
 from treelemma.spec.definitions.trees import Cases
-from treelemma.spec.language import *
 from treelemma.spec.sources import ADAPTED, CART
+from treelemma.spec.vocabulary import *
 
 (k,) = naturals("k")
 c, m, y, head = reals("c m y head")
