@@ -7,7 +7,6 @@ from typing import Any
 from rich.console import RenderableType
 
 from treelemma.document import Document, terminal
-from treelemma.document.page import notebook_output, page
 from treelemma.output_files import write_whole
 
 SCHEMA_VERSION = 1
@@ -35,6 +34,8 @@ class Report(ABC):
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """Write the report as one page that works offline."""
+        from treelemma.document.page import page  # Loads Jinja, which a terminal does not need.
+
         write_whole(path, page(self.document()))
 
     def __rich__(self) -> RenderableType:
@@ -44,4 +45,6 @@ class Report(ABC):
         return terminal.as_text(self)
 
     def _repr_html_(self) -> str:
+        from treelemma.document.page import notebook_output
+
         return notebook_output(self.document())
