@@ -1,5 +1,6 @@
 """Worker processes, which joblib keeps from one call to the next, and which do not outlive their parent."""
 
+import gc
 import os
 import threading
 import time
@@ -26,13 +27,20 @@ Result = TypeVar("Result")
 MOST_WORKERS = 4  # Each must load the catalogue, which soon costs more than another worker saves.
 
 
+def _start_worker(parent: int) -> None:
+    gc.set_threshold(
+        100_000
+    )  # The catalogue's many terms live on, and collections would go through them all.
+    end_with(parent)
+
+
 def in_workers(work: Callable[[str], Result], ids: Iterable[str]) -> Iterator[Result]:
     """The results, in order. Workers find what to check by its id."""
     workers = joblib.Parallel(
         n_jobs=min(joblib.cpu_count(), MOST_WORKERS),
         return_as="generator",
         batch_size=1,
-        initializer=end_with,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
     )
     with warnings.catch_warnings():

@@ -76,7 +76,9 @@ def examine(
         # Our axioms never change between runs, so only a user's is worth the search that an open claim gets.
         is_our_axiom = claim.kind == "axiom" and claim.id in catalogue()
         is_open = examination.theorem is None and examination.witness is None and not is_our_axiom
-        if tried is None or is_open:
+        if one_witness_is_enough and examination.witness is not None:
+            tried = []
+        elif tried is None or is_open:
             # A claim that is still open may well be false, so it is worth a longer search.
             patience = 0 if one_witness_is_enough else 5 if is_open else 1
             tried = trials_of(claim, effort, patience)

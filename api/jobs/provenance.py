@@ -15,8 +15,9 @@ from treelemma.impl.errors import InputError, did_you_mean
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
 from treelemma.output_files import FileKind, write_whole
+from treelemma.proofs_check.provenance.entries import entries_in, entry_of
 from treelemma.proofs_check.provenance.exports import as_dot, as_prov_json
-from treelemma.proofs_check.provenance.library import ClaimLibrary, LibraryProblem, entries_in, entry_of
+from treelemma.proofs_check.provenance.library import ClaimLibrary, LibraryProblem
 from treelemma.report import SCHEMA_VERSION, Report
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from treelemma.document import Document, TextTable
 from treelemma.impl.progress import Progress
 from treelemma.impl.wording import counted
 from treelemma.jobs.check import CheckReport, check
-from treelemma.proofs_check.provenance.library import entry_of
+from treelemma.proofs_check.provenance.entries import entry_of
 from treelemma.report import Report
 from treelemma.spec.language.claims import Claim
 

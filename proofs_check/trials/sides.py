@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 
 from treelemma.impl.errors import InputError
 from treelemma.proofs_check.bounds.decimals import enclosure_of
@@ -28,29 +29,30 @@ def sides_at(
         with suppress(Undefined, Unsettled):
             if not term.free:
                 at[variable] = EVALUATOR.value_of(term)
-    for comparison in _reasons(claim.then, at):
+    for comparison in _reasons(claim.then, at, False):
         with suppress(Undefined, Unsettled, InputError), arithmetic.precision(MOST_DIGITS + 30):
             sides = [EVALUATOR.value_of(side, at) for side in comparison.arguments]
             found.append(Sides(claim.notation().text(comparison), *_told_apart(sides)))
     return tuple(found)
 
 
-def _reasons(formula: Term, at: Assignment) -> Iterator[Term]:
-    """The comparisons that give the formula its truth value. Of a false conjunction, one false part is enough."""
-    holds, parts = _truth(formula, at), formula.arguments
-    if formula.kind == "and" and not holds:
-        parts = tuple(part for part in parts if _truth(part, at) is False)[:1]
-    elif holds is None:  # The witness shows it false, so each part of a disjunction is false too.
-        parts = parts if formula.kind == "or" else ()
-    if formula.kind in RELATIONS and holds is not None:
+def _reasons(formula: Term, at: Assignment, holds: bool | None) -> Iterator[Term]:
+    """The comparisons that give the formula this truth value. Where one part settles it, the first is enough."""
+    kind, parts = formula.kind, formula.arguments
+    if holds is None or not formula.free <= at.keys():
+        return
+    if kind in RELATIONS:
         yield formula
-    elif formula.kind in ("and", "or", "not", "implies", "equivalent"):
-        for part in parts:
-            yield from _reasons(part, at)
-
-
-def _truth(formula: Term, at: Assignment) -> bool | None:
-    return truth(EVALUATOR, formula, at) if formula.free <= at.keys() else None
+    elif kind == "not":
+        yield from _reasons(parts[0], at, not holds)
+    elif kind in ("and", "or"):
+        settling = (part for part in parts if truth(EVALUATOR, part, at) is holds)
+        for part in parts if holds == (kind == "and") else islice(settling, 1):
+            yield from _reasons(part, at, holds)
+    elif kind in ("implies", "equivalent"):
+        truths = [truth(EVALUATOR, part, at) for part in parts]
+        for part, own in zip(parts, truths, strict=True):
+            yield from _reasons(part, at, None if None in truths else own)
 
 
 def _told_apart(values: list[Value]) -> list[str]:

@@ -13,7 +13,7 @@ import pytest
 
 import treelemma
 from treelemma.proofs_check.mutation import fate_of, mutants
-from treelemma.proofs_check.provenance.library import entry_of
+from treelemma.proofs_check.provenance.entries import entry_of
 from treelemma.spec.catalogue import catalogue, topic_of
 
 HEADLINE = ["wide-cell-bound", "leaf-count-bound", "occupancy-tail", "oob-differs", "saturation"]

@@ -112,7 +112,13 @@ no_oscillation = lemma(
             ]
         },
     ),
-    neighbours=[Neighbour("The first value may lie beyond the gap.", dropping=u <= v)],
+    neighbours=[
+        Neighbour(
+            "The first value may lie beyond the gap.",
+            dropping=u <= v,
+            counterexample=witness(T=stump(0, 0, 1), rows=rows_of(0, 1), a=0, b=1, u=2, v=0, w=1),
+        )
+    ],
     **GENERATED,
 )
 
