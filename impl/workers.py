@@ -4,11 +4,11 @@ import gc
 import os
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import joblib
+from joblib.externals.loky import process_executor
 
 
 def end_with(parent: int) -> None:
@@ -31,6 +31,8 @@ def _start_worker(parent: int) -> None:
     gc.set_threshold(
         100_000
     )  # The catalogue's many terms live on, and collections would go through them all.
+    # joblib replaces a worker that grows by 300 MB, as one does by loading our libraries. No option sets that.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 2**31
     end_with(parent)
 
 
@@ -43,7 +45,4 @@ def in_workers(work: Callable[[str], Result], ids: Iterable[str]) -> Iterator[Re
         initializer=_start_worker,
         initargs=(os.getpid(),),
     )
-    with warnings.catch_warnings():
-        # joblib takes a worker that has loaded large libraries for a leaking one, and replaces it at no loss.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        yield from workers(map(joblib.delayed(work), ids))
+    yield from workers(map(joblib.delayed(work), ids))
