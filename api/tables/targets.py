@@ -29,6 +29,11 @@ def target_numbers(column: Column, *, truths: bool = False) -> Floats:
     values = numbers_in(column) if truths else column.numbers()
     if (np.abs(values) > LARGEST_TARGET).any():
         raise InputError(f"The target {column.name!r} holds a number past ±{LARGEST_TARGET:g}. Rescale it.")
+    present = values[~np.isnan(values)]
+    if len(present) and 0 < np.ptp(present) < 1 / LARGEST_TARGET:  # Its gains would round to 0.
+        raise InputError(
+            f"The target {column.name!r} varies by less than {1 / LARGEST_TARGET:g}. Rescale it."
+        )
     return values
 
 

@@ -180,3 +180,11 @@ def test_the_limits_on_levels(levels, classes, candidates, method):
         "key"
     ]
     assert (found.candidates, found.method) == (candidates, method)
+
+
+def test_a_target_whose_gains_would_round_to_0_is_refused():
+    x = list(range(20))
+    with pytest.raises(InputError, match="varies by less than 1e-150"):
+        splits({"x": x, "y": [each * 1e-200 for each in x]}, "y", task="regression")
+    small = splits({"x": x, "y": [each * 1e-140 for each in x]}, "y", task="regression")
+    assert small.features[0].gain > 0
