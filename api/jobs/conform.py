@@ -21,7 +21,8 @@ from treelemma.report import Report
 
 _FOLDERS = re.compile(
     r"""(?<=['"]) / (?![\s{]) ([^\n'"/]+ (?!(?<=\s\d)/\d) /+)+  # In quotes, a folder's name may have spaces.
-    | ((?<![^\s=:,(\[`]) | (?<=file://)) / ([\w.][^\s'"/]*/+)+  # A path begins a word, as a/b/c and 1/2 do not.
+    | ((?<![^\s=:,(\[`]) | (?<=file://)) /  # A path begins a word, as a/b/c and 1/2 do not.
+      ([\w.][^\s'"/]*/+ | [\w-]+ (\ [\w().&-]+)+ (?!(?<=\s\d)/\d) /+)+
     | \b[A-Z]:\\+ ([^\n'"\\/:]+\\+)+""",
     re.VERBOSE,
 )

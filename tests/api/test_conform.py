@@ -103,6 +103,7 @@ def test_the_report_leads_with_the_violation_and_names_no_folder(tmp_path):
         ("No /home/me/signs.txt, or file:///home/me/a.txt", "No …/signs.txt, or file://…/a.txt"),
         ("F(log='/home/me/My Data/a.txt', rate=1/2)", "F(log='…/a.txt', rate=1/2)"),
         ("'/Users/jo/Drive - Acme Inc./@work/m.py', a,/home/jo/m.py", "'…/m.py', a,…/m.py"),
+        ("Cannot open /home/me/My Secret Data/v2/a.txt for 1/2 of it", "Cannot open …/a.txt for 1/2 of it"),
         ("'/home/a.txt is 1/2 full'", "'…/a.txt is 1/2 full'"),
         (r"C:\Users\A B\a.txt or 'C:\\Users\\a.txt'", "…/a.txt or '…/a.txt'"),
         ("a/b/c, 1/2, 50%/30%/20%, +/-/0, x / y / z, n // 2, https://example.org/a/b", None),
