@@ -299,7 +299,8 @@ def _ask_solver_for_counterexample(claim: Claim, examination: Examination, effor
         witness = Witness({each.name: number(value) for each, value in values.items()})
         theorem = _at_witness(claim, witness, claim.then, examination, effort)
         scope = "the solver's model, proved to be a witness"
-        examination.add(Evidence("z3", "refuted", scope, shown(values) or _closed_witness(claim)), theorem)
+        named = shown(values) or _closed_witness(claim)
+        examination.add(Evidence("z3", "refuted", scope, named, sides_at(claim, values)), theorem)
 
 
 def _show_satisfiable(claim: Claim, examination: Examination, effort: int) -> None:
