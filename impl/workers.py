@@ -28,9 +28,8 @@ MOST_WORKERS = 4  # Each must load the catalogue, which soon costs more than ano
 
 
 def _start_worker(parent: int) -> None:
-    gc.set_threshold(
-        100_000
-    )  # The catalogue's many terms live on, and collections would go through them all.
+    # The catalogue's many terms live on, and collections would go through them all.
+    gc.set_threshold(100_000)
     # joblib replaces a worker that grows by 300 MB, as one does by loading our libraries. No option sets that.
     process_executor._MAX_MEMORY_LEAK_SIZE = 2**31
     end_with(parent)

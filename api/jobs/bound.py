@@ -66,7 +66,7 @@ class BoundReport(BoundResult, Report):
                 Facts(
                     [("statement", statement), ("at", at), ("assuming", "\n".join(self.assumed)), *figures]
                 ),
-                *self._figure(claim),
+                *self._figure(claim, clause),
             ],
         )
 
@@ -93,13 +93,12 @@ class BoundReport(BoundResult, Report):
         said = f"By the claim, the left side of the statement {RELATIONS[relation]} "
         return [said, strong(self.bound.in_words(4)), ".", exact, proviso]
 
-    def _figure(self, claim: Claim) -> list[Figure]:
+    def _figure(self, claim: Claim, clause: Term) -> list[Figure]:
         """Along what was solved for; or else a count, since it is by growing counts that these bounds fall."""
         try:
             values = read_values(claim, self.values)
         except InputError:  # A value so long that it is shown rounded.
             return []
-        clause = choose_clause(claim, set(values))
         varied = [each for each in values if each in clause.free and 0 < abs(values[each]) < 10**30]
         if not varied or Decimal(self.bound.lower) < -(10**100):  # No axis holds that.
             return []

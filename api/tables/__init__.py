@@ -11,8 +11,14 @@ from treelemma.impl.names import place_of
 from treelemma.tables.table import Column, Reading, Table, enough_memory
 from treelemma.tables.targets import Task, task_of
 
-__all__ = ["Column", "Reading", "Table", "Task", "read_table", "task_of"]
+__all__ = ["Column", "Reading", "Table", "Task", "file_name", "read_table", "task_of"]
 MOST_BYTES = 2**31
+
+
+def file_name(source: Any) -> str:
+    """As a report names it: without its folders, and empty for standard input or an object in memory."""
+    is_file = isinstance(source, str | os.PathLike) and os.fspath(source) != "-"
+    return os.path.basename(source) if is_file else ""
 
 
 @enough_memory()

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from numbers import Real
-from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
 
 from treelemma.audit.finding import findings_of
@@ -17,7 +15,7 @@ from treelemma.impl.progress import Progress, silent
 from treelemma.impl.readers.reading import read_model
 from treelemma.jobs.audit.datasets import DatasetReader
 from treelemma.jobs.audit.report import AuditReport, ModelRecord
-from treelemma.tables import Reading
+from treelemma.tables import Reading, file_name
 from treelemma.tables.model_rows import hints_of, read_once
 
 MOST_SAMPLED, MOST_FILL, MOST_SECONDS = 10**6, 10**6, 10**6
@@ -107,8 +105,6 @@ def audit_model(
         ),
         findings=findings_of(measured),
         target=reader.target,
-        file_names={
-            part: Path(source).name for part, source in sources.items() if isinstance(source, str | PathLike)
-        },
+        file_names={part: name for part, source in sources.items() if (name := file_name(source))},
         assumptions=tuple(reader.assumptions),
     )

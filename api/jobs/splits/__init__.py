@@ -1,6 +1,5 @@
 """Which features of a table split better than luck would have it."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from treelemma.impl.statistics.importance import forest_importances
 from treelemma.impl.statistics.sample import FeatureValues, TargetValues
 from treelemma.impl.statistics.significance import SplitTest, missing_value_p_values, split_tests
 from treelemma.jobs.splits.report import ColumnFlag, ConditionalNode, FeatureSplit, SplitReport
-from treelemma.tables import Column, Reading, read_table, task_of
+from treelemma.tables import Column, Reading, file_name, read_table, task_of
 from treelemma.tables.memory import column_of
 from treelemma.tables.targets import feature_columns, target_column, target_numbers
 
@@ -115,7 +114,7 @@ def splits(
             sample.features, sample.target, members, min_leaf=min_leaf, seed=seed, progress=progress
         )
     return SplitReport(
-        file=os.path.basename(data) if isinstance(data, str | os.PathLike) and data != "-" else "",
+        file=file_name(data),
         target=labels.name,
         classes=tuple(map(str, sample.classes)),
         rows=len(sample.target.values),

@@ -1,6 +1,5 @@
 """What every query starts from: the model, compared with its original; the domain; and the table, if any."""
 
-import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -14,7 +13,7 @@ from treelemma.impl.search.branch_and_bound import Clock, SearchSpace
 from treelemma.impl.search.objectives import TargetOutput
 from treelemma.jobs.verify.domain import StatedDomain, checked_number
 from treelemma.jobs.verify.report import NamedRow, VerifyReport
-from treelemma.tables import Reading
+from treelemma.tables import Reading, file_name
 from treelemma.tables.model_rows import hints_of, model_rows, read_once
 
 
@@ -51,7 +50,7 @@ class Question:
             category_columns=options.get("category_columns"),
             data=hints_of(data),
         )
-        self._names = _file_name(model) or ensemble.estimator, _file_name(source)
+        self._names = file_name(model) or ensemble.estimator, file_name(source)
         self._stated = StatedDomain(ensemble, options.get("within"), options.get("missing", False))
         self.domain = self._stated.searched
         target = options.get("target")
@@ -135,8 +134,3 @@ class VerifyQuery(NamedTuple):
     options: type  # A TypedDict. Any other option is refused.
     run: Callable[[Question, Any], VerifyReport]  # It is given those options.
     takes_feature: bool = False
-
-
-def _file_name(source: Any) -> str:
-    is_file = isinstance(source, str | os.PathLike) and os.fspath(source) != "-"
-    return os.path.basename(source) if is_file else ""

@@ -16,7 +16,7 @@ from treelemma.report import Report
 NamedRow: TypeAlias = dict[str, Any]  # A value for each feature, with None for a missing one.
 EXIT_CODES = {"proved": 0, "refuted": 1, "undecided": 3}
 REASONS = {
-    "time": "The time ran out. Allow more with the option `seconds`, or narrow the inputs with `within`.",
+    "time": "The time ran out. Allow more with the option `seconds`, or narrow the inputs with the option `within`.",
     "rounding": "The answer turns on a difference that is within the library's rounding error.",
 }
 LARGEST_DRAWN = 1e30  # Past this lie the splits that only part numbers from missing values.
